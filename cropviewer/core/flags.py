@@ -1,0 +1,26 @@
+"""Why a value is missing or doubtful. The codes are stable; scripts may rely on them."""
+
+FLAGS = {
+    "end_hidden": "An end is hidden, so the length is inferred.",
+    "mostly_hidden": "More than 70% is hidden, which is more than the model has learned from.",
+    "cut_by_frame": "The edge of the photo cuts it.",
+    "end_on": "It points toward or away from the camera, so the length is doubtful.",
+    "tip_unsure": "Base and tip look alike, so the axis may point the wrong way.",
+    "far": "It is too far from the camera, or too few pixels wide, to measure well.",
+    "little_depth": "Less than a third of the mask has usable depth.",
+    "unusual_size": "It is outside the model's range of sizes. Check the shape and the depth unit.",
+    "poor_fit": "The completed shape does not fit the mask. Check the mask and the shape.",
+    "empty_mask": "The mask is empty or tiny.",
+    "no_depth": "The camera has no usable depth inside the mask.",
+    "bad_capture": "The capture's files are missing or cannot be used.",
+    "bad_prompt": "The clicks or the mask do not belong to this photo.",
+    "photo_changed": "The photo was replaced after the ear was marked. Mark it again.",
+    "off_cloud": "The survey has no points in this plot.",
+    "partly_off_cloud": "The survey covers less than 90% of the plot.",
+    "few_points": "The plot has fewer than 50 points.",
+    "no_canopy": "Nothing stands above the ground cut.",
+    "ground_guess": "No clear soil was found at the plot's ends, so the ground is a guess.",
+    "ground_shifted": "The bare-soil survey was moved over 25 cm to meet this survey's soil.",
+    "off_ground": "The bare-soil survey does not cover this plot; the soil around it was used.",
+    "bad_survey": "The survey's file is missing or cannot be used.",
+}

@@ -1,0 +1,41 @@
+"""Tables that say something about captures: clicks, and plots and plants."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from cropviewer.core.ears import Click, Prompt, Tie
+from cropviewer.formats.captures import capture_name
+from cropviewer.formats.layouts import PLOT_ID
+from cropviewer.formats.tables import read_table
+
+_CAPTURE = ("capture", "capture_name", "image", "photo", "file", "file_name")
+
+
+def read_prompts(path: Path, named: Callable[[str], str] = str) -> dict[str, dict[int, Prompt]]:
+    """The prompt for each numbered ear of each capture. `named` settles a name's spelling."""
+    columns = {"capture": _CAPTURE, "ear": ("ear", "ear_id", "fruit"), "x": (), "y": ()}
+    table = read_table(path, columns, {"include": ("include", "label")}, numeric=("x", "y"))
+    clicks: dict[str, dict[int, list[Click]]] = defaultdict(lambda: defaultdict(list))
+    for row in table.rows:
+        include = table.yes_or_no(row, "include") if "include" in row.cells else True
+        click = Click(table.number(row, "x"), table.number(row, "y"), include)
+        capture = named(capture_name(table.text(row, "capture")))
+        clicks[capture][table.whole_number(row, "ear")].append(click)
+    return {
+        capture: {number: Prompt(tuple(ears[number])) for number in sorted(ears)}
+        for capture, ears in clicks.items()
+    }
+
+
+def read_ties(path: Path) -> dict[str, Tie]:
+    """The plot, and perhaps the plant, of each capture. Rows with no plot are passed over."""
+    plant = {"plant_id": ("plant_id", "plant", "plant_number", "plant_no")}
+    table = read_table(path, {"capture": _CAPTURE, "plot_id": PLOT_ID}, plant)
+    ties: dict[str, Tie] = {}
+    for row in table.rows:
+        capture = capture_name(table.text(row, "capture"))
+        tie = Tie(row.cells["plot_id"], row.cells.get("plant_id", ""))
+        if tie.plot_id and ties.setdefault(capture, tie) != tie:
+            raise table.error(row, f"{capture} already has another plot or plant. Keep one row.")
+    return ties
