@@ -1,0 +1,73 @@
+"""How well a model measures simulated ears, from the mask and depth to the reported numbers."""
+
+from typing import SupportsFloat
+
+import numpy as np
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.progress import Progress
+from cropviewer.ears.examples import simulated_views
+from cropviewer.ears.measure import measure_ear
+from cropviewer.ears.model import CompletionModel
+
+
+def simulated_errors(
+    model: CompletionModel, shape: str, split: str, count: int, seed: int, progress: Progress
+) -> dict[str, Floats]:
+    """Named columns with a row per ear that got a size. Flagged ears count like any other."""
+    rows = []
+    for done, view in enumerate(simulated_views(shape, split, range(count), seed)):
+        progress(done / count, f"Measuring simulated {split} ears")
+        result = measure_ear(view.frame, view.mask, model).result
+        if (ear := result.measurement) is None:
+            continue
+        true = view.body
+        rows.append(
+            {
+                "length": ear.length_m / true.length_m - 1,
+                "width": ear.width_m / true.width_m - 1,
+                "volume": ear.volume_m3 / true.volume_m3 - 1,
+                "length_margin": np.log(ear.length_range_m[1] / ear.length_m),
+                "width_margin": np.log(ear.width_range_m[1] / ear.width_m),
+                "center_m": np.linalg.norm(ear.center_m - true.center),
+                "alignment": np.array(ear.rotation)[:, 0] @ true.axis,
+                "hidden": view.hidden_fraction,
+                "end_hidden": view.end_hidden,
+                "flagged": "end_hidden" in result.flags,
+            }
+        )
+    return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
+
+
+def margins_needed(errors: dict[str, Floats], size: str) -> Floats:
+    """For each ear, the multiple of its margin that would just take in the true size."""
+    return np.abs(np.log1p(errors[size])) / errors[f"{size}_margin"]
+
+
+def scores(errors: dict[str, Floats], count: int, has_ends: bool) -> dict[str, float]:
+    """Errors are means of absolute values, and centre and axis errors are medians."""
+    found: dict[str, SupportsFloat] = {
+        "test_ears": count,
+        "measured_pct": 100 * len(errors["length"]) / count,
+    }
+    if has_ends:
+        groups = {
+            "ends_visible": errors["end_hidden"] == 0,
+            "end_hidden": errors["end_hidden"] == 1,
+        }
+    else:
+        groups = {"unhidden": errors["hidden"] < 0.1, "hidden": errors["hidden"] >= 0.1}
+    for group, rows in groups.items():
+        if not rows.any():
+            continue
+        for size in ("length", "width", "volume"):
+            found[f"{group}_{size}_error_pct"] = 100 * np.abs(errors[size][rows]).mean()
+        if has_ends:
+            found[f"{group}_flagged_pct"] = 100 * errors["flagged"][rows].mean()
+    found["center_error_mm"] = 1000 * np.median(errors["center_m"])
+    if has_ends:
+        found["axis_error_deg"] = np.degrees(np.median(np.arccos(errors["alignment"].clip(-1, 1))))
+        found["tip_right_pct"] = 100 * (errors["alignment"] > 0).mean()
+    for size in ("length", "width"):
+        found[f"{size}_interval_covers_pct"] = 100 * (margins_needed(errors, size) <= 1).mean()
+    return {name: round(float(value), 2) for name, value in found.items()}

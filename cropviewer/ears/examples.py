@@ -1,0 +1,80 @@
+"""Simulated ears as training examples: what the network reads, and what it should answer."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.geometry import frame_along, sphere_rings, unit
+from cropviewer.ears.encoding import AWAY, FragmentFrame, encode
+from cropviewer.ears.fragment import lift_fragment
+from cropviewer.ears.shapes import SHAPES, size_along
+from cropviewer.learning.nets.scpan import ScpanSize
+from cropviewer.simulate.bodies import Body
+from cropviewer.simulate.views import CROPS, View, random_view
+
+# Each split draws its ears from a random stream of its own, so no ear is in two of them.
+SPLITS = ("train", "validation", "test")
+
+
+def simulated_views(shape: str, split: str, ears: range, seed: int = 0) -> Iterator[View]:
+    """One view of each of the split's numbered ears."""
+    for ear in ears:
+        rng = np.random.default_rng([seed, SPLITS.index(split), ear])
+        yield random_view(rng, CROPS[shape], CROPS[shape].make(rng))
+
+
+def make_examples(
+    shape: str, split: str, ears: range, seed: int, size: ScpanSize
+) -> dict[str, Floats]:
+    """Arrays with a row per ear. Views with no usable depth are left out."""
+    rows = []
+    for view in simulated_views(shape, split, ears, seed):
+        try:
+            encoded = encode(lift_fragment(view.frame, view.mask), size)
+        except UnmeasurableError:
+            continue
+        answer = _answer(view.body, encoded.frame, SHAPES[shape].has_ends, size)
+        question = {"points": encoded.points, "context": encoded.context}
+        rows.append({**question, **answer, "end_hidden": np.array(float(view.end_hidden))})
+    return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
+
+
+def _answer(body: Body, frame: FragmentFrame, has_ends: bool, size: ScpanSize) -> dict[str, Floats]:
+    """The body as rings in a unit box, and the pose of that box in the fragment's frame."""
+    axis = body.axis @ frame.rotation if has_ends else np.eye(3)[0]
+    box = frame_along(axis, AWAY)
+    points = (body.rings - frame.origin) @ frame.rotation @ box
+    middle = (points.min(axis=(0, 1)) + points.max(axis=(0, 1))) / 2
+    if has_ends:
+        rings = _rings_from_the_back(points - middle, size)
+        length, width = body.length_m, body.width_m
+    else:
+        rings = _rings_by_direction(points - middle, size)
+        along = size_along(rings, axis)
+        length, width = along.length_m, along.width_m
+    return {
+        "rings": rings / (length, width, width),
+        "center": box @ middle / frame.scale_m,
+        "axis": axis,
+        "log_size": np.log([length / frame.length_m, width / frame.width_m]),
+        "scale_m": frame.scale_m,
+    }
+
+
+def _rings_from_the_back(points: Floats, size: ScpanSize) -> Floats:
+    """The body's own rings, turned to start on the side away from the camera."""
+    rings, sectors, _ = points.shape
+    spokes = points[rings // 2] - points[rings // 2].mean(axis=0)
+    first = np.arctan2(spokes[0, 1], spokes[0, 2]) / (2 * np.pi)
+    columns = np.rint(((np.arange(size.sectors) + 0.5) / size.sectors - first) * sectors)
+    rows = (np.arange(size.rings) + 0.5) * rings / size.rings
+    return points[np.ix_(rows.astype(int), columns.astype(int) % sectors)]
+
+
+def _rings_by_direction(points: Floats, size: ScpanSize) -> Floats:
+    """A round body's radius in each of a sphere's directions."""
+    sphere, cloud = sphere_rings(size.rings, size.sectors), points.reshape(-1, 3)
+    nearest = (sphere @ unit(cloud).T).argmax(axis=-1)
+    return sphere * np.linalg.norm(cloud, axis=1)[nearest][..., None]

@@ -1,0 +1,1 @@
+"""The training loop, model files and networks."""

@@ -1,0 +1,62 @@
+"""Model files: weights in safetensors, which cannot run code, with a card that describes them."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.errors import InputError
+from cropviewer.formats.files import whole_file
+
+SUFFIX = ".safetensors"
+SHIPPED = Path(__file__).parents[1] / "resources" / "models"
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    network: str
+    subject: str  # what it measures
+    data: str  # what it learned from, in words
+    command: str  # that reproduces it
+    parameters: int
+    settings: dict[str, Any]  # what is needed to build and use the network
+    scores: dict[str, float]  # on examples that it never trained on
+    digest: str = ""  # of the weights
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}-{self.digest[:8]}"
+
+
+_CARD = TypeAdapter(Card)
+
+
+def save_model(path: Path, weights: dict[str, Floats], card: Card) -> Card:
+    """The card goes inside the file, and beside it as JSON for people to read."""
+    card = replace(card, digest=hashlib.sha256(save(weights)).hexdigest())
+    text = _CARD.dump_json(card, indent=2).decode()
+    with whole_file(path) as draft:
+        draft.write_bytes(save(weights, {"card": text}))
+    with whole_file(path.with_suffix(".json")) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+    return card
+
+
+def read_card(path: Path) -> Card:
+    if not path.is_file():
+        raise InputError(f"The model {path} is missing.")
+    try:
+        with safe_open(path, "numpy") as file:
+            return _CARD.validate_json((file.metadata() or {}).get("card", ""))
+    except (SafetensorError, ValidationError) as error:
+        raise InputError(f"{path.name} is not a cropviewer model ({SUFFIX}).") from error
+
+
+def shipped_model(subject: str) -> Path:
+    return SHIPPED / f"{subject}{SUFFIX}"

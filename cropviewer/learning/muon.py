@@ -1,0 +1,43 @@
+"""Muon: momentum whose update to each weight matrix is made orthogonal.
+
+It needs far fewer examples than Adam, which is what counts on a CPU. `torch.optim.Muon` works in
+bfloat16, which most CPUs only emulate, so this one works in float32.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+_MOMENTUM = 0.95
+_WEIGHT_DECAY = 0.05
+_QUINTIC = 3.4445, -4.7750, 2.0315  # pushes singular values toward 1 in few rounds
+
+
+class Muon(torch.optim.Optimizer):
+    def __init__(self, matrices: Iterable[Tensor], rate: float) -> None:
+        super().__init__(matrices, {"lr": rate})
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            for matrix in group["params"]:
+                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
+                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                update = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
+                matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY)
+                # Scaled to the size of Adam's step, so that one learning rate serves both.
+                matrix.sub_(update, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+
+
+def _orthogonal(update: Tensor) -> Tensor:
+    if update.shape[0] > update.shape[1]:
+        return _orthogonal(update.T).T
+    linear, cubic, quintic = _QUINTIC
+    update = update / (update.norm() + 1e-7)
+    for _ in range(4):
+        gram = update @ update.T
+        terms = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        update = torch.addmm(update, terms, update, beta=linear)
+    return update

@@ -1,0 +1,1 @@
+"""Ears, fruit, plants and cameras whose true sizes are known."""
