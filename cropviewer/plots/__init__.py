@@ -1,0 +1,1 @@
+"""From a survey and two clicks a plot to heights and cover."""
