@@ -1,0 +1,107 @@
+"""The top-level commands, and the one place where a failure becomes a line and an exit code."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option, Typer, TyperException
+
+from cropviewer import __version__
+from cropviewer.cli import ears, plots
+from cropviewer.cli.terminal import progress_bar, tell
+from cropviewer.core.errors import CropviewerError, explain
+
+app = Typer(
+    help="Field captures in, tables out. `cropviewer [PROJECT]` opens the window.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(ears.app, name="ears")
+app.add_typer(plots.app, name="plots")
+
+
+@app.command("open")
+def open_(
+    context: Context,
+    project: Annotated[Path | None, Argument(help="A project, captures or a survey.")] = None,
+) -> None:
+    """Open the window. The word "open" may be left out."""
+    _need_display()
+    context.obj(project)
+
+
+@app.command()
+def demo(
+    context: Context,
+    folder: Annotated[Path | None, Argument(help="A new folder. Default: in Documents.")] = None,
+    no_window: Annotated[bool, Option("--no-window", help="Only make the project.")] = False,
+) -> None:
+    """Make a simulated project whose true sizes are known, and open it."""
+    from cropviewer.workflows.demo import make_demo
+
+    if not no_window:
+        _need_display()
+    with progress_bar() as progress:
+        folder = make_demo(folder, progress)
+    print(f"The demo is in {folder}")
+    if not no_window:
+        context.obj(folder)
+
+
+@app.command()
+def export(
+    project: Annotated[Path, Argument(help="The project folder.")],
+    out: Annotated[Path, Option(help="The folder for the tables.")],
+) -> None:
+    """Write a project's tables as CSV."""
+    from cropviewer.workflows.export import export_project
+
+    with progress_bar() as progress:
+        report = export_project(project, out, progress)
+    tell(report, out)
+
+
+@app.command()
+def doctor() -> None:
+    """Check that this computer can run cropviewer."""
+    from cropviewer.workflows.doctor import diagnose
+
+    findings = diagnose()
+    for finding in findings:
+        print(f"{finding.verdict:8}{finding.subject:12}{finding.detail}")
+    if any(finding.verdict == "problem" for finding in findings):
+        raise Exit(1)
+
+
+def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int:
+    if arguments == ["--version"]:
+        print(f"cropviewer {__version__}")
+        return 0
+    if not arguments or _names_a_path(arguments[0]):
+        arguments = ["open", *arguments]
+    try:
+        return int(app(arguments, "cropviewer", standalone_mode=False, obj=open_window) or 0)
+    except TyperException as error:
+        print(f"Error: {error.format_message()} See --help.", file=sys.stderr)
+        return 2
+    except Exception as error:
+        if os.environ.get("CROPVIEWER_DEBUG"):
+            raise
+        print(f"Error: {explain(error)}", file=sys.stderr)
+        return 1
+
+
+def _names_a_path(word: str) -> bool:
+    """A mistyped command must not become a new project, so a bare word has to exist."""
+    if word in ("open", "demo", "export", "doctor", "ears", "plots") or word.startswith("-"):
+        return False
+    return Path(word).exists() or Path(word).name != word
+
+
+def _need_display() -> None:
+    settings = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
+    if sys.platform == "linux" and not any(map(os.environ.get, settings)):
+        raise CropviewerError("There is no display for the window. See --help for the commands.")

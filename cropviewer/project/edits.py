@@ -1,0 +1,126 @@
+"""Everything that a person can do to a project, each as one step that can be undone."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from cropviewer.core.ears import Tie
+from cropviewer.core.errors import InputError
+from cropviewer.core.marking import Marking
+from cropviewer.core.plots import Plot
+from cropviewer.project.records import Ear
+from cropviewer.project.store import Change, Project
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str  # completes "Undo ..."
+    changes: tuple[Change, ...]
+
+    def inverse(self) -> "Edit":
+        return Edit(self.label, tuple(change.inverse() for change in reversed(self.changes)))
+
+
+class History:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.done: list[Edit] = []
+        self.undone: list[Edit] = []
+
+    def do(self, edit: Edit, also: Iterable[Change] = ()) -> None:
+        """`also` is saved in the same transaction, but stays when the edit is undone."""
+        self.project.apply([*edit.changes, *also])
+        if any(change.before != change.after for change in edit.changes):
+            self.done.append(edit)
+            self.undone.clear()
+
+    def undo(self) -> Edit | None:
+        return self._reverse(self.done, self.undone)
+
+    def redo(self) -> Edit | None:
+        return self._reverse(self.undone, self.done)
+
+    def _reverse(self, source: list[Edit], target: list[Edit]) -> Edit | None:
+        if not source:
+            return None
+        edit = source[-1].inverse()
+        self.project.apply(edit.changes)
+        source.pop()
+        target.append(edit)
+        return edit
+
+
+def ear_key(capture: str, number: int) -> str:
+    return f"{capture}#{number}"
+
+
+def accept_ear(project: Project, capture: str, marking: Marking, tie: Tie | None = None) -> Edit:
+    """The ear is the edit's first change. `tie` applies if the capture has no plot yet."""
+    numbers = [ear.number for ear in project.ears.records.values() if ear.capture == capture]
+    number = marking.number or max(numbers, default=0) + 1
+    ear = Ear(capture, number, marking.accepted_as(number), project.captures[capture].photo_digest)
+    changes = [project.ears.put(ear_key(capture, number), ear), project.passed.remove(capture)]
+    if tie and capture not in project.ties:
+        changes.append(project.ties.put(capture, tie))
+    return Edit(f"accept ear {number} of {capture}", tuple(changes))
+
+
+def delete_ear(project: Project, key: str) -> Edit:
+    ear = project.ears[key]
+    return Edit(f"delete ear {ear.number} of {ear.capture}", (project.ears.remove(key),))
+
+
+def pass_capture(project: Project, capture: str) -> Edit:
+    return Edit(f"mark {capture} as having no ear", (project.passed.put(capture, True),))
+
+
+def tie_captures(project: Project, ties: Mapping[str, Tie]) -> Edit:
+    """A tie with no plot unties its capture."""
+    table = project.ties
+    changes = (table.put(n, tie) if tie.plot_id else table.remove(n) for n, tie in ties.items())
+    return Edit("tie captures to plots", tuple(changes))
+
+
+def put_plots(project: Project, plots: Iterable[Plot], label: str) -> Edit:
+    return Edit(label, tuple(project.plots.put(plot.id, plot) for plot in plots))
+
+
+def rename_plot(project: Project, old: str, new: str) -> Edit:
+    if not new:
+        raise InputError("A plot needs an ID.")
+    if new != old and new in project.plots:
+        raise InputError(f"There is already a plot {new}. Give each plot its own ID.")
+    plots = project.plots
+    changes = (plots.remove(old), plots.put(new, replace(plots[old], id=new))) if new != old else ()
+    return Edit(f"rename plot {old}", changes)
+
+
+def delete_plot(project: Project, plot_id: str) -> Edit:
+    return Edit(f"delete plot {plot_id}", (project.plots.remove(plot_id),))
+
+
+def remove_captures(project: Project, root: str) -> Edit:
+    """Takes a folder's captures out of the project, with all that was marked in them."""
+    names = {name for name, capture in project.captures.items() if capture.root == root}
+    marked = project.ears, project.waiting
+    changes = [t.remove(key) for t in marked for key, ear in t.items() if ear.capture in names]
+    for table in (project.ties, project.passed, project.drafts, project.captures):
+        changes += [table.remove(name) for name in names]
+    return Edit(f"remove {len(names)} captures", tuple(changes))
+
+
+def date_survey(project: Project, name: str, date: datetime.date | None) -> Edit:
+    dated = replace(project.surveys[name], date=date)
+    return Edit(f"date survey {name}", (project.surveys.put(name, dated),))
+
+
+def remove_survey(project: Project, name: str) -> Edit:
+    changes = [project.surveys.remove(name)]
+    if project.settings.bare_soil == name:
+        changes.append(project.options.remove("bare_soil"))
+    return Edit(f"remove survey {name}", tuple(changes))
+
+
+def change_settings(project: Project, label: str, **values: str | float) -> Edit:
+    replace(project.settings, **values)  # type: ignore[arg-type]  # refuses a misspelt name
+    return Edit(label, tuple(project.options.put(name, value) for name, value in values.items()))

@@ -1,0 +1,174 @@
+"""`project.sqlite`: tables of records, changed only by whole transactions."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from natsort import natsorted
+from pydantic import TypeAdapter, ValidationError
+
+from cropviewer.core.ears import EarResult, Tie
+from cropviewer.core.errors import InputError
+from cropviewer.core.marking import Marking
+from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.project.records import CaptureRecord, Ear, Settings, SurveyRecord, Truth
+
+FORMAT = 1
+FILE_NAME = "project.sqlite"
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One record before and after. None is "absent"."""
+
+    table: "Table[Any]"
+    key: str
+    before: Any
+    after: Any
+
+    def inverse(self) -> "Change":
+        return Change(self.table, self.key, self.after, self.before)
+
+
+class Table(Mapping[str, Record], Generic[Record]):
+    """Records by key. `put` and `remove` only describe a change; the project applies it."""
+
+    def __init__(self, name: str, kind: Any) -> None:
+        self.name = name
+        self.codec: TypeAdapter[Record] = TypeAdapter(kind)
+        self.records: dict[str, Record] = {}
+        self._order: list[str] | None = None
+
+    def __getitem__(self, key: str) -> Record:
+        return self.records[key]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __iter__(self) -> Iterator[str]:
+        """In natural order: plot 2 before plot 10."""
+        if self._order is None:
+            self._order = natsorted(self.records)
+        return iter(self._order)
+
+    def put(self, key: str, record: Record) -> Change:
+        return Change(self, key, self.records.get(key), record)
+
+    def remove(self, key: str) -> Change:
+        return Change(self, key, self.records.get(key), None)
+
+    def remember(self, change: Change) -> None:
+        if change.after is None or change.key not in self.records:
+            self._order = None
+        if change.after is None:
+            self.records.pop(change.key, None)
+        else:
+            self.records[change.key] = change.after
+
+
+class Project:
+    def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._connection = connection
+        self.options: Table[str | float] = Table("settings", str | float)
+        self.captures: Table[CaptureRecord] = Table("captures", CaptureRecord)
+        self.ties: Table[Tie] = Table("ties", Tie)
+        self.passed: Table[bool] = Table("passed", bool)  # reviewed, and found to have no ear
+        self.drafts: Table[Marking] = Table("drafts", Marking)
+        self.waiting: Table[Ear] = Table("waiting", Ear)  # accepted before SAM had answered
+        self.ears: Table[Ear] = Table("ears", Ear)
+        self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
+        self.plots: Table[Plot] = Table("plots", Plot)
+        self.truths: Table[Truth] = Table("truths", Truth)
+        # A result's key names all of its inputs, so a stale result is simply never found.
+        self.ear_results: Table[EarResult] = Table("ear_results", EarResult)
+        self.plot_results: Table[PlotTraits] = Table("plot_results", PlotTraits)
+        try:
+            self._load([table for table in vars(self).values() if isinstance(table, Table)])
+        except BaseException:
+            connection.close()
+            raise
+
+    @classmethod
+    def open(cls, folder: Path, create: bool = False) -> "Project":
+        folder = folder.resolve()
+        if create:
+            folder.mkdir(parents=True, exist_ok=True)
+        elif not is_project(folder):
+            raise InputError(f"{folder} is not a cropviewer project: it has no {FILE_NAME}.")
+        return cls(folder, sqlite3.connect(folder / FILE_NAME, isolation_level=None))
+
+    @classmethod
+    def blank(cls) -> "Project":
+        """An empty project with no folder, which stands in until one is opened."""
+        return cls(Path(), sqlite3.connect(":memory:", isolation_level=None))
+
+    @classmethod
+    def snapshot(cls, folder: Path) -> "Project":
+        """A copy in memory. It can be changed freely while the window has the project open."""
+        copy = sqlite3.connect(":memory:", isolation_level=None)
+        with closing(cls.open(folder)) as project:
+            project._connection.backup(copy)
+        return cls(project.folder, copy)
+
+    @property
+    def cache(self) -> Path:
+        return self.folder / "cache"
+
+    @property
+    def models(self) -> Path:
+        return self.folder / "models"
+
+    @property
+    def settings(self) -> Settings:
+        options: dict[str, Any] = self.options.records
+        return Settings(**options)
+
+    def apply(self, changes: Iterable[Change]) -> None:
+        """All of the changes or, if the disk refuses, none."""
+        changes = list(changes)
+        with self._connection as database:
+            database.execute("BEGIN IMMEDIATE")
+            for change in changes:
+                table = change.table
+                if change.after is None:
+                    database.execute(f"DELETE FROM {table.name} WHERE key = ?", (change.key,))
+                else:
+                    row = change.key, table.codec.dump_json(change.after).decode()
+                    database.execute(f"REPLACE INTO {table.name} VALUES (?, ?)", row)
+        for change in changes:
+            change.table.remember(change)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _load(self, tables: list[Table[Any]]) -> None:
+        database = self._connection
+        [version] = database.execute("PRAGMA user_version").fetchone()
+        if version > FORMAT:
+            raise InputError(
+                f"{self.folder.name} was saved by a newer cropviewer. Upgrade to open it."
+            )
+        if version == 0:
+            with database:
+                database.execute("BEGIN IMMEDIATE")
+                for table in tables:
+                    database.execute(
+                        f"CREATE TABLE {table.name} (key TEXT PRIMARY KEY, record TEXT)"
+                    )
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+        for table in tables:
+            rows = database.execute(f"SELECT key, record FROM {table.name}")
+            try:
+                table.records = {key: table.codec.validate_json(record) for key, record in rows}
+            except ValidationError as error:
+                raise InputError(f"{self.folder / FILE_NAME} has damaged {table.name}.") from error
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / FILE_NAME).is_file()

@@ -1,0 +1,1 @@
+"""What a user asks for. The window and the commands both call these."""

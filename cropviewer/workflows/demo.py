@@ -1,0 +1,103 @@
+"""A small simulated project, in which the true sizes stand beside the measured ones."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_documents_path
+
+from cropviewer.core.ears import Box, Prompt, Tie
+from cropviewer.core.errors import InputError
+from cropviewer.core.marking import Marking
+from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.region import Region
+from cropviewer.formats.captures import write_capture
+from cropviewer.formats.clouds import write_cloud
+from cropviewer.project.edits import accept_ear
+from cropviewer.project.records import Truth
+from cropviewer.project.store import Project, is_project
+from cropviewer.workflows.export import bring_up_to_date
+from cropviewer.workflows.imports import Inventory, scan_captures, scan_survey
+
+# Each capture's plot, plant and number of ears. The first few come already marked.
+_CAPTURES = (
+    ("101", 1, 1),
+    ("101", 2, 2),
+    ("102", 1, 1),
+    ("102", 2, 1),
+    ("103", 1, 2),
+    ("103", 2, 1),
+)
+_MARKED_CAPTURES = 2
+_DRAWN_PLOTS = 16
+_SURVEY = "trial_2026-07-14"
+
+
+def projects_folder() -> Path:
+    return user_documents_path() / "cropviewer"
+
+
+def make_demo(folder: Path | None = None, progress: Progress = silent) -> Path:
+    """Makes the demo in a new or empty folder. A demo that is already there is left as it is."""
+    folder = (folder or projects_folder() / "demo").resolve()
+    if is_project(folder):
+        with closing(Project.open(folder)) as existing:
+            if existing.truths:
+                return folder
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty. Choose a new folder for the demo.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".demo-", dir=folder.parent) as scratch:
+        with closing(Project.open(Path(scratch, "demo"), create=True)) as project:
+            _add_ears(project, part(progress, 0, 0.6))
+            _add_trial(project, part(progress, 0.6, 0.7))
+            bring_up_to_date(project, part(progress, 0.7, 1))
+        folder.mkdir(exist_ok=True)
+        # The database goes last: a folder is a project only once it is whole.
+        for entry in sorted(project.folder.iterdir(), key=Path.is_file):
+            entry.rename(folder / entry.name)
+    return folder
+
+
+def _add_ears(project: Project, progress: Progress) -> None:
+    from cropviewer.simulate.maize_field import field_capture
+
+    root, marked = project.folder / "data" / "captures", []
+    for index, (plot, plant, ears) in enumerate(_CAPTURES):
+        progress(index / len(_CAPTURES), "Simulating a maize field")
+        name = f"plot{plot}_plant{plant}"
+        field = field_capture(name, ears, np.random.default_rng([1, index]))
+        write_capture(root, field.capture)
+        changes = [project.ties.put(name, Tie(plot, str(plant)))]
+        for number, (ear, visible) in enumerate(field.ears):
+            sizes = {"true_length_mm": ear.length_m, "true_width_mm": ear.width_m}
+            values = {column: round(1000 * size, 1) for column, size in sizes.items()}
+            truth = Truth(name, tuple(ear.center.tolist()), values)
+            changes.append(project.truths.put(f"{name}#{number}", truth))
+            if index < _MARKED_CAPTURES:
+                marked.append((name, _boxed(Region.of(visible), *visible.shape)))
+        project.apply(changes)
+    project.apply(scan_captures(Inventory.of(project), root, silent).changes(project))
+    for name, marking in marked:
+        project.apply(accept_ear(project, name, marking).changes)
+
+
+def _boxed(mask: Region, height: int, width: int) -> Marking:
+    """The simulator's own mask stands in for SAM's, so that the demo needs no download."""
+    box = Box(mask.left, mask.top, mask.left + mask.width, mask.top + mask.height)
+    return Marking(height, width, (box,)).with_answer(Prompt(box=box), [mask])
+
+
+def _add_trial(project: Project, progress: Progress) -> None:
+    from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
+
+    progress(0, "Simulating a trial")
+    trial = simulate_trial(TrialDesign(), np.random.default_rng(1))
+    path = project.folder / "data" / f"{_SURVEY}.laz"
+    write_cloud(path, trial.cloud, CRS)
+    project.apply(scan_survey(Inventory.of(project), path, silent).changes(project))
+    project.apply(project.plots.put(plot.id, plot) for plot in trial.plots[:_DRAWN_PLOTS])
+    for plot in trial.plots:
+        truth = Truth(_SURVEY, plot.middle, {"true_height_m": round(trial.heights_m[plot.id], 4)})
+        project.apply([project.truths.put(plot.id, truth)])

@@ -1,0 +1,88 @@
+"""Checks that this computer can run cropviewer."""
+
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from cropviewer import __version__
+from cropviewer.core.errors import explain
+from cropviewer.ears.recipes import RECIPES
+from cropviewer.learning.cards import shipped_model
+from cropviewer.workflows.ear_tasks import load_model
+
+Verdict = Literal["ok", "note", "problem"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    verdict: Verdict
+    detail: str
+
+
+def diagnose() -> list[Finding]:
+    findings = []
+    for subject, check in _CHECKS.items():
+        try:
+            findings.append(Finding(subject, *check()))
+        except Exception as error:
+            findings.append(Finding(subject, "problem", explain(error)))
+    return findings
+
+
+def _versions() -> tuple[Verdict, str]:
+    return "ok", f"{__version__} on Python {platform.python_version()}, {platform.platform()}"
+
+
+def _device() -> tuple[Verdict, str]:
+    import torch
+
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "CPU"
+    return "ok", f"torch {torch.__version__} on the {device}, {torch.get_num_threads()} threads"
+
+
+def _models() -> tuple[Verdict, str]:
+    return "ok", ", ".join(load_model(shipped_model(shape)).id for shape in RECIPES)
+
+
+def _sam() -> tuple[Verdict, str]:
+    from cropviewer.ears.sam_download import downloaded_sam
+
+    if folder := downloaded_sam():
+        return "ok", str(folder)
+    return "note", "not downloaded yet; it is fetched when captures are first opened"
+
+
+def _laz() -> tuple[Verdict, str]:
+    import laspy
+
+    if laspy.LazBackend.detect_available():
+        return "ok", f"laspy {laspy.__version__}"
+    return "problem", "no LAZ decoder; install lazrs"
+
+
+def _window() -> tuple[Verdict, str]:
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
+        return "note", "no display; the commands work without one"
+    # A missing system library aborts the process, so the window is tried in another one.
+    trial = subprocess.run(
+        [sys.executable, "-m", "cropviewer.gui.probe"], capture_output=True, text=True, timeout=120
+    )
+    if trial.returncode:
+        cause = trial.stderr.strip().splitlines()[-1:] or ["it crashed"]
+        return "problem", f"cannot open ({cause[0]}); packaging/launch.py installs what it needs"
+    return "ok", trial.stdout.strip()
+
+
+_CHECKS: dict[str, Callable[[], tuple[Verdict, str]]] = {
+    "cropviewer": _versions,
+    "Device": _device,
+    "Ear models": _models,
+    "SAM 2.1": _sam,
+    "LAZ files": _laz,
+    "Window": _window,
+}

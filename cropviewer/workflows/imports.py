@@ -1,0 +1,129 @@
+"""Brings the user's captures and surveys into a project, and notices when their files change.
+
+Reading files is slow, so it runs in a worker on a copy of the records, and returns new records.
+"""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cropviewer.core.errors import InputError
+from cropviewer.core.progress import Progress, part
+from cropviewer.formats.captures import capture_name, find_captures
+from cropviewer.formats.clouds import read_header
+from cropviewer.project.records import CaptureRecord, SurveyRecord
+from cropviewer.project.sources import Source, absolute, relative
+from cropviewer.project.store import Change, Project
+from cropviewer.workflows.plots import date_in_name
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """Captures and surveys, apart from their project's database."""
+
+    folder: Path
+    captures: Mapping[str, CaptureRecord]
+    surveys: Mapping[str, SurveyRecord]
+
+    @classmethod
+    def of(cls, project: Project) -> "Inventory":
+        return cls(project.folder, dict(project.captures.records), dict(project.surveys.records))
+
+    def __or__(self, newer: "Inventory") -> "Inventory":
+        captures, surveys = {**self.captures, **newer.captures}, {**self.surveys, **newer.surveys}
+        return Inventory(self.folder, captures, surveys)
+
+    def changes(self, project: Project) -> tuple[Change, ...]:
+        changes = [project.captures.put(name, record) for name, record in self.captures.items()]
+        for name, survey in self.surveys.items():
+            # The user may have dated it while its file was being read.
+            changes.append(
+                project.surveys.put(
+                    name, replace(project.surveys.get(name, survey), source=survey.source)
+                )
+            )
+        return tuple(change for change in changes if change.before != change.after)
+
+
+def scan(
+    known: Inventory, paths: Sequence[Path], progress: Progress
+) -> tuple[Inventory, list[str]]:
+    """What folders of captures and survey files hold, and why any of them were refused."""
+    found, problems = Inventory(known.folder, {}, {}), []
+    for done, path in enumerate(paths):
+        scanner = scan_captures if path.is_dir() else scan_survey
+        try:
+            more = scanner(
+                known | found, path, part(progress, done / len(paths), (done + 1) / len(paths))
+            )
+            found |= more
+        except InputError as error:
+            problems.append(str(error))
+    return found, problems
+
+
+def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory:
+    """The folder's captures. One that the project knows keeps its name, even if it has moved."""
+    home, place = known.folder, relative(root, known.folder)
+    by_place = {absolute(f"{c.root}/{c.stem}", home): c for c in known.captures.values()}
+    lost = {
+        (c.photo_digest, Path(c.stem).name): c
+        for c in known.captures.values()
+        if c.color and not c.color.locate(home).exists()
+    }
+    found = find_captures(root)
+    captures: dict[str, CaptureRecord] = {}
+    cameras: dict[Path, Source] = {}
+    for done, files in enumerate(found):
+        progress(done / len(found), "Reading captures")
+        first = files.color or files.depth or root
+        stem = (first.parent / capture_name(first.name)).relative_to(root).as_posix()
+        old = by_place.get(absolute(f"{place}/{stem}", home))
+        color = Source.of(files.color, home, old.color if old else None) if files.color else None
+        old = old or lost.pop((color.digest if color else "", Path(stem).name), None)
+        depth = Source.of(files.depth, home, old.depth if old else None) if files.depth else None
+        if files.camera and files.camera not in cameras:
+            cameras[files.camera] = Source.of(files.camera, home)
+        camera = cameras[files.camera] if files.camera else None
+        options = files.name, f"{root.name}/{stem}"
+        name = old.name if old else _unused(options, known.captures, captures)
+        record = CaptureRecord(name, place, stem, color, depth, camera)
+        if old and absolute(old.root, home) in absolute(place, home).parents and old.color == color:
+            record = replace(record, root=old.root, stem=old.stem, camera=camera or old.camera)
+        captures[name] = record
+    return Inventory(home, captures, {})
+
+
+def scan_survey(known: Inventory, path: Path, progress: Progress) -> Inventory:
+    """The survey in the file. If the project knows its place or its content, it is that survey."""
+    progress(0, f"Reading {path.name}")
+    read_header(path)
+    source = Source.of(path, known.folder)
+    for survey in known.surveys.values():
+        if survey.source.digest == source.digest or survey.source.path == source.path:
+            return Inventory(known.folder, {}, {survey.name: replace(survey, source=source)})
+    name = _unused((path.stem, f"{path.parent.name}/{path.stem}"), known.surveys)
+    return Inventory(known.folder, {}, {name: SurveyRecord(name, source, date_in_name(name))})
+
+
+def rescan(known: Inventory, progress: Progress) -> Inventory:
+    """Everything as it is on disk now. What cannot be found is left as it was recorded."""
+    home, surveys = known.folder, {}
+    roots = sorted({absolute(capture.root, home) for capture in known.captures.values()})
+    found, _ = scan(known, [root for root in roots if root.is_dir()], progress)
+    for name, survey in known.surveys.items():
+        progress(1, f"Checking {name}")
+        if (path := survey.source.locate(home)).is_file():
+            surveys[name] = replace(survey, source=Source.of(path, home, survey.source))
+    return replace(found, surveys=surveys)
+
+
+def _unused(options: Iterable[str], *taken: Mapping[str, object]) -> str:
+    def free(name: str) -> bool:
+        return not any(name in names for names in taken)
+
+    for name in options:
+        if free(name):
+            return name
+    return next(filter(free, (f"{name} ({count})" for count in itertools.count(2))))
