@@ -1,0 +1,80 @@
+"""Commands, from which the menus, the shortcuts, the tool buttons and the help are all built."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from cropviewer.gui.theme import icon
+
+MENUS = "File", "Edit", "View", "Ears", "Field", "Help"
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    text: str
+    run: Callable[[], object]
+    keys: tuple[str, ...] = ()
+    icon: str = ""
+    short: str = ""  # its text on a tool button
+
+
+class Actions:
+    def __init__(self, window: QMainWindow) -> None:
+        self._window = window
+        self._menus: dict[str, QMenu] = {
+            name: window.menuBar().addMenu(f"&{name}") for name in MENUS
+        }
+        self._actions: dict[str, QAction] = {}
+        self._commands: list[tuple[str, Command]] = []
+
+    def __getitem__(self, name: str) -> QAction:
+        return self._actions[name]
+
+    def add(self, menu: str, *commands: Command) -> None:
+        """Adds the commands to a menu, as one group."""
+        if not self._menus[menu].isEmpty():
+            self._menus[menu].addSeparator()
+        for command in commands:
+            action = QAction(command.text, self._window)
+            action.setIconText(command.short or command.text.rstrip("…"))
+            action.setToolTip(
+                f"{command.text} ({_keys(command)})" if command.keys else command.text
+            )
+            action.setShortcuts([QKeySequence(key) for key in command.keys])
+            if command.icon:
+                action.setIcon(icon(command.icon))
+            action.triggered.connect(lambda _=False, run=command.run: run())
+            self._menus[menu].addAction(action)
+            self._actions[command.name] = action
+            self._commands.append((menu, command))
+
+    def enable(self, menu: str, enabled: bool) -> None:
+        for action in self._menus[menu].actions():
+            action.setEnabled(enabled)
+
+    def yield_keys(self, typing: bool) -> None:
+        """While the user types in a box, Enter and Esc belong to the box."""
+        for _, command in self._commands:
+            keys = [key for key in command.keys if not typing or "Ctrl" in key]
+            self[command.name].setShortcuts([QKeySequence(key) for key in keys])
+
+    def help_html(self) -> str:
+        sections = []
+        for menu in MENUS:
+            rows = "".join(
+                f"<tr><td width=150><b>{escape(_keys(c))}</b></td><td>{escape(c.text)}</td></tr>"
+                for in_menu, c in self._commands
+                if in_menu == menu and c.keys
+            )
+            sections.append(f"<h3>{menu}</h3><table>{rows}</table>" if rows else "")
+        return "".join(sections)
+
+
+def _keys(command: Command) -> str:
+    keys = (QKeySequence(key) for key in command.keys if key != "Enter")
+    native = QKeySequence.SequenceFormat.NativeText
+    return " or ".join(key.toString(native).replace("Return", "Enter") for key in keys)

@@ -1,0 +1,142 @@
+"""Runs workflows in worker processes, and brings their answers back to the window's thread."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from cropviewer.jobs.worker import Event, Failed, Finished, Job, Progressed, Worker
+
+Result = TypeVar("Result")
+
+# Each lane is one long-lived worker, with its niceness. Work in one never waits for another.
+LANES = {"clicks": 0, "photos": 0, "field": 0, "encoder": 5, "batch": 5}
+_LONG_JOB_NICENESS = 10
+
+
+@dataclass(eq=False)
+class Activity:
+    """Work that the status bar shows, and that the user can cancel."""
+
+    doing: str
+    cancel: Callable[[], None]
+    share: float = 0.0
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_left(self) -> float | None:
+        spent = time.monotonic() - self.started
+        return spent * (1 - self.share) / self.share if self.share > 0.02 and spent > 3 else None
+
+
+@dataclass(eq=False)
+class _Request:
+    worker: Worker
+    done: Callable[[Any], object]
+    failed: Callable[[Failed], object]
+    job: Job = field(init=False)
+    activity: Activity | None = None
+
+
+class Background(QObject):
+    activities_changed = Signal()
+    problem = Signal(str)
+    _reported = Signal(object, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lanes = {name: Worker(niceness) for name, niceness in LANES.items()}
+        self.activities: list[Activity] = []
+        self._requests: dict[Hashable, _Request] = {}
+        self._disposables: list[Worker] = []
+        self._reported.connect(self._receive)
+
+    @property
+    def idle(self) -> bool:
+        return not self._requests
+
+    def is_running(self, slot: Hashable) -> bool:
+        return slot in self._requests
+
+    def run(
+        self,
+        lane: str | None,
+        work: Callable[..., Result],
+        done: Callable[[Result], object] = lambda result: None,
+        failed: Callable[[Failed], object] | None = None,
+        *,
+        slot: Hashable = None,
+        rank: int = 0,
+        label: str = "",
+    ) -> None:
+        """Runs `work` in a lane or, with no lane, in a process of its own.
+
+        A newer request in the same `slot` replaces this one, whose answer is then never given.
+        """
+        worker = self.lanes[lane] if lane else Worker(_LONG_JOB_NICENESS, disposable=True)
+        if not lane:
+            self._disposables.append(worker)
+        request = _Request(worker, done, failed or self.tell)
+        slot = request if slot is None else slot
+        self.drop(slot)
+        request.job = Job(work, partial(self._relay, slot, request), rank)
+        self._requests[slot] = request
+        if label:
+            request.activity = Activity(label, partial(worker.cancel, request.job))
+            self.show(request.activity)
+        worker.submit(request.job)
+
+    def drop(self, slot: Hashable) -> None:
+        if request := self._requests.pop(slot, None):
+            request.worker.cancel(request.job)
+            self.hide(request.activity)
+
+    def drop_all(self) -> None:
+        for slot in list(self._requests):
+            self.drop(slot)
+
+    def tell(self, failure: Failed) -> None:
+        if not failure.cancelled:
+            self.problem.emit(failure.message)
+
+    def show(self, activity: Activity) -> None:
+        if activity not in self.activities:
+            self.activities.append(activity)
+        self.activities_changed.emit()
+
+    def hide(self, activity: Activity | None) -> None:
+        if activity in self.activities:
+            self.activities.remove(activity)
+            self.activities_changed.emit()
+
+    def close(self) -> None:
+        self.drop_all()
+        for wait in (False, True):
+            for worker in [*self.lanes.values(), *self._disposables]:
+                worker.close(wait)
+
+    def _relay(self, slot: Hashable, request: _Request, event: Event) -> None:
+        """Called on the worker's thread; the signal crosses to ours."""
+        self._reported.emit((slot, request), event)
+
+    def _receive(self, origin: tuple[Hashable, _Request], event: Event) -> None:
+        slot, request = origin
+        if isinstance(event, Progressed):
+            if request.activity in self.activities:
+                request.activity.share, request.activity.doing = event.share, event.doing
+                self.activities_changed.emit()
+            return
+        if request.worker in self._disposables:
+            request.worker.close(wait=False)
+            self._disposables.remove(request.worker)
+        if self._requests.get(slot) is not request:
+            return
+        del self._requests[slot]
+        self.hide(request.activity)
+        if isinstance(event, Finished):
+            request.done(event.result)
+        else:
+            request.failed(event)

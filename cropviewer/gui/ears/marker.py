@@ -1,0 +1,271 @@
+"""What the user is doing in the Ears workspace: which capture, which marks, which ear."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from cropviewer.core.ears import EarScene, Mark, Stroke, Tie
+from cropviewer.core.marking import Marking
+from cropviewer.core.region import Region
+from cropviewer.gui.ears.sam import SamService
+from cropviewer.gui.session import Session
+from cropviewer.jobs.worker import Failed
+from cropviewer.project import edits
+from cropviewer.project.records import Ear
+from cropviewer.project.store import Change
+from cropviewer.workflows.clicks import Photo, load_photo
+from cropviewer.workflows.ear_tasks import EarTask, ear_scene
+
+_AHEAD = 3
+_SAVE_AFTER_MS = 600
+_UNMARKED = Marking(0, 0)
+
+
+class Marker(QObject):
+    photo_changed = Signal()
+    changed = Signal()  # the marks, the selection or the scene
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self.sam = SamService(session)
+        self.capture = ""
+        self.photo: Photo | None = None
+        self.problem = ""  # with this capture's files
+        self.marking = _UNMARKED
+        self.selected = ""  # the key of an accepted ear
+        self.scene: EarScene | None = None
+        self.carried: Tie | None = None  # "this plot until I change it"
+        self._scene_key = self._files_key = ""
+        self._saving = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
+        self._saving.timeout.connect(self._save)
+        self.sam.changed.connect(self._ask_sam)
+        session.leaving.connect(self._leave)
+        session.changed.connect(self._follow_project)
+
+    @property
+    def ears(self) -> dict[str, Ear]:
+        records = self._session.project.ears.records
+        return {key: ear for key, ear in records.items() if ear.capture == self.capture}
+
+    def show(self, capture: str, ear: str = "") -> None:
+        """Marks that were not accepted stay with their capture."""
+        if capture != self.capture:
+            if not self._save():
+                return
+            self._switch(capture)
+        if ear:
+            self.selected = ear
+        self._refresh()
+
+    def step(self, by: int) -> None:
+        if names := list(self._session.project.captures):
+            self.show(names[min(max(names.index(self.capture) + by, 0), len(names) - 1)])
+
+    def next_unreviewed(self) -> None:
+        if todo := self._unreviewed():
+            self.show(todo[0])
+        else:
+            self._session.news.emit("Every other capture has been reviewed.")
+
+    def retry(self) -> None:
+        """Reads the capture again if it could not be used."""
+        if self.problem:
+            self._files_key = self._scene_key = ""
+            self._follow_project()
+
+    def mark(self, mark: Mark) -> None:
+        if self.photo is None:
+            return
+        if not isinstance(mark, Stroke):
+            self.sam.retry()
+        height, width, _ = self.photo.pixels.shape
+        self.selected = ""
+        self._set(replace(self.marking, height=height, width=width).marked(mark))
+
+    def take_back(self) -> None:
+        if self.marking.marks:
+            self._set(self.marking.taken_back() if self.marking.marks[1:] else _UNMARKED)
+
+    def next_option(self) -> None:
+        self._set(self.marking.next_option())
+
+    def clear(self) -> None:
+        self.selected = ""
+        self._set(_UNMARKED)
+
+    def correct(self) -> None:
+        if self.selected and not self.marking.marks:
+            marking, self.selected = self._session.project.ears[self.selected].marking, ""
+            self._set(marking)
+
+    def accept(self) -> None:
+        session, marking = self._session, self.marking
+        project = session.project
+        if marking.waits_for_sam and self.sam.unavailable:
+            marking = replace(
+                marking, marks=tuple(m for m in marking.marks if isinstance(m, Stroke))
+            )
+        spent = [project.drafts.remove(self.capture)]
+        if marking.waits_for_sam:
+            ear = Ear(self.capture, 0, marking, project.captures[self.capture].photo_digest)
+            saved = session.store(
+                [project.waiting.put(str(time.time_ns()), ear), *spent, *self._tie()]
+            )
+        else:
+            saved = bool(self.marking.marks) and self._commit(self.capture, marking, spent)
+        if saved:
+            self._set(_UNMARKED)
+
+    def take_back_unaccepted(self) -> bool:
+        """Undoes the last mark, or an ear that still waits for SAM. False if there is neither."""
+        waiting = self._session.project.waiting
+        if self.marking.marks:
+            self.take_back()
+        elif waiting:
+            self._session.background.drop("waiting")
+            self._session.store([waiting.remove(list(waiting)[-1])])
+        else:
+            return False
+        return True
+
+    def _commit(self, capture: str, marking: Marking, also: list[Change]) -> bool:
+        session = self._session
+        if not marking.mask:
+            session.problem.emit(f"The mask in {capture} is empty. Click on the ear, or paint it.")
+            return False
+        here = capture == self.capture
+        edit = edits.accept_ear(session.project, capture, marking, self.carried if here else None)
+        if not session.do(edit, also):
+            return False
+        if here:
+            self.selected = edit.changes[0].key
+        return True
+
+    def _tie(self) -> list[Change]:
+        ties = self._session.project.ties
+        return (
+            [ties.put(self.capture, self.carried)]
+            if self.carried and self.capture not in ties
+            else []
+        )
+
+    def _set(self, marking: Marking) -> None:
+        self.marking = marking
+        self._saving.start()
+        self._ask_sam()
+
+    def _ask_sam(self) -> None:
+        session, marking = self._session, self.marking
+        if marking.waits_for_sam:
+            self.sam.ask(self.capture, marking.prompt, "mask", self._answered)
+        else:
+            session.background.drop("mask")
+        if not session.background.is_running("waiting"):
+            for key, ear in session.project.waiting.items():
+                if self.sam.is_ready(ear.capture):
+                    done = partial(self._answered_late, key, ear)
+                    self.sam.ask(ear.capture, ear.marking.prompt, "waiting", done)
+                    break
+        self._refresh()
+
+    def _answered(self, options: list[Region]) -> None:
+        self._set(self.marking.with_answer(self.marking.prompt, options))
+
+    def _answered_late(self, key: str, ear: Ear, options: list[Region]) -> None:
+        session = self._session
+        if key in session.project.waiting:
+            spent = [session.project.waiting.remove(key)]
+            marking = ear.marking.with_answer(ear.marking.prompt, options)
+            if self._commit(ear.capture, marking, spent) or (
+                not marking.mask and session.store(spent)
+            ):
+                self._ask_sam()
+
+    def _refresh(self) -> None:
+        task, background = self._task(), self._session.background
+        if (key := task.key if task else "") != self._scene_key:
+            self._scene_key, self.scene = key, None
+            background.drop("scene")
+            if task:
+                background.run(
+                    "clicks", partial(ear_scene, task), self._drawn, slot="scene", rank=1
+                )
+        self.changed.emit()
+
+    def _task(self) -> EarTask | None:
+        results = self._session.results
+        if self.marking.marks:
+            ready = self.marking.mask and not self.marking.waits_for_sam
+            return results.draft_task(self.capture, self.marking) if ready else None
+        return results.ear_task(results.project.ears[self.selected]) if self.selected else None
+
+    def _drawn(self, scene: EarScene) -> None:
+        self.scene = scene
+        self.changed.emit()
+
+    def _switch(self, capture: str) -> None:
+        self.capture, self.photo, self.problem, self._files_key = capture, None, "", ""
+        self.marking = self._session.project.drafts.get(capture, _UNMARKED)
+        self.selected = "" if self.marking.marks else next(iter(self.ears), "")
+        self._saving.start()
+        self._session.background.drop("photo")
+        self.photo_changed.emit()
+        self._follow_project()
+        self._ask_sam()
+
+    def _follow_project(self) -> None:
+        project = self._session.project
+        if self.capture not in project.captures and (self.capture or project.captures):
+            last = project.settings.last_capture
+            self._switch(last if last in project.captures else next(iter(project.captures), ""))
+            return
+        if self.selected not in project.ears:
+            self.selected = ""
+        if self.capture:
+            record = project.captures[self.capture]
+            if repr(record) != self._files_key:
+                self._files_key = repr(record)
+                work = partial(load_photo, record.files(project.folder))
+                self._session.background.run("photos", work, self._loaded, self._lost, slot="photo")
+            names = list(project.captures)
+            ahead = names[names.index(self.capture) + 1 :][:_AHEAD]
+            waiting = [ear.capture for ear in project.waiting.values()]
+            self.sam.want([self.capture, *waiting, *ahead[:1], *self._unreviewed()[:1], *ahead[1:]])
+        self._refresh()
+
+    def _loaded(self, photo: Photo) -> None:
+        self.photo, self.problem = photo, photo.problem
+        self.photo_changed.emit()
+        self.changed.emit()
+
+    def _lost(self, failure: Failed) -> None:
+        self.photo, self.problem = None, failure.message
+        self.photo_changed.emit()
+
+    def _unreviewed(self) -> list[str]:
+        names, reviewed = list(self._session.project.captures), self._session.results.reviewed
+        at = names.index(self.capture) if self.capture else 0
+        return [name for name in names[at + 1 :] + names[:at] if name not in reviewed]
+
+    def _save(self) -> bool:
+        self._saving.stop()
+        project = self._session.project
+        if self.capture not in project.captures:
+            return True
+        drafts, name = project.drafts, self.capture
+        draft = drafts.put(name, self.marking) if self.marking.marks else drafts.remove(name)
+        changes = draft, project.options.put("last_capture", name)
+        # Where the user was is not worth an error when the disk is full; their marks are.
+        return (
+            self._session.store(c for c in changes if c.before != c.after)
+            or draft.before == draft.after
+        )
+
+    def _leave(self) -> None:
+        self._save()
+        self.capture, self.photo, self.marking, self.selected = "", None, _UNMARKED, ""
+        self.carried, self.scene, self._scene_key, self.problem = None, None, "", ""
+        self.photo_changed.emit()

@@ -1,0 +1,213 @@
+"""Assembles the Ears workspace."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QActionGroup
+from PySide6.QtWidgets import QComboBox
+
+from cropviewer.gui import dialogs
+from cropviewer.gui.actions import Actions, Command
+from cropviewer.gui.ears.captures import CapturesPanel
+from cropviewer.gui.ears.ear_panel import EarPanel
+from cropviewer.gui.ears.marker import Marker
+from cropviewer.gui.ears.photo import PhotoView
+from cropviewer.gui.ears.tie_dialog import TieDialog
+from cropviewer.gui.session import Session
+from cropviewer.gui.table import Column, RowsTable
+from cropviewer.gui.widgets import column, label, row, tool_button
+from cropviewer.gui.workspace import Workspace
+from cropviewer.project import edits
+
+SHAPE_NAMES = {"maize": "Maize ears", "round": "Round fruit"}
+_COLUMNS = (
+    Column("capture", "Capture", 140),
+    Column("ear", "Ear", number="d"),
+    Column("plot_id", "Plot", 56),
+    Column("length_mm", "Length (mm)", number=".1f"),
+    Column("true_length_mm", "True length", number=".1f"),
+    Column("width_mm", "Width (mm)", number=".1f"),
+    Column("true_width_mm", "True width", number=".1f"),
+    Column("volume_cm3", "Volume (cm³)", number=".0f"),
+    Column("orientation_deg", "Orientation (°)", number=".0f"),
+    Column("pitch_deg", "Pitch (°)", number=".0f"),
+    Column("hidden_fraction", "Hidden", number=".0%"),
+    Column("flags", "Notes"),
+)
+
+
+class EarsWorkspace(Workspace):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.marker = Marker(session)
+        self.photo = PhotoView(session, self.marker)
+        self._add_commands()
+        self.captures = CapturesPanel(session, self.marker, actions, then=self.photo)
+        self.panel = EarPanel()
+        self.table = RowsTable("Accepted ears appear here. Click an ear, then press Enter.")
+        self.table.chosen.connect(
+            lambda key: self.marker.show(session.project.ears[key].capture, key)
+        )
+        self.count = label(bold=True)
+        self.shape = QComboBox()
+        self.shape.addItems(list(SHAPE_NAMES.values()))
+        self.shape.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
+        self.shape.activated.connect(self._choose_shape)
+
+        buttons = [
+            tool_button(actions[n]) for n in ("click", "brush", "eraser", "option", "accept")
+        ]
+        middle = column(row(*buttons, None, self.shape), self.photo, grow=self.photo)
+        others = (tool_button(actions[name]) for name in ("correct", "delete_ear", "export"))
+        below = column(row(self.count, None, *others), self.table)
+        self.arrange(self.captures, middle, self.panel, below)
+        self.setFocusProxy(self.photo)
+        session.changed.connect(self._fill)
+        self.marker.changed.connect(self._follow_marker)
+
+    def hint(self) -> str:
+        marker, marking = self.marker, self.marker.marking
+        if marker.problem or not marker.capture:
+            return marker.problem or "Open a folder of captures to begin."
+        if self.photo.tool != "click":
+            verb = "paint the ear" if self.photo.tool == "brush" else "erase"
+            return f"Drag to {verb}. [ and ] change the size. Enter accepts."
+        if marker.sam.unavailable:
+            return "SAM is not available. Paint the ear with the brush (B), or click to try again."
+        if not marking.marks:
+            return "Click an ear, or drag a box around it. N goes to the next unreviewed capture."
+        if marking.waits_for_sam and not marker.sam.is_ready(marker.capture):
+            return "The mask will appear when SAM has read this photo. Enter accepts it now."
+        other = f" M: mask {marking.choice + 1} of {len(marking.options)}." * (
+            len(marking.options) > 1
+        )
+        return f"Click each other piece; right-click excludes. Enter accepts.{other}"
+
+    def undo_unsaved(self) -> bool:
+        return self.marker.take_back_unaccepted()
+
+    def shut(self) -> None:
+        self.panel.scene.shut()
+
+    def _add_commands(self) -> None:
+        marker, add = self.marker, partial(self._actions.add, "Ears")
+        add(
+            Command(
+                "previous",
+                "Previous capture",
+                partial(marker.step, -1),
+                ("A", "Left"),
+                "chevron-left",
+            ),
+            Command(
+                "next", "Next capture", partial(marker.step, 1), ("D", "Right"), "chevron-right"
+            ),
+            Command("unreviewed", "Next unreviewed capture", marker.next_unreviewed, ("N",)),
+            Command("pass", "No ear in this capture", self._pass, ("X",)),
+        )
+        add(
+            Command("click", "Click", partial(self._use, "click"), ("C",), "cursor-default-click"),
+            Command("brush", "Brush", partial(self._use, "brush"), ("B",), "brush"),
+            Command("eraser", "Eraser", partial(self._use, "eraser"), ("E",), "eraser"),
+            Command("smaller", "Smaller brush", partial(self.photo.resize_brush, 0.8), ("[",)),
+            Command("larger", "Larger brush", partial(self.photo.resize_brush, 1.25), ("]",)),
+            Command("fit_photo", "Whole photo", self.photo.fit, ("F",)),
+        )
+        add(
+            Command(
+                "option",
+                "SAM's next mask",
+                marker.next_option,
+                ("M",),
+                "layers-outline",
+                "Other mask",
+            ),
+            Command("take_back", "Take back the last mark", marker.take_back, ("Backspace",)),
+            Command("clear", "Clear the marks", marker.clear, ("Esc",)),
+            Command(
+                "accept", "Accept the ear", marker.accept, ("Return", "Enter"), "check", "Accept"
+            ),
+            Command(
+                "correct", "Correct the selected ear", marker.correct, ("F2",), "pencil", "Correct"
+            ),
+            Command(
+                "delete_ear", "Delete the selected ear", self._delete, ("Del",), "delete", "Delete"
+            ),
+        )
+        add(
+            Command("tie", "Tie captures to plots…", self._tie, ("T",), "link-variant"),
+            Command(
+                "remove_captures", "Remove this folder's captures from the project", self._remove
+            ),
+            Command("checkpoint", "Use an original SAM checkpoint…", self._choose_checkpoint),
+            Command("sam2", "Use SAM 2.1", partial(self._set, "use SAM 2.1", sam_checkpoint="")),
+        )
+        tools = QActionGroup(self)
+        for name in ("click", "brush", "eraser"):
+            tools.addAction(self._actions[name]).setCheckable(True)
+        self._actions["click"].setChecked(True)
+
+    def _fill(self) -> None:
+        results, ears = self._session.results, self._session.project.ears
+        known = results.truth_columns(of_ears=True)
+        columns = [c for c in _COLUMNS if not c.name.startswith("true_") or c.name in known]
+        self.table.fill(columns, list(ears), lambda key: results.ear_row(ears[key]))
+        self.table.select(self.marker.selected)
+        words = [f"{len(ears)} measured" if ears else "Results"]
+        if waiting := len(results.project.waiting):
+            words.append(f"{waiting} waiting for SAM")
+        self.count.setText(", ".join(words) + " (simulated captures)" * bool(known))
+        self.shape.setCurrentText(SHAPE_NAMES[results.settings.shape])
+
+    def _follow_marker(self) -> None:
+        marker = self.marker
+        self.table.select(marker.selected)
+        busy = marker.marking.mask or marker.marking.prompt or marker.selected
+        waiting = "Measuring…" if busy else "Click an ear to see it completed in 3D."
+        self.panel.present(marker.scene, marker.problem or waiting)
+        self.hinted.emit()
+
+    def _use(self, tool: str) -> None:
+        self.photo.tool = tool
+        self.photo.update()
+        self.hinted.emit()
+
+    def _pass(self) -> None:
+        session, marker = self._session, self.marker
+        if marker.ears:
+            session.news.emit("This capture has ears. Delete them first.")
+        elif marker.capture and session.do(edits.pass_capture(session.project, marker.capture)):
+            marker.next_unreviewed()
+
+    def _delete(self) -> None:
+        if self.marker.selected:
+            self._session.do(edits.delete_ear(self._session.project, self.marker.selected))
+
+    def _remove(self) -> None:
+        project = self._session.project
+        if self.marker.capture:
+            self._session.do(
+                edits.remove_captures(project, project.captures[self.marker.capture].root)
+            )
+            self._session.news.emit(
+                "The captures left the project; their files are untouched. Ctrl+Z undoes it."
+            )
+
+    def _tie(self) -> None:
+        dialog = TieDialog(self._session, self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
+    def _choose_shape(self, index: int) -> None:
+        shape = list(SHAPE_NAMES)[index]
+        if shape != self._session.results.settings.shape:
+            self._set(f"measure {SHAPE_NAMES[shape].lower()}", shape=shape, model="")
+
+    def _choose_checkpoint(self) -> None:
+        if path := dialogs.choose_file(self, "Choose a SAM checkpoint", (".pth", ".pt")):
+            self._set(f"use {path.name}", sam_checkpoint=str(path))
+
+    def _set(self, what: str, **values: str) -> None:
+        self._session.do(edits.change_settings(self._session.project, what, **values))

@@ -1,0 +1,98 @@
+"""The selected plot: its ID, and its points in 3D."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLineEdit, QVBoxLayout, QWidget
+
+from cropviewer.core.geometry import unit
+from cropviewer.core.plots import PlotScene
+from cropviewer.gui.field.surveyor import Surveyor
+from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
+from cropviewer.gui.session import Session
+from cropviewer.gui.table import notes
+from cropviewer.gui.theme import ON_BACKDROP
+from cropviewer.gui.widgets import label, row
+
+_SOIL, _CANOPY = "#a08066", "#35b779"
+_TOWARD, _UP = unit(np.array([0.55, 1.0, -0.55])), np.array([0.0, 0.0, 1.0])
+
+
+class PlotPanel(QWidget):
+    def __init__(self, session: Session, surveyor: Surveyor, then: QWidget) -> None:
+        """`then` gets the keys back after the ID is typed."""
+        super().__init__()
+        self._session, self._surveyor = session, surveyor
+        self._shown: PlotScene | None = None
+        self.name = QLineEdit()
+        self.name.editingFinished.connect(self._rename)
+        self.name.returnPressed.connect(then.setFocus)
+        self.scene = Scene(panes=1)
+        layer, flat = self.scene.layer, {"point_size": 2, "lighting": False}
+        self._soil = layer(dots(BOX_EDGES), 0, color=_SOIL, **flat)
+        sample = dots(BOX_EDGES)
+        sample["shade"] = np.zeros(len(BOX_EDGES))
+        self._canopy = layer(
+            sample, 0, scalars="shade", clim=(-0.9, 1), show_scalar_bar=False, **flat
+        )
+        self._box = layer(lines(BOX_EDGES), 0, color=ON_BACKDROP, lighting=False)
+        self.sizes, self.details = label(bold=True, wrap=True), label(wrap=True)
+        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.details.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        key = QLabel(
+            f"<font color='{_CANOPY}'>●</font> canopy <font color='{_SOIL}'>●</font> ground"
+        )
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(row(label("Plot"), self.name, key))
+        layout.addWidget(self.scene, 1)
+        layout.addWidget(self.sizes)
+        layout.addWidget(self.details)
+        surveyor.changed.connect(self._follow)
+
+    def start_renaming(self) -> None:
+        self.name.setFocus()
+        self.name.selectAll()
+
+    def _rename(self) -> None:
+        if self.name.isModified():
+            self.name.setModified(False)
+            self._surveyor.rename(self.name.text().strip())
+            self._follow()
+
+    def _follow(self) -> None:
+        surveyor, results = self._surveyor, self._session.results
+        plot, survey = surveyor.plot, results.project.surveys.get(surveyor.survey)
+        self.name.setEnabled(plot is not None)
+        if not self.name.isModified():
+            self.name.setText(surveyor.selected)
+        traits = results.plot_row(survey, plot) if plot and survey else {}
+        height = traits.get("height_m")
+        self.sizes.setText(f"{height:.2f} m high, {traits['cover']:.0%} cover" if height else "")
+        if plot is None:
+            self.details.setText("Draw or select a plot to see its points.")
+        else:
+            bare = surveyor.survey == results.settings.bare_soil
+            words = "This survey is the bare soil." if bare else notes(traits)
+            size = f"{plot.length_m:.2f} × {plot.width_m:.2f} m"
+            self.details.setText(
+                f"{size}\n{words}" + "\nThe box stands as high as the height." * bool(height)
+            )
+        if surveyor.scene is not self._shown:
+            self._shown = surveyor.scene
+            if self._shown and len(self._shown.points):
+                self._draw(self._shown, results.settings.ground_cut_m)
+            self.scene.present(self._shown is not None and len(self._shown.points) > 0)
+
+    def _draw(self, scene: PlotScene, cut_m: float) -> None:
+        grown, plot = scene.heights_m > cut_m, scene.plot
+        top_m = float(np.percentile(scene.heights_m[grown], 95)) if grown.any() else cut_m
+        canopy = dots(scene.points[grown])
+        canopy["shade"] = scene.heights_m[grown] / max(top_m, 0.01)
+        self._canopy.copy_from(canopy)
+        self._soil.copy_from(dots(scene.points[~grown]))
+        box = (BOX_EDGES + (0.5, 0, 0.5)) * (plot.length_m, plot.width_m, top_m)
+        self._box.copy_from(lines(box))
+        right = unit(np.cross(_TOWARD, _UP))
+        across, high = (np.ptp(box @ way) for way in (right, np.cross(right, _TOWARD)))
+        self.scene.look(box.mean(axis=0), _TOWARD, _UP, across, high)

@@ -1,0 +1,171 @@
+"""The File menu's work: opening whatever the user chooses or drops, and exporting."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from cropviewer.core.errors import InputError
+from cropviewer.formats import clouds
+from cropviewer.formats.captures import CAMERA_FILE, capture_name
+from cropviewer.formats.layouts import read_layout
+from cropviewer.formats.tables import TABLE_SUFFIXES
+from cropviewer.gui import dialogs
+from cropviewer.gui.recompute import SUBJECTS, Recomputer
+from cropviewer.gui.session import Session
+from cropviewer.jobs.worker import Failed
+from cropviewer.project import edits
+from cropviewer.project.store import FILE_NAME, is_project
+from cropviewer.workflows.demo import make_demo, projects_folder
+from cropviewer.workflows.export import FILES, export_project
+from cropviewer.workflows.imports import Inventory, rescan, scan
+from cropviewer.workflows.rows import Report
+
+
+class Files(QObject):
+    added = Signal(object)  # an Inventory
+    rechecked = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self._queue: list[Path] = []
+        self._stale = False
+        self.recomputers = [Recomputer(session, subject) for subject in SUBJECTS]
+        for recomputer in self.recomputers:
+            self.rechecked.connect(recomputer.retry)
+        session.opened.connect(self.check_again)
+
+    def open_paths(self, paths: Sequence[Path]) -> None:
+        """Projects open; captures, surveys and layouts join the open project, or a new one."""
+        session = self._session
+        for path in map(_meant_by, paths):
+            with session.guarded():
+                if is_project(path):
+                    session.open(path)
+                elif path.is_dir() or path.suffix.lower() in clouds.SUFFIXES:
+                    self._have_project(path)
+                    if path.resolve() not in self._queue:
+                        self._queue.append(path.resolve())
+                elif path.suffix.lower() in TABLE_SUFFIXES:
+                    self._import_layout(path)
+                else:
+                    raise InputError(
+                        f"{path.name} is not a project, a folder of captures, a LAS or LAZ "
+                        "survey, or a layout table."
+                    )
+        self._scan_next()
+
+    def open_demo(self) -> None:
+        background = self._session.background
+        label = "Making the demo"
+        background.run(None, make_demo, lambda f: self.open_paths([f]), slot="demo", label=label)
+
+    def choose_captures(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "Open a folder of captures"):
+            self.open_paths([folder])
+
+    def choose_surveys(self) -> None:
+        self.open_paths(dialogs.choose_files(self._window, "Open surveys", clouds.SUFFIXES))
+
+    def choose_layout(self) -> None:
+        if path := dialogs.choose_file(self._window, "Import a layout", TABLE_SUFFIXES):
+            self.open_paths([path])
+
+    def choose_project(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "Open a project", projects_folder()):
+            with self._session.guarded():
+                self._session.open(folder)
+
+    def new_project(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "Folder for the new project"):
+            with self._session.guarded():
+                self._session.open(folder, create=True)
+
+    def check_again(self) -> None:
+        """Notices files that have changed, and measures whatever has no result."""
+        self._stale = True
+        self._scan_next()
+
+    def export(self) -> None:
+        session = self._session
+        out = dialogs.choose_folder(self._window, "Export the tables to", session.project.folder)
+        if out is None:
+            return
+        if present := [name for name in FILES if (out / name).exists()]:
+            question = f"Replace {', '.join(present)} in {out}?"
+            if (
+                QMessageBox.question(self._window, "Export", question)
+                != QMessageBox.StandardButton.Yes
+            ):
+                return
+        work = partial(export_project, session.project.folder, out)
+        session.background.run(
+            None, work, partial(self._exported, out), slot="export", label="Exporting"
+        )
+
+    def _exported(self, out: Path, report: Report) -> None:
+        self._session.news.emit(f"Exported ears.csv and plots.csv to {out}")
+        if report.problems:
+            self._session.problem.emit(f"Exported to {out}. {' '.join(report.problems[:3])}")
+
+    def _import_layout(self, path: Path) -> None:
+        session, plots = self._session, read_layout(path)
+        self._have_project(path)
+        replaced = sum(plot.id in session.project.plots for plot in plots)
+        if session.do(edits.put_plots(session.project, plots, f"import {path.name}")):
+            also = f", replacing {replaced} with the same IDs" if replaced else ""
+            session.news.emit(f"Imported {len(plots)} plots{also}.")
+
+    def _have_project(self, first: Path) -> None:
+        """Nobody is asked where to save. Opening the same folder again finds the same project."""
+        if not self._session.is_open:
+            mark = hashlib.sha256(bytes(first.resolve())).hexdigest()[:6]
+            self._session.open(projects_folder() / f"{first.stem}-{mark}", create=True)
+
+    def _scan_next(self) -> None:
+        """One scan at a time, since each must know what the one before it found."""
+        session = self._session
+        if session.background.is_running("scan") or not session.is_open:
+            return
+        known, paths = Inventory.of(session.project), self._queue
+        run = partial(session.background.run, "batch", failed=self._failed, slot="scan")
+        if self._stale:
+            self._stale = False
+            run(partial(rescan, known), self._checked, label="Checking files")
+        elif paths:
+            self._queue = []
+            run(partial(scan, known, paths), self._scanned, label="Opening")
+
+    def _checked(self, found: Inventory) -> None:
+        session = self._session
+        session.store(found.changes(session.project))
+        self._settle()
+
+    def _scanned(self, outcome: tuple[Inventory, list[str]]) -> None:
+        session, (found, problems) = self._session, outcome
+        if session.store(found.changes(session.project)):
+            self.added.emit(found)
+        if problems:
+            session.problem.emit(" ".join(problems))
+        self._settle()
+
+    def _settle(self) -> None:
+        self._session.store(self._session.results.outdated())
+        self.rechecked.emit()
+        self._scan_next()
+
+    def _failed(self, failure: Failed) -> None:
+        self._session.background.tell(failure)
+        self._scan_next()
+
+
+def _meant_by(path: Path) -> Path:
+    """One file of a project or of a capture stands for its folder."""
+    stands_in = (
+        path.name.lower() in (FILE_NAME, CAMERA_FILE) or capture_name(path.name) != path.name
+    )
+    return path.parent if stands_in and path.is_file() else path

@@ -1,0 +1,110 @@
+"""Keeps the project's results in step with its ears, plots and settings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer
+
+from cropviewer.gui.background import Activity
+from cropviewer.gui.session import Session
+from cropviewer.jobs.worker import Failed
+from cropviewer.project.store import Project, Table
+from cropviewer.workflows.ear_tasks import run_ear_tasks
+from cropviewer.workflows.plot_tasks import run_plot_tasks
+from cropviewer.workflows.results import Results
+
+_FEW = 2
+_CHUNK = 25
+
+
+@dataclass(frozen=True)
+class Subject:
+    doing: str
+    pending: Callable[[Results], Sequence[Any]]
+    run: Callable[..., dict[str, Any]]
+    table: Callable[[Project], Table[Any]]
+    lane_for_few: str
+    lane_for_many: str
+
+
+SUBJECTS = (
+    Subject(
+        "Measuring ears",
+        Results.pending_ears,
+        run_ear_tasks,
+        lambda p: p.ear_results,
+        "clicks",
+        "batch",
+    ),
+    Subject(
+        "Measuring plots",
+        Results.pending_plots,
+        run_plot_tasks,
+        lambda p: p.plot_results,
+        "field",
+        "field",
+    ),
+)
+
+
+class Recomputer(QObject):
+    """Works a chunk at a time, so that results are stored as they come and clicks get a turn."""
+
+    def __init__(self, session: Session, subject: Subject) -> None:
+        super().__init__(session)
+        self._session, self._subject = session, subject
+        self._held: set[str] = set()  # failed or cancelled, and not tried again until asked
+        self._activity: Activity | None = None
+        self._most = 0
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._continue)
+        session.changed.connect(self._soon.start)
+        session.leaving.connect(self._rest)
+
+    def retry(self) -> None:
+        self._held.clear()
+        self._soon.start()
+
+    def _pending(self) -> list[Any]:
+        tasks = self._subject.pending(self._session.results)
+        return [task for task in tasks if task.key not in self._held]
+
+    def _continue(self) -> None:
+        background, subject = self._session.background, self._subject
+        if background.is_running(self):
+            return
+        if not (tasks := self._pending()):
+            self._rest()
+            return
+        self._most = max(self._most, len(tasks))
+        if self._most > _FEW:
+            self._activity = self._activity or Activity(subject.doing, self._hold)
+            self._activity.share = 1 - len(tasks) / self._most
+            background.show(self._activity)
+        lane = subject.lane_for_many if self._most > _FEW else subject.lane_for_few
+        work = partial(subject.run, tasks[:_CHUNK])
+        background.run(lane, work, self._store, self._failed, slot=self, rank=2)
+
+    def _store(self, results: dict[str, Any]) -> None:
+        table = self._subject.table(self._session.project)
+        if not self._session.store(table.put(key, result) for key, result in results.items()):
+            self._hold()
+        elif problems := [result.problem for result in results.values() if result.problem]:
+            self._session.problem.emit(problems[0])
+
+    def _failed(self, failure: Failed) -> None:
+        self._session.problem.emit(f"{failure.message} Press F5 to measure again.")
+        self._hold()
+
+    def _hold(self) -> None:
+        self._held.update(task.key for task in self._pending())
+        self._session.background.drop(self)
+        self._session.news.emit("Measuring has stopped. F5 takes it up again.")
+        self._rest()
+
+    def _rest(self) -> None:
+        self._soon.stop()
+        self._session.background.hide(self._activity)
+        self._activity, self._most = None, 0

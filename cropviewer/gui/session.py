@@ -1,0 +1,125 @@
+"""The open project, as the window's parts share it."""
+
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QSettings, Signal
+
+from cropviewer.core.errors import CropviewerError, InputError, explain
+from cropviewer.gui.background import Background
+from cropviewer.project.edits import Edit, History
+from cropviewer.project.store import Change, Project, is_project
+from cropviewer.workflows.results import Results
+
+_RECENT_PROJECTS = 8
+
+
+class Session(QObject):
+    leaving = Signal()  # the project is about to close
+    opened = Signal()
+    changed = Signal()
+    problem = Signal(str)
+    news = Signal(str)
+    saved = Signal(bool)
+    device_known = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.background = Background()
+        self.background.problem.connect(self.problem)
+        self._lock: QLockFile | None = None
+        self._adopt(Project.blank())
+
+    @property
+    def is_open(self) -> bool:
+        return self._lock is not None
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Shows a failure that the user can act on, and leaves the rest of the block undone."""
+        try:
+            yield
+        except (CropviewerError, OSError, sqlite3.Error) as error:
+            self.problem.emit(explain(error))
+
+    def open(self, folder: Path, create: bool = False) -> None:
+        """Loads fully before it switches, so that a failure leaves the present project open."""
+        if self.is_open and folder.resolve() == self.project.folder:
+            return
+        project = Project.open(folder, create)
+        lock = QLockFile(str(project.folder / "window.lock"))
+        lock.setStaleLockTime(0)
+        if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
+            project.close()
+            raise InputError(f"{project.folder.name} is open in another window. Use that one.")
+        self._leave()
+        self._lock = lock
+        self._adopt(project)
+        for leftover in project.cache.glob("surveys/partial-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        others = [str(path) for path in recent_projects() if path != project.folder]
+        _preferences().setValue("recent", "\n".join([str(project.folder), *others]))
+        self.opened.emit()
+        self.changed.emit()
+
+    def close(self) -> None:
+        self._leave()
+        self.background.close()
+
+    def do(self, edit: Edit, also: Iterable[Change] = ()) -> bool:
+        return self._write(lambda: self.history.do(edit, also))
+
+    def store(self, changes: Iterable[Change]) -> bool:
+        """Saves what is not the user's edit, and so is not undone."""
+        changes = list(changes)
+        return not changes or self._write(lambda: self.project.apply(changes))
+
+    def undo(self) -> None:
+        self._step(self.history.done, self.history.undo, "Undone", "undo")
+
+    def redo(self) -> None:
+        self._step(self.history.undone, self.history.redo, "Redone", "redo")
+
+    def _step(self, edits: list[Edit], step: Callable[[], object], past: str, verb: str) -> None:
+        if not edits:
+            self.news.emit(f"There is nothing to {verb}.")
+            return
+        label = edits[-1].label
+        if self._write(step):
+            self.news.emit(f"{past}: {label}.")
+
+    def _write(self, write: Callable[[], object]) -> bool:
+        try:
+            write()
+        except sqlite3.Error as error:
+            self.problem.emit(f"That was not saved. {explain(error)}")
+            self.saved.emit(False)
+            return False
+        self.results = Results(self.project)
+        self.saved.emit(True)
+        self.changed.emit()
+        return True
+
+    def _adopt(self, project: Project) -> None:
+        self.project = project
+        self.history = History(project)
+        self.results = Results(project)
+
+    def _leave(self) -> None:
+        self.leaving.emit()
+        self.background.drop_all()
+        self.project.close()
+        if self._lock:
+            self._lock.unlock()
+
+
+def recent_projects() -> list[Path]:
+    folders = map(Path, str(_preferences().value("recent", "")).splitlines())
+    return [folder for folder in folders if is_project(folder)][:_RECENT_PROJECTS]
+
+
+def _preferences() -> QSettings:
+    return QSettings("cropviewer", "cropviewer")

@@ -1,0 +1,85 @@
+"""The status bar, and the banner that shows a problem."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
+
+from cropviewer.gui.session import Session
+from cropviewer.gui.widgets import button, label, row, shrinking_label
+
+_NEWS_MS = 6000
+
+
+class Banner(QFrame):
+    """A problem stays in view until it is dismissed, and never blocks the work."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setStyleSheet("Banner { background: #ffe2b8 } QLabel { color: #3d2a00 }")
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        dismiss = button("Dismiss", self.hide)
+        dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(10, 4, 6, 4)
+        layout.addWidget(self.text, 1)
+        layout.addWidget(dismiss)
+        self.hide()
+
+    def tell(self, message: str) -> None:
+        self.text.setText(message)
+        self.show()
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._background, self._hint = session.background, ""
+        self.message, self.doing, self.device, self.saved = (
+            shrinking_label(),
+            label(),
+            label(),
+            label(),
+        )
+        self.bar = QProgressBar(maximum=1000, textVisible=False)
+        self.bar.setFixedSize(110, 12)
+        self.cancel = button("Cancel", lambda: self._background.activities[-1].cancel())
+        self.cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._job = row(self.doing, self.bar, self.cancel)
+        self.setFixedHeight(self._job.sizeHint().height() + 6)
+        self.addWidget(self.message, 1)
+        for widget in (self._job, self.device, self.saved):
+            self.addPermanentWidget(widget)
+        self.message.setIndent(6)
+        self._news = QTimer(self, singleShot=True, interval=_NEWS_MS)
+        self._news.timeout.connect(lambda: self.message.setText(self._hint))
+        session.news.connect(self._announce)
+        session.device_known.connect(self.device.setText)
+        session.saved.connect(lambda saved: self.saved.setText("Saved" if saved else "Not saved"))
+        session.opened.connect(lambda: self.saved.setText("Saved"))
+        self._background.activities_changed.connect(self._show_job)
+        self._show_job()
+
+    def set_hint(self, hint: str) -> None:
+        if hint != self._hint:
+            self._hint = hint
+            self._news.stop()
+            self.message.setText(hint)
+
+    def _announce(self, news: str) -> None:
+        self.message.setText(news)
+        self._news.start()
+
+    def _show_job(self) -> None:
+        activities = self._background.activities
+        self._job.setVisible(bool(activities))
+        if not activities:
+            return
+        newest = activities[-1]
+        text = self.fontMetrics().elidedText(newest.doing, Qt.TextElideMode.ElideRight, 280)
+        if (left := newest.seconds_left) is not None:
+            text += f", {left / 60:.0f} min left" if left > 90 else f", {left:.0f} s left"
+        if len(activities) > 1:
+            text += f" (and {len(activities) - 1} more)"
+        self.doing.setText(text)
+        self.bar.setMaximum(1000 if newest.share else 0)
+        self.bar.setValue(round(1000 * newest.share))

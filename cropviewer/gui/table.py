@@ -1,0 +1,186 @@
+"""One table widget for captures, surveys, results and models."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from natsort import natsorted
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from cropviewer.core.flags import FLAGS
+from cropviewer.workflows.rows import EAR_COLUMNS, PLOT_COLUMNS, TRUTH_COLUMNS, Row
+
+Index = QModelIndex | QPersistentModelIndex
+_MEANINGS = EAR_COLUMNS | PLOT_COLUMNS | TRUTH_COLUMNS
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    title: str
+    width: int = 0  # or else the title's
+    number: str = ""  # the format of a number
+
+
+def notes(row: Row) -> str:
+    """A row's flags, spelled out."""
+    if "flags" not in row:
+        return "Not measured yet."
+    return " ".join(FLAGS[flag] for flag in str(row["flags"]).split(";") if flag)
+
+
+class _Rows(QAbstractTableModel):
+    """Rows are made when they come into view, so a long table costs no more than a short one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: Sequence[Column] = ()
+        self.keys: list[Any] = []
+        self.make: Callable[[Any], Row] = dict
+        self.made: dict[Any, Row] = {}
+
+    def row(self, key: Any) -> Row:
+        if key not in self.made:
+            self.made[key] = self.make(key)
+        return self.made[key]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.keys)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.columns)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in _ROLES:
+            return None
+        column = self.columns[index.column()]
+        if role == _ALIGNMENT:
+            return _RIGHT if column.number else None
+        row = self.row(self.keys[index.row()])
+        if column.name == "flags":
+            return notes(row)
+        value = row.get(column.name)
+        return "" if value is None else format(value, column.number)
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == _ALIGNMENT:
+            return _RIGHT if column.number else _LEFT
+        return {_DISPLAY: column.title, _TOOLTIP: _MEANINGS.get(column.name)}.get(role)
+
+
+_DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
+_ALIGNMENT = int(Qt.ItemDataRole.TextAlignmentRole)
+_ROLES = {_DISPLAY, _TOOLTIP, _ALIGNMENT}
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class RowsTable(QTableView):
+    chosen = Signal(object)  # the key of the row that the user selected
+
+    def __init__(self, when_empty: str, stretch: int = -1) -> None:
+        super().__init__()
+        self._when_empty, self._stretch = when_empty, stretch
+        self._rows = _Rows()
+        self._order: list[Any] = []
+        self._selected: Any = None
+        self.setModel(self._rows)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(self._arrange)
+
+    @property
+    def rows(self) -> list[Row]:
+        return [self._rows.row(key) for key in self._rows.keys]
+
+    def fill(
+        self, columns: Sequence[Column], keys: Sequence[Any], make: Callable[[Any], Row]
+    ) -> None:
+        self._rows.make, self._rows.made, self._order = make, {}, list(keys)
+        if list(columns) != list(self._rows.columns):
+            self._rows.beginResetModel()
+            self._rows.columns, self._rows.keys = columns, []
+            self._rows.endResetModel()
+            self._size_columns()
+        self._arrange()
+
+    def select(self, key: Any, reveal: bool = True) -> None:
+        """Selects the key's row without announcing it."""
+        moved, self._selected = key != self._selected, key
+        if key not in self._rows.keys:
+            self.clearSelection()
+            return
+        index = self._rows.index(self._rows.keys.index(key), 0)
+        self.setAutoScroll(reveal and moved)
+        self.setCurrentIndex(index)
+        self.setAutoScroll(True)
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        super().selectionChanged(selected, deselected)
+        if indexes := selected.indexes():
+            key = self._rows.keys[indexes[0].row()]
+            if key != self._selected:
+                self._selected = key
+                self.chosen.emit(key)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._rows.keys:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(self.palette().placeholderText().color())
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(
+                    self.viewport().rect().adjusted(9, 0, -9, 0), flags, self._when_empty
+                )
+
+    def _arrange(self) -> None:
+        header, rows, keys = self.horizontalHeader(), self._rows, self._order
+        if 0 <= (section := header.sortIndicatorSection()) < len(rows.columns):
+            name = rows.columns[section].name
+            backward = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+            known = [key for key in keys if rows.row(key).get(name) is not None]
+            unknown = [key for key in keys if rows.row(key).get(name) is None]
+            keys = natsorted(known, lambda key: rows.row(key)[name], backward) + unknown
+        if keys != rows.keys:
+            scrolled = self.verticalScrollBar().value()
+            rows.beginResetModel()
+            rows.keys = keys
+            rows.endResetModel()
+            self.updateGeometries()
+            self.verticalScrollBar().setValue(scrolled)
+            self.select(self._selected, reveal=False)
+        self.viewport().update()
+
+    def _size_columns(self) -> None:
+        header, columns = self.horizontalHeader(), self._rows.columns
+        for index, column in enumerate(columns):
+            fitted = self.fontMetrics().horizontalAdvance(column.title) + 22
+            header.setSectionResizeMode(index, QHeaderView.ResizeMode.Interactive)
+            header.resizeSection(index, max(column.width, fitted))
+        header.setSectionResizeMode(self._stretch % len(columns), QHeaderView.ResizeMode.Stretch)

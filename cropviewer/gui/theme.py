@@ -1,0 +1,31 @@
+"""Colours and icons. The colours are Okabe and Ito's, which colour-blind users can tell apart."""
+
+import qtawesome
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPolygonF
+
+MEASURED = "#56b4e9"
+INFERRED = "#e69f00"
+EXCLUDED = "#d55e00"
+SELECTED = "#f0e442"
+BACKDROP = "#20242a"  # behind photos, maps and 3D views, in either theme
+ON_BACKDROP = "#e6e9ed"
+
+
+def icon(name: str) -> QIcon:
+    found: QIcon = qtawesome.icon(f"mdi6.{name}")
+    return found
+
+
+def tinted(color: str, alpha: int) -> QColor:
+    tint = QColor(color)
+    tint.setAlpha(alpha)
+    return tint
+
+
+def draw_outline(painter: QPainter, outline: QPolygonF, color: str, width: float) -> None:
+    """A line with a dark rim, which shows on any background."""
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(tinted("black", 150), width + 2), QPen(QColor(color), width)):
+        painter.setPen(pen)
+        painter.drawPolygon(outline)

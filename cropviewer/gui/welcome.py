@@ -1,0 +1,55 @@
+"""The first screen."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
+
+from cropviewer.gui.files import Files
+from cropviewer.gui.session import recent_projects
+from cropviewer.gui.widgets import button, label
+from cropviewer.workflows.demo import projects_folder
+
+
+class Welcome(QWidget):
+    def __init__(self, files: Files) -> None:
+        super().__init__()
+        title = label("cropviewer", bold=True)
+        title.setStyleSheet("font-size: 30px")
+        self.demo = button(
+            "Open the demo: a simulated maize field and trial", files.open_demo, "sprout"
+        )
+        self.captures = button(
+            "Open captures, to measure ears or fruit…", files.choose_captures, "corn"
+        )
+        self.survey = button(
+            "Open a survey, to measure plots…", files.choose_surveys, "map-outline"
+        )
+        self.recent: list[QPushButton] = []
+        for folder in recent_projects():
+            name = folder.name.replace("&", "&&")
+            self.recent.append(button(name, partial(files.open_paths, [folder]), "folder-outline"))
+            self.recent[-1].setToolTip(str(folder))
+            self.recent[-1].setFlat(True)
+            self.recent[-1].setStyleSheet("text-align: left; padding: 4px")
+        saving = (
+            f"Or drop files and folders here. Your work is saved as you go, in {projects_folder()}."
+        )
+
+        content = QWidget()
+        content.setFixedWidth(460)
+        layout = QVBoxLayout(content)
+        layout.addWidget(title)
+        layout.addWidget(label("Ears and plots, from field captures to tables."))
+        layout.addSpacing(16)
+        for start in (self.demo, self.captures, self.survey):
+            start.setIconSize(QSize(28, 28))
+            start.setStyleSheet("text-align: left; padding: 10px")
+            layout.addWidget(start)
+        layout.addWidget(label(saving, wrap=True))
+        if self.recent:
+            layout.addSpacing(16)
+            layout.addWidget(label("Recent projects", bold=True))
+        for project in self.recent:
+            layout.addWidget(project)
+        QVBoxLayout(self).addWidget(content, alignment=Qt.AlignmentFlag.AlignCenter)

@@ -1,0 +1,222 @@
+"""The main window, which only assembles."""
+
+from functools import partial
+from html import escape
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QDialog,
+    QLineEdit,
+    QMainWindow,
+    QMessageBox,
+    QStackedWidget,
+    QTextBrowser,
+    QToolBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cropviewer.gui.actions import Actions, Command
+from cropviewer.gui.ears.workspace import EarsWorkspace
+from cropviewer.gui.field.workspace import FieldWorkspace
+from cropviewer.gui.files import Files
+from cropviewer.gui.models.workspace import ModelsWorkspace
+from cropviewer.gui.session import Session
+from cropviewer.gui.status import Banner, StatusBar
+from cropviewer.gui.theme import icon
+from cropviewer.gui.welcome import Welcome
+from cropviewer.gui.widgets import column
+from cropviewer.gui.workspace import Workspace
+from cropviewer.workflows.doctor import Finding, diagnose
+from cropviewer.workflows.imports import Inventory
+
+_MOUSE = (
+    "<h3>Mouse</h3><p><b>Photo:</b> a click includes, Shift+click or right-click excludes, and a "
+    "drag draws a box.<br>"
+    "<b>Map:</b> two clicks make a plot; Shift+click starts one inside another."
+    "<br><b>Both:</b> the wheel zooms, and middle-drag or Space+drag pans.<br>"
+    "<b>3D:</b> the left button rotates and the right pans.</p>"
+)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session()
+        self.files = Files(session, self)
+        self.commands = Actions(self)
+        self._add_commands()
+        self.ears = EarsWorkspace(session, self.commands)
+        self.field = FieldWorkspace(session, self.commands)
+        self.models = ModelsWorkspace(session)
+        self.workspaces: dict[str, Workspace] = {
+            "Ears": self.ears,
+            "Field": self.field,
+            "Models": self.models,
+        }
+        self.welcome, self.banner, self.status = Welcome(self.files), Banner(), StatusBar(session)
+        self.pages = QStackedWidget()
+        for page in (self.welcome, *self.workspaces.values()):
+            self.pages.addWidget(page)
+        self.rail = self._make_rail()
+        self.setCentralWidget(column(self.banner, self.pages, grow=self.pages))
+        self.setStatusBar(self.status)
+        self.setWindowTitle("cropviewer")
+        self.setWindowIcon(icon("corn"))
+        self.setAcceptDrops(True)
+        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
+
+        session.problem.connect(self.banner.tell)
+        session.opened.connect(self._opened)
+        self.files.added.connect(self._show_added)
+        self.files.rechecked.connect(self.field.surveyor.retry)
+        self.files.rechecked.connect(self.ears.marker.retry)
+        for workspace in self.workspaces.values():
+            workspace.hinted.connect(self._hint)
+        if isinstance(application := QApplication.instance(), QApplication):
+            application.focusChanged.connect(self._focused)
+        self.go_to("")
+
+    def go_to(self, name: str) -> None:
+        """Shows a workspace or, with no name, the first screen."""
+        page = self.workspaces.get(name, self.welcome)
+        self.pages.setCurrentWidget(page)
+        page.setFocus()
+        self.rail.setVisible(bool(name))
+        for menu in ("Edit", "View", "Ears", "Field"):
+            self.commands.enable(menu, menu == name if menu in self.workspaces else bool(name))
+        for command in ("export", "layout", "recheck"):
+            self.commands[command].setEnabled(bool(name))
+        if name:
+            self.commands[name].setChecked(True)
+        self._hint()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.files.open_paths(
+            [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.background.is_running("train"):
+            question = "A model is still being trained. Stop it and quit?"
+            if QMessageBox.question(self, "Quit", question) != QMessageBox.StandardButton.Yes:
+                event.ignore()
+                return
+        self.setFocus()  # a box that is being typed in saves its text as it loses the focus
+        self.session.close()
+        for workspace in self.workspaces.values():
+            workspace.shut()
+
+    def _add_commands(self) -> None:
+        files, add = self.files, self.commands.add
+        add(
+            "File",
+            Command(
+                "captures", "Open captures…", files.choose_captures, ("Ctrl+O",), "folder-image"
+            ),
+            Command(
+                "surveys", "Open surveys…", files.choose_surveys, ("Ctrl+Shift+O",), "plus", "Add"
+            ),
+            Command(
+                "layout",
+                "Import a layout…",
+                files.choose_layout,
+                ("Ctrl+L",),
+                "view-grid-plus-outline",
+            ),
+            Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
+        )
+        add(
+            "File",
+            Command("new", "New project…", files.new_project, ("Ctrl+N",)),
+            Command("project", "Open a project…", files.choose_project),
+            Command("demo", "Open the demo", files.open_demo),
+        )
+        add(
+            "File",
+            Command("export", "Export CSV…", files.export, ("Ctrl+E",), "table-arrow-right"),
+            Command("quit", "Quit", self.close, ("Ctrl+Q",)),
+        )
+        add(
+            "Edit",
+            Command("undo", "Undo", self._undo, ("Ctrl+Z",), "undo"),
+            Command("redo", "Redo", self.session.redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo"),
+        )
+        views = ("Ears", "corn"), ("Field", "map-outline"), ("Models", "brain")
+        for number, (name, picture) in enumerate(views, start=1):
+            add(
+                "View", Command(name, name, partial(self.go_to, name), (f"Ctrl+{number}",), picture)
+            )
+        add(
+            "Help",
+            Command("keys", "Mouse and keys", self._show_keys, ("F1",)),
+            Command("doctor", "Check this computer", self._diagnose),
+        )
+
+    def _make_rail(self) -> QToolBar:
+        rail = QToolBar(movable=False, iconSize=QSize(28, 28))
+        rail.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        rail.toggleViewAction().setVisible(False)
+        group = QActionGroup(self)
+        for name in self.workspaces:
+            group.addAction(self.commands[name]).setCheckable(True)
+            rail.addAction(self.commands[name])
+            rail.widgetForAction(self.commands[name]).setMinimumWidth(58)
+        self.addToolBar(Qt.ToolBarArea.LeftToolBarArea, rail)
+        return rail
+
+    def _opened(self) -> None:
+        project = self.session.project
+        self.banner.hide()
+        self.setWindowTitle(f"{project.folder} – cropviewer")
+        self.go_to("Field" if project.surveys and not project.captures else "Ears")
+
+    def _show_added(self, found: Inventory) -> None:
+        if found.captures:
+            self.go_to("Ears")
+            if self.ears.marker.capture not in found.captures:
+                self.ears.marker.show(next(iter(found.captures)))
+        elif found.surveys:
+            self.go_to("Field")
+            self.field.surveyor.show(next(iter(found.surveys)))
+
+    def _undo(self) -> None:
+        page = self.pages.currentWidget()
+        if not (isinstance(page, Workspace) and page.undo_unsaved()):
+            self.session.undo()
+
+    def _hint(self) -> None:
+        page = self.pages.currentWidget()
+        self.status.set_hint(page.hint() if isinstance(page, Workspace) else "")
+
+    def _focused(self, _: QWidget | None, widget: QWidget | None) -> None:
+        self.commands.yield_keys(isinstance(widget, QLineEdit | QAbstractSpinBox))
+
+    def _show_keys(self) -> None:
+        self._show_text("Mouse and keys", _MOUSE + self.commands.help_html())
+
+    def _diagnose(self) -> None:
+        def show(findings: list[Finding]) -> None:
+            lines = (
+                f"<p><b>{f.subject}</b> ({f.verdict}): {escape(f.detail)}</p>" for f in findings
+            )
+            self._show_text("This computer", "".join(lines))
+
+        self.session.background.run(None, diagnose, show, slot="doctor", label="Checking")
+
+    def _show_text(self, title: str, html: str) -> None:
+        dialog, text = QDialog(self), QTextBrowser()
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(title)
+        dialog.resize(560, 600)
+        text.setHtml(html)
+        QVBoxLayout(dialog).addWidget(text)
+        dialog.show()

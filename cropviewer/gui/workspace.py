@@ -1,0 +1,30 @@
+"""The frame that Ears and Field share: a list, a flat view and a 3D view, over a table."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from cropviewer.gui.widgets import split
+
+
+class Workspace(QWidget):
+    hinted = Signal()
+
+    def hint(self) -> str:
+        """What a click does now."""
+        return ""
+
+    def undo_unsaved(self) -> bool:
+        """Undoes work in hand that is not yet an edit. False if there is none."""
+        return False
+
+    def shut(self) -> None:
+        """Lets go of what Qt would not free by itself."""
+
+    def arrange(self, left: QWidget, middle: QWidget, right: QWidget, below: QWidget) -> None:
+        above = split(Qt.Orientation.Horizontal, (left, 235), (middle, 680), (right, 360))
+        self.fill_with(split(Qt.Orientation.Vertical, (above, 500), (below, 190)))
+
+    def fill_with(self, content: QWidget) -> None:
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 4, 6, 0)
+        layout.addWidget(content)

@@ -1,0 +1,131 @@
+"""Sets cropviewer up in .venv, then runs it. It needs only Python's standard library.
+
+python packaging/launch.py [ARGUMENTS]        the app, or one of its commands
+python packaging/launch.py test [ARGUMENTS]   the tests; the arguments go to pytest
+python packaging/launch.py setup              only installs, with the developers' tools
+"""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+OLDEST_PYTHON = (3, 11)
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+PINS = "packaging/constraints.txt"
+WINDOW_PACKAGES = (
+    *("libgl1", "libegl1", "libgl1-mesa-dri", "libglx-mesa0", "libglib2.0-0", "libdbus-1-3"),
+    *("libxkbcommon-x11-0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1"),
+    *("libxcb-shape0", "libxcb-xinerama0", "libxcb-image0", "libxcb-render-util0"),
+    *("libgomp1", "libfontconfig1", "fonts-dejavu-core"),
+)
+TEST_PACKAGES = ("xvfb", "xauth")
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < OLDEST_PYTHON:
+        raise SystemExit("cropviewer needs Python 3.11 or later. Get it from python.org.")
+    developing = arguments[:1] in (["test"], ["setup"])
+    install_system_packages(developing)
+    install_python_packages(developing)
+    if arguments[:1] == ["setup"]:
+        return 0
+    if developing:
+        return subprocess.call(
+            [*virtual_screen(), PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT
+        )
+    return subprocess.call([PYTHON, "-m", "cropviewer", *arguments])
+
+
+def install_system_packages(developing: bool) -> None:
+    if sys.platform != "linux" or not shutil.which("apt-get"):
+        return
+    wanted = [*WINDOW_PACKAGES, *(TEST_PACKAGES if developing else ())]
+    if importlib.util.find_spec("ensurepip") is None:
+        wanted.append(f"python{sys.version_info.major}.{sys.version_info.minor}-venv")
+    fields = "${db:Status-Abbrev},${Package},${Provides}\n"
+    missing = not_installed(
+        wanted, subprocess.check_output(["dpkg-query", "-Wf", fields], text=True)
+    )
+    if not missing:
+        return
+    install = ["apt-get", "install", "-y", "--no-install-recommends", *missing]
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    if sudo and not agrees(f"The window needs {', '.join(missing)}. Install them with sudo?"):
+        print("If the window does not open, run: sudo", *install, file=sys.stderr)
+        return
+    subprocess.call([*sudo, "apt-get", "update"])  # one unreachable source need not stop us
+    step("Installing system libraries", [*sudo, *install])
+
+
+def not_installed(wanted: list[str], listing: str) -> list[str]:
+    """A package also counts as there when another provides it, as Ubuntu's renamed ones do."""
+    present = {
+        name.split()[0]
+        for status, *names in (line.split(",") for line in listing.splitlines())
+        if status[1:2] == "i"
+        for name in names
+        if name.strip()
+    }
+    return [package for package in wanted if package not in present]
+
+
+def agrees(question: str) -> bool:
+    return sys.stdin.isatty() and input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+
+
+def install_python_packages(developing: bool) -> None:
+    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", PINS))
+    digest = hashlib.sha256(recipe + bytes(ROOT)).hexdigest()
+    stamp = VENV / "installed.txt"
+    installed = stamp.read_text().split() if stamp.exists() and PYTHON.exists() else []
+    if digest in installed and (not developing or "dev" in installed):
+        return
+    if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip"], capture_output=True).returncode:
+        step("Making .venv", [sys.executable, "-m", "venv", "--clear", VENV])
+    pip: list[str | Path] = [PYTHON, "-m", "pip", "install", "-c", PINS]
+    if sys.platform == "win32" and shutil.which("nvidia-smi"):
+        # Windows' usual torch has no CUDA. uv finds the build that suits the driver.
+        step("Installing uv", [*pip, "uv"])
+        uv: list[str | Path] = [
+            PYTHON,
+            "-m",
+            "uv",
+            "pip",
+            "install",
+            "--python",
+            PYTHON,
+            "-c",
+            PINS,
+        ]
+        step("Installing torch for the GPU", [*uv, "--torch-backend=auto", "torch", "torchvision"])
+    step(
+        "Installing cropviewer (some minutes, once)", [*pip, "-e", ".[dev]" if developing else "."]
+    )
+    stamp.write_text(f"{digest} {'dev' if developing else 'app'}")
+
+
+def virtual_screen() -> list[str]:
+    if sys.platform == "linux" and shutil.which("xvfb-run"):
+        return ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1366x768x24"]
+    return []
+
+
+def step(doing: str, command: list[str | Path]) -> None:
+    print(f"{doing}...", flush=True)
+    if subprocess.call(command, cwd=ROOT):
+        raise SystemExit(f"{doing} failed; the cause is above. Run this again to carry on.")
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,149 @@
+"""Works the real window with mouse and keys. The tests, benchmarks and screenshots share it."""
+
+import time
+from unittest import mock
+
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from cropviewer.gui.window import MainWindow
+
+LEFT, RIGHT, MIDDLE = Qt.LeftButton, Qt.RightButton, Qt.MiddleButton
+
+
+class App:
+    def __init__(self):
+        self.start()
+
+    def start(self):
+        self.window = MainWindow()
+        self.window.show()
+        self.activate()
+
+    def activate(self):
+        self.window.activateWindow()
+        assert QTest.qWaitForWindowActive(self.window)
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+
+    def reopen(self):
+        folder = self.project.folder
+        self.close()
+        self.start()
+        self.drop(folder)
+        return self
+
+    @property
+    def project(self):
+        return self.window.session.project
+
+    @property
+    def marker(self):
+        return self.window.ears.marker
+
+    @property
+    def problem(self):
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""
+
+    def wait(self, condition, seconds=240):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"Timed out. {self.problem}"
+            self.pause(0.002)
+
+    def pause(self, seconds):
+        """Lets the window work. QTest's own wait would keep the workers' threads from running."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            QApplication.processEvents()
+            time.sleep(0.001)
+
+    def settle(self):
+        """Waits for everything except SAM's own preparations."""
+        background = self.window.session.background
+        slots = ["scan", "photo", "mask", "scene", "survey", "plot", "detail", "demo", "export"]
+        slots += self.window.files.recomputers
+        while True:
+            self.wait(lambda: not any(map(background.is_running, slots)))
+            self.pause(0.02)
+            if not any(map(background.is_running, slots)):
+                return
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        for kind, at in ((QDragEnterEvent, QPoint(600, 300)), (QDropEvent, QPointF(600, 300))):
+            QApplication.sendEvent(self.window, kind(at, Qt.CopyAction, data, LEFT, Qt.NoModifier))
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+
+    def type(self, box, text):
+        QTest.mouseClick(box, LEFT)
+        box.setFocus()
+        self.press("Ctrl+A")
+        QTest.keyClicks(box, text)
+        self.press("Return")
+
+    def choose(self, combo, text):
+        combo.showPopup()
+        view = combo.view()
+        view.setCurrentIndex(view.model().index(combo.findText(text), 0))
+        QTest.keyClick(view, Qt.Key_Return)
+        self.activate()
+        self.settle()
+
+    def click(self, canvas, place, button=LEFT, modifier=Qt.NoModifier):
+        QTest.mouseClick(canvas, button, modifier, canvas.point(place).toPoint())
+
+    def drag(self, canvas, *places, button=LEFT):
+        points = [canvas.point(place).toPoint() for place in places]
+        QTest.mousePress(canvas, button, Qt.NoModifier, points[0])
+        for point in points[1:]:
+            QTest.mouseMove(canvas, point)
+        QTest.mouseRelease(canvas, button, Qt.NoModifier, points[-1])
+
+    def zoom(self, canvas, place, notches):
+        at, turn = canvas.point(place), QPoint(0, 120 * notches)
+        wheel = QWheelEvent(
+            at, at, QPoint(), turn, Qt.NoButton, Qt.NoModifier, Qt.NoScrollPhase, False
+        )
+        QApplication.sendEvent(canvas, wheel)
+
+    def click_row(self, table, row):
+        index = table.model().index(row, 0)
+        table.scrollTo(index)
+        QTest.mouseClick(table.viewport(), LEFT, Qt.NoModifier, table.visualRect(index).center())
+        self.settle()
+
+    def click_photo(self, x, y, **options):
+        self.click(self.window.ears.photo, (x, y), **options)
+        self.wait_for_mask()
+
+    def wait_for_mask(self):
+        self.wait(lambda: not self.marker.marking.waits_for_sam or self.marker.sam.unavailable)
+
+    def paint(self, *places):
+        self.press("B")
+        self.drag(self.window.ears.photo, *places)
+
+    def click_map(self, *places):
+        for place in places:
+            self.click(self.window.field.map, place)
+        self.settle()
+
+    def export(self, folder):
+        with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=str(folder)):
+            self.press("Ctrl+E")
+        self.settle()
+
+    def screenshot(self, path):
+        self.pause(0.5)
+        self.window.screen().grabWindow(self.window.winId()).save(str(path))
