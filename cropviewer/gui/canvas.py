@@ -54,8 +54,8 @@ class Canvas(QWidget):
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError
 
-    def clicked(self, place: Place, alternate: bool) -> None:
-        """`alternate` is a right click, or a click with Shift."""
+    def clicked(self, place: Place, alternate: bool, anew: bool) -> None:
+        """`alternate` is a right click or one with Shift. `anew`, with Ctrl, never selects."""
 
     def dragged(self, start: Place, place: Place) -> bool:
         """Returns whether the drag was used. If not, it pans."""
@@ -168,8 +168,9 @@ class Canvas(QWidget):
         if dragging:
             self.dropped()
         else:
-            shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            self.clicked(self.place(pressed), shift or event.button() == Qt.MouseButton.RightButton)
+            held, keys = event.modifiers(), Qt.KeyboardModifier
+            alternate = keys.ShiftModifier in held or event.button() == Qt.MouseButton.RightButton
+            self.clicked(self.place(pressed), alternate, keys.ControlModifier in held)
         self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

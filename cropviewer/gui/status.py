@@ -49,7 +49,8 @@ class StatusBar(QStatusBar):
         self.addWidget(self.message, 1)
         for widget in (self._job, self.device, self.saved):
             self.addPermanentWidget(widget)
-        self.message.setIndent(6)
+        for words in (self.message, self.device, self.saved):
+            words.setIndent(8)
         self._news = QTimer(self, singleShot=True, interval=_NEWS_MS)
         self._news.timeout.connect(lambda: self.message.setText(self._hint))
         session.news.connect(self._announce)

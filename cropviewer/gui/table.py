@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 from natsort import natsorted
@@ -67,10 +68,10 @@ class _Rows(QAbstractTableModel):
         if role == _ALIGNMENT:
             return _RIGHT if column.number else None
         row = self.row(self.keys[index.row()])
-        if column.name == "flags":
-            return notes(row)
-        value = row.get(column.name)
-        return "" if value is None else format(value, column.number)
+        value = notes(row) if column.name == "flags" else row.get(column.name)
+        text = "" if value is None else format(value, column.number)
+        # A tooltip would take a user's text for markup.
+        return f" {text} " if role == _DISPLAY else text and f"<p>{escape(text)}</p>"
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
@@ -80,7 +81,7 @@ class _Rows(QAbstractTableModel):
         column = self.columns[section]
         if role == _ALIGNMENT:
             return _RIGHT if column.number else _LEFT
-        return {_DISPLAY: column.title, _TOOLTIP: _MEANINGS.get(column.name)}.get(role)
+        return {_DISPLAY: f" {column.title} ", _TOOLTIP: _MEANINGS.get(column.name)}.get(role)
 
 
 _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)

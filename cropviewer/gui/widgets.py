@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QHBoxLayout,
     QLabel,
+    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QSplitter,
@@ -58,6 +59,17 @@ def shrinking_label() -> QLabel:
     made = label()
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return made
+
+
+def text_panel(lines: int) -> QPlainTextEdit:
+    """Room for a few lines of text, which scrolls if there are more."""
+    panel = QPlainTextEdit(readOnly=True)
+    panel.setFrameShape(QPlainTextEdit.Shape.NoFrame)
+    panel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    panel.viewport().setAutoFillBackground(False)
+    panel.document().setDocumentMargin(0)
+    panel.setFixedHeight(lines * (panel.fontMetrics().lineSpacing() + 1) + 2)
+    return panel
 
 
 def button(text: str, pressed: Callable[[], object], icon_name: str = "") -> QPushButton:

@@ -37,8 +37,9 @@ from cropviewer.workflows.imports import Inventory
 _MOUSE = (
     "<h3>Mouse</h3><p><b>Photo:</b> a click includes, Shift+click or right-click excludes, and a "
     "drag draws a box.<br>"
-    "<b>Map:</b> two clicks make a plot; Shift+click starts one inside another."
-    "<br><b>Both:</b> the wheel zooms, and middle-drag or Space+drag pans.<br>"
+    "<b>Map:</b> two clicks make a plot."
+    "<br><b>Both:</b> a click on an ear or a plot selects it, and Ctrl+click starts a new one "
+    "there. The wheel zooms, and middle-drag or Space+drag pans.<br>"
     "<b>3D:</b> the left button rotates and the right pans.</p>"
 )
 

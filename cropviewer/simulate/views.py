@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Mask
+from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.capture import DepthFrame, Intrinsics
 from cropviewer.core.geometry import frame_along, unit
 from cropviewer.simulate.bodies import Body, random_ear, random_fruit

@@ -10,7 +10,7 @@ from cropviewer.core.flags import FLAGS
 from cropviewer.core.geometry import unit
 from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
 from cropviewer.gui.theme import INFERRED, MEASURED, ON_BACKDROP, SELECTED
-from cropviewer.gui.widgets import label, row
+from cropviewer.gui.widgets import label, row, text_panel
 
 _UP = np.array([0.0, -1.0, 0.0])
 
@@ -27,9 +27,7 @@ class EarPanel(QWidget):
         self._completion = layer(dots(BOX_EDGES), 1, color=INFERRED, point_size=2, lighting=False)
         self._box = layer(lines(BOX_EDGES), 1, color=ON_BACKDROP, lighting=False)
         self._axis = layer(lines(BOX_EDGES), 1, color=SELECTED, line_width=2, lighting=False)
-        self.sizes, self.details = label(bold=True, wrap=True), label(wrap=True)
-        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.details.setFixedHeight(7 * self.fontMetrics().lineSpacing())
+        self.sizes, self.details = label(bold=True, wrap=True), text_panel(7)
         keys = (("Fragment: measured", MEASURED), ("Completion: inferred", INFERRED))
         titles = [QLabel(f"<span style='color:{c}'>●</span> {text}") for text, c in keys]
         for title in titles:
@@ -46,11 +44,11 @@ class EarPanel(QWidget):
         ear = scene.result.measurement if scene else None
         self.sizes.setText(_sizes(ear) if ear else "No size" if scene else "")
         if scene and ear:
-            self.details.setText(
+            self.details.setPlainText(
                 "\n".join([*(f"⚠ {FLAGS[f]}" for f in scene.result.flags), *_pose(ear)])
             )
         else:
-            self.details.setText(scene.result.problem if scene else otherwise)
+            self.details.setPlainText(scene.result.problem if scene else otherwise)
         if scene is self._shown:
             return
         self._shown = scene
@@ -92,7 +90,7 @@ def _pose(ear: EarMeasurement) -> list[str]:
     if ear.angle_from_vertical_deg is not None:
         angles += f", {ear.angle_from_vertical_deg:.0f}° from vertical"
     return [
-        f"90% within {shortest:.0f}–{longest:.0f} × {thinnest:.0f}–{widest:.0f} mm; "
+        f"90% intervals {shortest:.0f}–{longest:.0f} × {thinnest:.0f}–{widest:.0f} mm; "
         f"{ear.hidden_fraction:.0%} hidden",
         angles,
         "Centre {:.3f}, {:.3f}, {:.3f} m".format(*ear.center_m),

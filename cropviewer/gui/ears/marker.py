@@ -71,10 +71,13 @@ class Marker(QObject):
             self._session.news.emit("Every other capture has been reviewed.")
 
     def retry(self) -> None:
-        """Reads the capture again if it could not be used."""
+        """Asks again for whatever failed."""
         if self.problem:
-            self._files_key = self._scene_key = ""
-            self._follow_project()
+            self._files_key = ""
+        if self.scene is None or self.scene.result.problem:
+            self._scene_key, self.scene = "", None
+        self._follow_project()
+        self._ask_sam()
 
     def mark(self, mark: Mark) -> None:
         if self.photo is None:
@@ -159,10 +162,9 @@ class Marker(QObject):
 
     def _ask_sam(self) -> None:
         session, marking = self._session, self.marking
+        session.background.drop("mask")
         if marking.waits_for_sam:
             self.sam.ask(self.capture, marking.prompt, "mask", self._answered)
-        else:
-            session.background.drop("mask")
         if not session.background.is_running("waiting"):
             for key, ear in session.project.waiting.items():
                 if self.sam.is_ready(ear.capture):

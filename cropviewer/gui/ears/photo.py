@@ -40,14 +40,14 @@ class PhotoView(Canvas):
         self.brush_px = min(max(self.brush_px * factor, 2), 100)
         self.update()
 
-    def clicked(self, place: Place, alternate: bool) -> None:
+    def clicked(self, place: Place, alternate: bool, anew: bool) -> None:
         marker = self._marker
         if not self._photo.rect().contains(round(place[0]), round(place[1])):
             return
         under = [key for key, ear in marker.ears.items() if ear.marking.mask.contains(*place)]
         if self.tool != "click":
             self._stroke([place])
-        elif under and not marker.marking.marks and not alternate:
+        elif under and not (marker.marking.marks or alternate or anew):
             marker.show(marker.capture, under[0])
         else:
             marker.mark(Click(round(place[0], 1), round(place[1], 1), include=not alternate))
@@ -66,7 +66,7 @@ class PhotoView(Canvas):
         if np.ptp(corners, axis=0).min() * self.scale >= 6:
             self._marker.mark(Box(*corners.ravel().tolist()))
         else:  # a click by an unsteady hand
-            self.clicked(path[0], alternate=False)
+            self.clicked(path[0], alternate=False, anew=False)
 
     def draw(self, painter: QPainter) -> None:
         marker, results = self._marker, self._session.results

@@ -28,7 +28,9 @@ class SamService(QObject):
         session.opened.connect(self._forget)
 
     def is_ready(self, capture: str) -> bool:
-        return self._weights is not None and self._embedding(self._weights, capture).exists()
+        if self._weights is None or capture not in self._session.project.captures:
+            return False
+        return self._embedding(self._weights, capture).exists()
 
     def want(self, captures: Sequence[str]) -> None:
         """The captures to encode, most urgent first."""

@@ -155,7 +155,7 @@ class EarsWorkspace(Workspace):
         columns = [c for c in _COLUMNS if not c.name.startswith("true_") or c.name in known]
         self.table.fill(columns, list(ears), lambda key: results.ear_row(ears[key]))
         self.table.select(self.marker.selected)
-        words = [f"{len(ears)} measured" if ears else "Results"]
+        words = [f"{len(ears)} accepted" if ears else "Results"]
         if waiting := len(results.project.waiting):
             words.append(f"{waiting} waiting for SAM")
         self.count.setText(", ".join(words) + " (simulated captures)" * bool(known))

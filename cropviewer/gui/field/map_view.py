@@ -56,14 +56,16 @@ class MapView(Canvas):
         self.update()
         return had
 
-    def clicked(self, place: Place, alternate: bool) -> None:
+    def clicked(self, place: Place, alternate: bool, anew: bool) -> None:
         place = _to_mm(place)
-        if start := self.first_end:
+        if alternate:
+            self.first_end = None
+        elif start := self.first_end:
             if math.dist(start, place) * self.scale < 3:  # a double click
                 return
             self.first_end = None
             self._surveyor.draw_plot(start, place)
-        elif not alternate and (plot := self._plot_at(place)):
+        elif not anew and (plot := self._plot_at(place)):
             self._surveyor.select(plot.id)
         else:
             self.first_end = place

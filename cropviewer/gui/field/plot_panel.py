@@ -1,7 +1,6 @@
 """The selected plot: its ID, and its points in 3D."""
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLineEdit, QVBoxLayout, QWidget
 
 from cropviewer.core.geometry import unit
@@ -11,7 +10,7 @@ from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import notes
 from cropviewer.gui.theme import ON_BACKDROP
-from cropviewer.gui.widgets import label, row
+from cropviewer.gui.widgets import label, row, text_panel
 
 _SOIL, _CANOPY = "#a08066", "#35b779"
 _TOWARD, _UP = unit(np.array([0.55, 1.0, -0.55])), np.array([0.0, 0.0, 1.0])
@@ -35,9 +34,7 @@ class PlotPanel(QWidget):
             sample, 0, scalars="shade", clim=(-0.9, 1), show_scalar_bar=False, **flat
         )
         self._box = layer(lines(BOX_EDGES), 0, color=ON_BACKDROP, lighting=False)
-        self.sizes, self.details = label(bold=True, wrap=True), label(wrap=True)
-        self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.details.setFixedHeight(4 * self.fontMetrics().lineSpacing())
+        self.sizes, self.details = label(bold=True, wrap=True), text_panel(4)
         key = QLabel(
             f"<font color='{_CANOPY}'>●</font> canopy <font color='{_SOIL}'>●</font> ground"
         )
@@ -70,13 +67,13 @@ class PlotPanel(QWidget):
         height = traits.get("height_m")
         self.sizes.setText(f"{height:.2f} m high, {traits['cover']:.0%} cover" if height else "")
         if plot is None:
-            self.details.setText("Draw or select a plot to see its points.")
+            self.details.setPlainText("Draw or select a plot to see its points.")
         else:
             bare = surveyor.survey == results.settings.bare_soil
             words = "This survey is the bare soil." if bare else notes(traits)
             size = f"{plot.length_m:.2f} × {plot.width_m:.2f} m"
-            self.details.setText(
-                f"{size}\n{words}" + "\nThe box stands as high as the height." * bool(height)
+            self.details.setPlainText(
+                f"{size}{'; the box shows the height' * bool(height)}\n{words}"
             )
         if surveyor.scene is not self._shown:
             self._shown = surveyor.scene

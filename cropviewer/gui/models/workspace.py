@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+import re
 import shutil
 from functools import partial
 from html import escape
@@ -162,6 +163,7 @@ def _card_html(card: Card, scores: dict[str, float]) -> str:
     for name, value in scores.items():
         words, _, unit = name.rpartition("_")
         title = (words if unit in _UNITS else name).replace("_", " ").capitalize()
+        title = re.sub("^(Ends visible|End hidden|Unhidden|Hidden) ", r"\1: ", title)
         rows += (
             f"<tr><td>{escape(title)}</td><td align=right>{value:g}{_UNITS.get(unit, '')}</td></tr>"
         )

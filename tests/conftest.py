@@ -1,0 +1,107 @@
+import csv
+import os
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cropviewer.cli.app import run
+from cropviewer.core.capture import Capture
+from cropviewer.formats.captures import write_capture
+from cropviewer.formats.clouds import write_cloud
+from cropviewer.formats.layouts import write_layout
+from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
+from cropviewer.workflows.demo import make_demo
+from tests.foreign import ForeignEar, see
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("CROPVIEWER_TEST_DATA")):
+        pytest.skip("CROPVIEWER_TEST_DATA is not set")
+    return Path(folder).resolve()
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command, and returns its exit code and what it wrote to standard error."""
+
+    def command(*arguments):
+        code = run([str(argument) for argument in arguments], open_window=None)
+        return code, capsys.readouterr().err
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def _demo(tmp_path_factory):
+    return make_demo(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture
+def demo(_demo, tmp_path):
+    return Path(shutil.copytree(_demo, tmp_path / "démo project"))
+
+
+@pytest.fixture(scope="session")
+def _captures(tmp_path_factory):
+    """Captures a and b, each of one upright ear of 200 x 50 mm at 0.7 m, and their masks."""
+    from PIL import Image
+
+    root = tmp_path_factory.mktemp("ears")
+    (root / "masks").mkdir()
+    frame, mask = see(ForeignEar(0.2, 0.05), np.random.default_rng(0))
+    color = np.where(mask[..., None], (240, 190, 50), (40, 90, 40)).astype(np.uint8)
+    for name in "ab":
+        write_capture(root / "captures", Capture(name, color, frame))
+        Image.fromarray(mask.astype(np.uint8)).save(root / "masks" / f"{name}.png")
+    return root
+
+
+@pytest.fixture
+def ears(_captures, tmp_path):
+    return Path(shutil.copytree(_captures, tmp_path / "ears"))
+
+
+@pytest.fixture(scope="session")
+def trial():
+    design = TrialDesign(ranges=2, columns=4, points_per_m2=700)
+    return simulate_trial(design, np.random.default_rng(3))
+
+
+@pytest.fixture
+def field(trial, tmp_path):
+    folder = tmp_path / "field"
+    write_cloud(folder / "crop_2026-07-01.laz", trial.cloud, CRS)
+    write_cloud(folder / "bare.laz", trial.bare_soil, CRS)
+    write_layout(folder / "layout.csv", trial.plots)
+    return folder
+
+
+@pytest.fixture
+def refusing_hub(monkeypatch, tmp_path):
+    """New processes find no SAM on disk, and a hub on this machine that refuses them."""
+
+    class Refuse(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(403)
+
+        do_GET = do_HEAD
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Refuse) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+        yield
+        server.shutdown()

@@ -1,0 +1,117 @@
+import json
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+
+from cropviewer.core.errors import InputError
+from cropviewer.core.progress import silent
+from cropviewer.ears.encoding import encode, farthest_first
+from cropviewer.ears.examples import make_examples, simulated_views
+from cropviewer.ears.fragment import lift_fragment
+from cropviewer.ears.loss import mirrored_at_random
+from cropviewer.ears.model import CompletionModel, new_network
+from cropviewer.ears.recipes import RECIPES
+from cropviewer.learning.cards import read_card, shipped_model
+from cropviewer.learning.chamfer import chamfer
+from cropviewer.learning.loop import Schedule, fit
+from cropviewer.learning.nets.scpan import PRESETS
+from tests.foreign import ForeignEar, see
+
+
+def test_chamfer_matches_a_direct_search():
+    a, b = np.random.default_rng(0).normal(size=(2, 40, 3))
+    gaps = cdist(a, b[:25])
+    found = chamfer(torch.tensor(a)[None], torch.tensor(b[:25])[None])
+    assert float(found) == pytest.approx(gaps.min(axis=0).mean() + gaps.min(axis=1).mean())
+
+
+def test_farthest_first_is_an_order_that_starts_spread_out():
+    order = farthest_first(np.column_stack([np.arange(9.0), np.zeros(9)]), 3)
+    assert list(order[:3]) == [8, 0, 4]
+    assert sorted(order) == list(range(9))
+
+
+def test_the_paper_preset_has_the_papers_size():
+    network = new_network("paper")
+    encoded = encode(
+        lift_fragment(*see(ForeignEar(0.2, 0.05), np.random.default_rng(0))), network.size
+    )
+    with torch.no_grad():
+        rings = network(
+            torch.tensor(encoded.points)[None], torch.tensor(encoded.context)[None]
+        ).rings
+    assert len(encoded.points) == rings[0, ..., 0].numel() == 2048
+    assert sum(p.numel() for p in network.parameters()) * 4 / 1e6 == pytest.approx(97, rel=0.1)
+
+
+def test_the_loop_learns_and_keeps_its_best_weights():
+    x = torch.randn(256, 16, generator=torch.Generator().manual_seed(0))
+    network, data = torch.nn.Linear(16, 16), {"x": x, "y": x.flip(1)}
+
+    def loss(batch):
+        return (network(batch["x"]) - batch["y"]).square().mean()
+
+    losses = fit(network, loss, data, data, Schedule(200, 32, 0.05), silent)
+    network.cpu()
+    assert loss(data).item() == pytest.approx(min(losses), abs=1e-6)
+    assert min(losses) < 0.01
+
+
+def test_no_ear_is_in_two_splits():
+    lengths = [
+        view.body.length_m
+        for split in ("train", "validation", "test")
+        for view in simulated_views("maize", split, range(5))
+    ]
+    assert len(set(lengths)) == 15
+
+
+def test_mirroring_an_example_equals_simulating_its_mirror_image():
+    [view] = simulated_views("maize", "train", range(3, 4))
+    camera, flip = view.frame.intrinsics, np.array([-1, 1, 1])
+    frame = replace(
+        view.frame,
+        depth_m=view.frame.depth_m[:, ::-1],
+        intrinsics=replace(camera, cx=camera.width - 1 - camera.cx),
+    )
+    body = replace(view.body, rings=view.body.rings[:, ::-1] * flip, axis=view.body.axis * flip)
+    image = replace(view, frame=frame, mask=view.mask[:, ::-1], body=body)
+    with mock.patch("cropviewer.ears.examples.simulated_views", return_value=[view, image]):
+        pair = make_examples("maize", "train", range(2), 0, PRESETS["compact"])
+    torch.manual_seed(0)
+    mirrors = mirrored_at_random({k: torch.tensor(v[[0] * 40]) for k, v in pair.items()})
+    nearest = int((mirrors["axis"] - torch.tensor(pair["axis"][1])).norm(dim=1).argmin())
+    for name in ("axis", "center", "rings", "context"):
+        assert mirrors[name][nearest].numpy() == pytest.approx(pair[name][1], abs=0.12), name
+    # Products with the position give away a feature whose sign was not mirrored with it.
+    mirrored, simulated = mirrors["points"][nearest].numpy(), pair["points"][1]
+    moments = [points[:, :2].T @ points / len(points) for points in (mirrored, simulated)]
+    assert moments[0] == pytest.approx(moments[1], abs=0.05)
+
+
+@pytest.mark.parametrize("shape", RECIPES)
+def test_a_shipped_model_is_small_and_its_card_reproduces_it(shape):
+    path = shipped_model(shape)
+    card = read_card(path)
+    assert path.stat().st_size <= 8e6
+    assert card.command == RECIPES[shape].command
+    assert json.loads(path.with_suffix(".json").read_text())["digest"] == card.digest
+
+
+def test_training_from_the_command_gives_a_usable_model(cli, tmp_path):
+    out = tmp_path / "mine.safetensors"
+    options = "--shape", "round", "--ears", 60, "--steps", 4, "--work", tmp_path / "work"
+    assert cli("ears", "train", "--out", out, *options) == (0, "")
+    model = CompletionModel.load(out)
+    assert model.network.prior_codes.abs().sum() > 0
+    assert read_card(out).scores["measured_pct"] > 80
+
+
+def test_a_pickle_is_not_taken_for_a_model(tmp_path):
+    torch.save({"weights": torch.zeros(1)}, tmp_path / "model.safetensors")
+    with pytest.raises(InputError, match="not a cropviewer model"):
+        CompletionModel.load(tmp_path / "model.safetensors")

@@ -1,0 +1,116 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from cropviewer.core.ears import Stroke, Tie
+from cropviewer.core.errors import InputError, explain
+from cropviewer.core.marking import Marking
+from cropviewer.core.plots import Plot
+from cropviewer.core.progress import silent
+from cropviewer.project import edits
+from cropviewer.project.store import Project, Table
+from cropviewer.workflows.imports import Inventory, rescan, scan
+from cropviewer.workflows.results import Results
+
+PLOT = Plot("007", (500_000.123, 5_800_000.456), (500_004.0, 5_800_000.0), 1.5)
+PAINTED = Marking(480, 640, (Stroke(((320, 150), (320, 330)), 20, True),))
+
+
+@pytest.fixture
+def project(tmp_path):
+    with closing(Project.open(tmp_path / "project", create=True)) as opened:
+        yield opened
+
+
+def contents(project):
+    return {t.name: dict(t) for t in vars(project).values() if isinstance(t, Table)}
+
+
+def on_disk(project):
+    with closing(Project.open(project.folder)) as again:
+        return contents(again)
+
+
+def add(project, *paths):
+    found, problems = scan(Inventory.of(project), paths, silent)
+    project.apply(found.changes(project))
+    return problems
+
+
+def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears, field):
+    add(project, ears / "captures", field / "bare.laz")
+    history, states = edits.History(project), [contents(project)]
+    for make in (
+        lambda: edits.put_plots(project, [PLOT], "draw"),
+        lambda: edits.rename_plot(project, "007", "'; DROP TABLE plots; --"),
+        lambda: edits.delete_plot(project, "'; DROP TABLE plots; --"),
+        lambda: edits.pass_capture(project, "a"),
+        lambda: edits.accept_ear(project, "a", PAINTED, Tie("1")),
+        lambda: edits.accept_ear(project, "a", PAINTED),
+        lambda: edits.delete_ear(project, "a#1"),
+        lambda: edits.tie_captures(project, {"a": Tie(""), "b": Tie("2", "3")}),
+        lambda: edits.change_settings(project, "ground", bare_soil="bare", ground_cut_m=0.1),
+        lambda: edits.remove_survey(project, "bare"),
+        lambda: edits.remove_captures(project, project.captures["a"].root),
+    ):
+        history.do(make())
+        assert on_disk(project) == contents(project) != states[-1]
+        states.append(contents(project))
+    for step, expected in ((history.undo, states[-2::-1]), (history.redo, states[1:])):
+        for state in expected:
+            step()
+            assert on_disk(project) == state
+
+
+def test_a_full_disk_loses_nothing(project):
+    history = edits.History(project)
+    history.do(edits.put_plots(project, [PLOT], "draw"))
+    project._connection.execute("PRAGMA max_page_count = 1")
+    many = [replace(PLOT, id=str(number)) for number in range(500)]
+    with pytest.raises(sqlite3.Error) as failure:
+        history.do(edits.put_plots(project, many, "import"))
+    assert "disk is full" in explain(failure.value)
+    assert on_disk(project)["plots"] == dict(project.plots) == {"007": PLOT}
+    assert len(history.done) == 1
+
+
+def test_a_plot_cannot_take_anothers_id(project):
+    project.apply(edits.put_plots(project, [PLOT, replace(PLOT, id="8")], "").changes)
+    with pytest.raises(InputError, match="already a plot 8"):
+        edits.rename_plot(project, "007", "8")
+
+
+def test_a_project_from_a_newer_version_is_refused(project):
+    project._connection.execute("PRAGMA user_version = 2")
+    with pytest.raises(InputError, match="newer cropviewer"):
+        Project.open(project.folder)
+
+
+def test_moved_files_are_known_by_their_content(project, ears, field, tmp_path):
+    add(project, ears / "captures", field / "bare.laz")
+    project.apply(edits.accept_ear(project, "b", PAINTED).changes)
+    key = Results(project).ear_key(project.ears["b#1"])
+    (ears / "captures").rename(tmp_path / "moved")
+    (field / "bare.laz").rename(tmp_path / "renamed.laz")
+    add(project, tmp_path / "moved", tmp_path / "renamed.laz")
+    assert (list(project.captures), list(project.surveys)) == (["a", "b"], ["bare"])
+    assert project.captures["b"].files(project.folder).depth == tmp_path / "moved/b_depth.png"
+    assert Results(project).ear_key(project.ears["b#1"]) == key
+
+
+def test_another_folder_with_the_same_names_does_not_replace_the_first(project, ears):
+    shutil.copytree(ears / "captures", ears / "day2")
+    add(project, ears / "captures", ears / "day2", ears / "captures")
+    assert list(project.captures) == ["a", "b", "day2/a", "day2/b"]
+
+
+def test_a_rescan_finds_a_depth_file_that_was_missing(project, ears):
+    (ears / "captures/a_depth.png").rename(ears / "aside.png")
+    add(project, ears / "captures")
+    assert project.captures["a"].depth is None
+    (ears / "aside.png").rename(ears / "captures/a_depth.png")
+    project.apply(rescan(Inventory.of(project), silent).changes(project))
+    assert project.captures["a"].depth is not None

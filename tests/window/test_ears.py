@@ -1,0 +1,171 @@
+import shutil
+import subprocess
+import sys
+from unittest import mock
+
+import psutil
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from cropviewer.core.ears import Tie
+from cropviewer.gui.ears.tie_dialog import TieDialog
+from tests.conftest import read_csv
+from tests.window.driver import LEFT, RIGHT
+
+DOWN_THE_EAR = (320, 150), (320, 240), (320, 330)
+
+
+def test_click_ears_reopen_and_export(app, demo, tmp_path):
+    app.drop(demo)
+    app.press("N", "N", "N")
+    app.settle()
+    photo = app.window.ears.photo
+    assert app.marker.capture == "plot103_plant1"
+
+    # An ear that a leaf cuts in two: a click on each piece, and one on the leaf to exclude it.
+    app.click_photo(350, 300)
+    first = app.marker.marking.mask
+    app.press("M")
+    assert app.marker.marking.mask != first
+    app.click_photo(415, 455)
+    app.click_photo(380, 372, button=RIGHT)
+    app.click_photo(900, 100, modifier=Qt.ShiftModifier)
+    app.press("Backspace")
+    app.wait_for_mask()
+    mask = app.marker.marking.mask
+    assert [mask.contains(*at) for at in ((350, 300), (415, 455), (380, 372))] == [
+        True,
+        True,
+        False,
+    ]
+    app.press("Return")
+
+    # A second ear by a box, accepted and left before SAM has answered.
+    app.drag(photo, (800, 225), (900, 400), (975, 515))
+    app.press("Return", "D")
+    app.wait(lambda: len(app.project.ears) == 5)
+    app.settle()
+    assert not app.problem
+
+    app.reopen()
+    assert app.marker.capture == "plot103_plant2"
+    app.click_row(app.window.ears.table, 3)
+    assert (app.marker.capture, app.marker.marking.marks) == ("plot103_plant1", ())
+    assert "mm" in app.window.ears.panel.sizes.text()
+    app.export(tmp_path / "out")
+    rows = read_csv(tmp_path / "out/ears.csv")[3:]
+    assert [(r["capture"], r["ear"], r["plot_id"]) for r in rows] == [
+        ("plot103_plant1", ear, "103") for ear in "12"
+    ]
+    for row in rows:
+        assert float(row["length_mm"]) == pytest.approx(float(row["true_length_mm"]), rel=0.12)
+        assert float(row["width_mm"]) == pytest.approx(float(row["true_width_mm"]), rel=0.08)
+
+
+def test_with_no_network_the_brush_does_the_job(refusing_hub, app, ears, tmp_path):
+    app.drop(ears / "captures")
+    app.wait(lambda: "could not be downloaded" in app.problem)
+    app.press("]", "]")
+    app.paint(*DOWN_THE_EAR)
+    app.paint((100, 100), (100, 130))
+    app.press("E")
+    app.drag(app.window.ears.photo, (100, 80), (100, 150))
+    app.press("Return")
+    app.settle()
+    app.export(tmp_path / "out")
+    [row] = read_csv(tmp_path / "out/ears.csv")
+    assert float(row["length_mm"]) == pytest.approx(215, rel=0.1)
+
+    app.press("Del")
+    assert not app.project.ears
+    app.press("Ctrl+Z")
+    assert list(app.project.ears) == ["a#1"]
+    app.press("Ctrl+Z")
+    assert not app.reopen().project.ears
+
+
+def test_marks_survive_paging_and_closing_and_an_empty_mask_is_refused(refusing_hub, app, ears):
+    app.drop(ears / "captures")
+    app.paint(*DOWN_THE_EAR)
+    painted = app.marker.marking.mask
+    app.press("Right")
+    app.settle()
+    app.press("E")
+    app.click_photo(320, 240)
+    app.press("Return")
+    assert "is empty" in app.problem
+    app.press("Esc", "Left")
+    app.reopen()
+    assert (app.marker.marking.mask, dict(app.project.ears)) == (painted, {})
+    assert [row["state"] for row in app.window.ears.captures.table.rows] == ["draft", ""]
+
+
+def test_tie_captures_by_pattern_table_and_until_changed(refusing_hub, app, ears):
+    folder = ears / "captures"
+    for name in ("P007_1", "P008_2"):
+        for kind in ("color", "depth"):
+            shutil.copy(folder / f"a_{kind}.png", folder / f"{name}_{kind}.png")
+    app.drop(folder)
+    app.press("T")
+    dialog = app.window.findChild(TieDialog)
+    dialog.pattern.selectAll()
+    QTest.keyClicks(dialog.pattern, "P{plot}_{plant}")
+    assert [row["capture"] for row in dialog.preview.rows if row["state"] == "left over"] == [
+        "a",
+        "b",
+    ]
+    (ears / "ties.csv").write_text("capture,plot\nb,9\n")
+    with mock.patch.object(
+        QFileDialog, "getOpenFileName", return_value=(str(ears / "ties.csv"), "")
+    ):
+        QTest.mouseClick(dialog.choose, LEFT)
+    assert dialog.summary.text().startswith("1 of 4")
+    dialog.by_pattern.click()
+    QTest.mouseClick(dialog.confirm, LEFT)
+    assert dict(app.project.ties) == {"P007_1": Tie("007", "1"), "P008_2": Tie("008", "2")}
+
+    app.activate()
+    panel = app.window.ears.captures
+    app.click_row(panel.table, 2)
+    app.type(panel.plot, "Bed A")  # B, E, D and A are also shortcuts
+    panel.keep.click()
+    app.press("D")
+    app.settle()
+    app.paint(*DOWN_THE_EAR)
+    app.press("Return")
+    assert app.project.ties["a"] == app.project.ties["b"] == Tie("Bed A")
+
+
+def test_a_bad_capture_and_a_killed_worker_lose_nothing(refusing_hub, app, ears):
+    (ears / "captures/a_depth.png").unlink()
+    app.drop(ears / "captures")
+    assert "a has no depth" in app.window.status.message.text()
+    app.press("D")
+    app.settle()
+    app.wait(lambda: app.window.session.background.idle)
+    worker = psutil.Process(app.window.session.background.lanes["clicks"].pid)
+    worker.suspend()
+    app.paint(*DOWN_THE_EAR)
+    app.press("Return")
+    app.pause(0.3)
+    worker.kill()
+    app.wait(lambda: "stopped unexpectedly" in app.problem)
+    app.press("F5")
+    app.settle()
+    assert app.window.ears.table.rows[0]["length_mm"] > 150
+    assert "mm" in app.window.ears.panel.sizes.text()
+
+
+def test_the_windows_process_never_loads_torch(demo, tmp_path):
+    script = (
+        "import sys; from PySide6.QtCore import QSettings; import cropviewer.gui.session as s\n"
+        "s._preferences = lambda: QSettings(sys.argv[2], QSettings.IniFormat)\n"
+        "from PySide6.QtWidgets import QApplication; from tests.window.driver import App\n"
+        "qt = QApplication([]); app = App(); app.drop(sys.argv[1]); app.press('Ctrl+2', 'Ctrl+3')\n"
+        "print(bool(app.marker.scene), {'torch', 'open3d', 'pycolmap'} & set(sys.modules))\n"
+        "app.close()"
+    )
+    command = [sys.executable, "-c", script, demo, tmp_path / "preferences.ini"]
+    assert subprocess.check_output(command, text=True) == "True set()\n"
