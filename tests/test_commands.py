@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from cropviewer.cli.app import run
 from cropviewer.core.flags import FLAGS
 from tests.conftest import read_csv
 
@@ -200,8 +201,6 @@ def test_a_failed_download_says_so(ears, refusing_hub):
 
 
 def test_doctor_passes_here(capsys):
-    from cropviewer.cli.app import run
-
     assert run(["doctor"], None) == 0
     report = capsys.readouterr().out
     assert "maize-" in report

@@ -7,11 +7,12 @@ from cropviewer.core.geometry import sphere_rings, unit
 from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.measure import angles_deg, measure_ear
 from cropviewer.ears.shapes import closed, rounded, size_along, size_by_calipers, volume_m3
-from cropviewer.learning.cards import shipped_model
+from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.simulate.bodies import random_ear, random_fruit
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.models import evaluate_ears
-from tests.foreign import ForeignEar, random_case, see
+from tests.accuracy import foreign_errors
+from tests.foreign import ForeignEar, see
 
 EAR = ForeignEar(0.2, 0.05)
 
@@ -147,32 +148,19 @@ def test_a_half_hidden_ball_keeps_its_diameter():
 
 @pytest.mark.parametrize("end_hidden", [False, True])
 def test_accuracy_on_ears_from_an_unrelated_generator(end_hidden):
-    rng, model = np.random.default_rng(5), load_model(shipped_model("maize"))
-    errors = []
-    for _ in range(40):
-        ear, leaves = random_case(rng, end_hidden)
-        result = measure_ear(*see(ear, rng, leaves), model).result
-        found = result.measurement
-        sizes = abs(found.length_m / ear.length_m - 1), abs(found.width_m / ear.width_m - 1)
-        turn = np.degrees(np.arccos(np.array(found.rotation)[:, 0] @ ear.axis))
-        shift = np.linalg.norm(np.subtract(found.center_m, ear.center))
-        errors.append((*sizes, "end_hidden" in result.flags, shift, turn))
-    length, width, flagged = np.mean(errors, axis=0)[:3]
-    shift, turn = np.median(errors, axis=0)[3:]
+    found = foreign_errors(40, end_hidden)
     if end_hidden:
-        assert length <= 0.10
-        assert flagged >= 0.95
+        assert found["length"] <= 0.10
+        assert found["flagged"] >= 0.95
     else:
-        assert length <= 0.02
-        assert width <= 0.03
-        assert flagged <= 0.1
-    assert shift <= 0.008
-    assert turn <= 5
+        assert found["length"] <= 0.02
+        assert found["width"] <= 0.03
+        assert found["flagged"] <= 0.1
+    assert found["center_m"] <= 0.008
+    assert found["axis_deg"] <= 5
 
 
 def test_the_shipped_model_still_scores_as_its_card_says():
-    from cropviewer.learning.cards import read_card
-
     card, scores = (
         read_card(shipped_model("maize")),
         evaluate_ears(shipped_model("maize"), ears=300),

@@ -47,6 +47,10 @@ def test_accents_survive_excels_encodings(saved, encoding):
     assert plot.id == "Côté-é"
 
 
+def test_odd_spaces_in_an_id_are_plain_spaces(saved):
+    assert read_layout(saved(CLEAN.replace("007", "\xa0Bed\xa07 ")))[0].id == "Bed 7"
+
+
 def test_a_workbook_reads_like_text(tmp_path):
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Layout")

@@ -121,8 +121,7 @@ def _splittings(path: Path) -> Iterator[Grid]:
             rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
         except csv.Error as error:
             raise InputError(f"{path.name} is not a table: {error}.") from error
-        # The apostrophe is what keeps a spreadsheet from running text as a formula.
-        yield [[re.sub(r"^'(?=[=+@-])", "", cell.strip()) for cell in row] for row in rows]
+        yield [[_text(cell) for cell in row] for row in rows]
 
 
 def _sheets(path: Path) -> Iterator[Grid]:
@@ -132,7 +131,13 @@ def _sheets(path: Path) -> Iterator[Grid]:
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from error
     for sheet in sheets:
-        yield [[f"{c:.15g}" if isinstance(c, float) else str(c).strip() for c in r] for r in sheet]
+        yield [[_text(cell) for cell in row] for row in sheet]
+
+
+def _text(cell: object) -> str:
+    """A cell as its reader saw it: less odd spaces, and the apostrophe that guards a formula."""
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return re.sub(r"^'(?=[=+@-])", "", re.sub(r"[\s\0]", " ", text).strip())
 
 
 def _find_columns(header: list[str], wanted: Spellings) -> dict[str, list[int]]:

@@ -60,9 +60,8 @@ class Files(QObject):
         self._scan_next()
 
     def open_demo(self) -> None:
-        background = self._session.background
-        label = "Making the demo"
-        background.run(None, make_demo, lambda f: self.open_paths([f]), slot="demo", label=label)
+        work, run = partial(make_demo, projects_folder() / "demo"), self._session.background.run
+        run(None, work, lambda made: self.open_paths([made]), slot="demo", label="Making the demo")
 
     def choose_captures(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a folder of captures"):

@@ -50,7 +50,7 @@ class App:
     def problem(self):
         return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
-    def wait(self, condition, seconds=240):
+    def wait(self, condition, seconds=180):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"Timed out. {self.problem}"
@@ -77,8 +77,9 @@ class App:
     def drop(self, *paths):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        for kind, at in ((QDragEnterEvent, QPoint(600, 300)), (QDropEvent, QPointF(600, 300))):
-            QApplication.sendEvent(self.window, kind(at, Qt.CopyAction, data, LEFT, Qt.NoModifier))
+        for kind in (QDragEnterEvent, QDropEvent):
+            event = kind(QPointF(600, 300), Qt.CopyAction, data, LEFT, Qt.NoModifier)
+            QApplication.sendEvent(self.window, event)
         self.settle()
 
     def press(self, *keys):

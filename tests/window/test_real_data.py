@@ -1,7 +1,7 @@
 from PySide6.QtCore import Qt
 
+from tests.accuracy import banana_error, check_apples, potato_correlation
 from tests.conftest import read_csv
-from tests.real import banana_error, check_apples, potato_correlation
 
 
 def click_all(app, folder):

@@ -1,8 +1,29 @@
-"""What must hold on real input, whether the table came from the window or from a command."""
+"""Scores against answers known in another way. The tests and the benchmarks share them."""
 
 import numpy as np
 
+from cropviewer.ears.measure import measure_ear
+from cropviewer.learning.cards import shipped_model
+from cropviewer.workflows.ear_tasks import load_model
 from tests.conftest import read_csv
+from tests.foreign import random_case, see
+
+
+def foreign_errors(count, end_hidden):
+    """Mean errors of size, and median errors of pose, on the unrelated generator's ears."""
+    rng, model = np.random.default_rng(5), load_model(shipped_model("maize"))
+    means, medians = [], []
+    for _ in range(count):
+        ear, leaves = random_case(rng, end_hidden)
+        result = measure_ear(*see(ear, rng, leaves), model).result
+        found = result.measurement
+        sizes = abs(found.length_m / ear.length_m - 1), abs(found.width_m / ear.width_m - 1)
+        covered = found.length_range_m[0] <= ear.length_m <= found.length_range_m[1]
+        means.append((*sizes, "end_hidden" in result.flags, covered))
+        turn = np.degrees(np.arccos(np.array(found.rotation)[:, 0] @ ear.axis))
+        medians.append((np.linalg.norm(np.subtract(found.center_m, ear.center)), turn))
+    names = "length", "width", "flagged", "length_covered", "center_m", "axis_deg"
+    return dict(zip(names, [*np.mean(means, axis=0), *np.median(medians, axis=0)], strict=True))
 
 
 def banana_error(rows):

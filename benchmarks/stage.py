@@ -1,0 +1,30 @@
+"""The real window on a fresh demo, kept apart from the user's projects and preferences."""
+
+import gc
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QApplication
+
+from cropviewer.workflows.demo import make_demo
+from tests.window.driver import App
+
+
+@contextmanager
+def window_and_demo() -> Iterator[tuple[App, Path]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        demo = make_demo(Path(scratch, "demo"))
+        application = QApplication([])
+        application.setStyle("Fusion")
+        preferences = QSettings(str(Path(scratch, "preferences.ini")), QSettings.Format.IniFormat)
+        with mock.patch("cropviewer.gui.session._preferences", return_value=preferences):
+            app = App()
+            gc.freeze()  # as `open_window` does
+            try:
+                yield app, demo
+            finally:
+                app.close()
