@@ -5,6 +5,8 @@ python -m benchmarks.interaction
 
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -132,4 +134,6 @@ def bare_calls(clicks: dict[str, float]) -> None:
 if __name__ == "__main__":
     with window_and_demo() as (window, project):
         click_times = in_the_window(window, project)
-    bare_calls(click_times)
+    # In another process: the LLVM in torch and the one in Mesa crash when they meet.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(bare_calls, click_times).result()

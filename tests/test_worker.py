@@ -74,6 +74,18 @@ def test_a_killed_worker_fails_only_its_job_and_the_urgent_go_first(worker):
     assert urgent.outcome().result < later.outcome().result
 
 
+def test_a_held_worker_stands_still_and_then_goes_on(worker):
+    run = Run(worker, endless)
+    run.next()
+    worker.hold(True)
+    worker.cancel(run.job)
+    with pytest.raises(queue.Empty):
+        while isinstance(run.events.get(timeout=0.3), Progressed):
+            pass
+    worker.hold(False)
+    assert run.outcome().cancelled
+
+
 def now():
     return time.perf_counter_ns()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.signal import resample
+from scipy.spatial.distance import pdist
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.geometry import spread_directions
@@ -27,8 +28,8 @@ class Shape:
 
 def size_along(rings: Floats, axis: Floats) -> Size:
     """The extent along the axis, and the greatest diameter of a ring."""
-    across = np.linalg.norm(rings[:, :, None] - rings[:, None], axis=-1)
-    return Size(float(np.ptp(rings @ axis)), float(across.max()), axis)
+    width = max(pdist(ring).max() for ring in rings)
+    return Size(float(np.ptp(rings @ axis)), float(width), axis)
 
 
 def size_by_calipers(rings: Floats, axis: Floats) -> Size:

@@ -25,7 +25,7 @@ def open_window(path: Path | None) -> None:
         window.banner.tell(explain(error))
 
     sys.excepthook = tell
-    window.show()
+    window.present()
     gc.freeze()  # or every full collection walks all of Qt's and VTK's objects, which is a stall
     if path and (
         not path.exists() and not path.suffix or path.is_dir() and not any(path.iterdir())

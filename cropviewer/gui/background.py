@@ -37,6 +37,7 @@ class _Request:
     worker: Worker
     done: Callable[[Any], object]
     failed: Callable[[Failed], object]
+    urgent: bool
     job: Job = field(init=False)
     activity: Activity | None = None
 
@@ -71,15 +72,17 @@ class Background(QObject):
         slot: Hashable = None,
         rank: int = 0,
         label: str = "",
+        urgent: bool = False,
     ) -> None:
         """Runs `work` in a lane or, with no lane, in a process of its own.
 
         A newer request in the same `slot` replaces this one, whose answer is then never given.
+        Work done ahead or in bulk stands still until an `urgent` request is answered.
         """
         worker = self.lanes[lane] if lane else Worker(_LONG_JOB_NICENESS, disposable=True)
         if not lane:
             self._disposables.append(worker)
-        request = _Request(worker, done, failed or self.tell)
+        request = _Request(worker, done, failed or self.tell, urgent)
         slot = request if slot is None else slot
         self.drop(slot)
         request.job = Job(work, partial(self._relay, slot, request), rank)
@@ -87,11 +90,13 @@ class Background(QObject):
         if label:
             request.activity = Activity(label, partial(worker.cancel, request.job))
             self.show(request.activity)
+        self._make_way()
         worker.submit(request.job)
 
     def drop(self, slot: Hashable) -> None:
         if request := self._requests.pop(slot, None):
             request.worker.cancel(request.job)
+            self._make_way()
             self.hide(request.activity)
 
     def drop_all(self) -> None:
@@ -118,6 +123,11 @@ class Background(QObject):
             for worker in [*self.lanes.values(), *self._disposables]:
                 worker.close(wait)
 
+    def _make_way(self) -> None:
+        urgent = any(request.urgent for request in self._requests.values())
+        for worker in [*(self.lanes[name] for name in LANES if LANES[name]), *self._disposables]:
+            worker.hold(urgent)
+
     def _relay(self, slot: Hashable, request: _Request, event: Event) -> None:
         """Called on the worker's thread; the signal crosses to ours."""
         self._reported.emit((slot, request), event)
@@ -135,6 +145,7 @@ class Background(QObject):
         if self._requests.get(slot) is not request:
             return
         del self._requests[slot]
+        self._make_way()
         self.hide(request.activity)
         if isinstance(event, Finished):
             request.done(event.result)

@@ -67,6 +67,13 @@ class Scene(QWidget):
         aspect = self.width() / len(self.plotter.renderers) / max(self.height(), 1)
         camera.parallel_scale = 0.55 * max(high_m, across_m / aspect)
 
+    def warm_up(self) -> None:
+        """Draws the layers once, unseen. Compiling their shaders later would stall the window."""
+        self.present(True)
+        self.plotter.reset_camera()
+        self.plotter.grabFramebuffer()
+        self.present(False)
+
     def shut(self) -> None:
         self.plotter.close()
 

@@ -25,6 +25,7 @@ from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
 from cropviewer.gui.files import Files
 from cropviewer.gui.models.workspace import ModelsWorkspace
+from cropviewer.gui.scene3d import Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
 from cropviewer.gui.theme import icon
@@ -113,8 +114,13 @@ class MainWindow(QMainWindow):
                 return
         self.setFocus()  # a box that is being typed in saves its text as it loses the focus
         self.session.close()
-        for workspace in self.workspaces.values():
-            workspace.shut()
+        for scene in self.findChildren(Scene):
+            scene.shut()
+
+    def present(self) -> None:
+        self.show()
+        for scene in self.findChildren(Scene):
+            scene.warm_up()
 
     def _add_commands(self) -> None:
         files, add = self.files, self.commands.add

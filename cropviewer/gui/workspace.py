@@ -17,9 +17,6 @@ class Workspace(QWidget):
         """Undoes work in hand that is not yet an edit. False if there is none."""
         return False
 
-    def shut(self) -> None:
-        """Lets go of what Qt would not free by itself."""
-
     def arrange(self, left: QWidget, middle: QWidget, right: QWidget, below: QWidget) -> None:
         above = split(Qt.Orientation.Horizontal, (left, 235), (middle, 680), (right, 360))
         self.fill_with(split(Qt.Orientation.Vertical, (above, 500), (below, 190)))

@@ -66,7 +66,7 @@ class Worker:
         self._niceness, self._disposable = niceness, disposable
         self._waiting: list[Job] = []
         self._wake = threading.Condition()
-        self._closed = False
+        self._closed = self._held = False
         self._process: BaseProcess | None = None
         self._pipe: Any = None
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -84,6 +84,13 @@ class Worker:
 
     def cancel(self, job: Job) -> None:
         job.cancelled_at = job.cancelled_at or time.monotonic()
+
+    def hold(self, held: bool) -> None:
+        """Freezes the process, or lets it go on. Niceness leaves it too much of a small CPU."""
+        if held != self._held and (pid := self.pid):
+            self._held = held
+            with suppress(psutil.Error):
+                (psutil.Process.suspend if held else psutil.Process.resume)(psutil.Process(pid))
 
     def close(self, wait: bool = True) -> None:
         with self._wake:
@@ -148,7 +155,7 @@ class Worker:
             self._process.kill()
             self._process.join()
             self._pipe.close()
-            self._process = None
+            self._process, self._held = None, False
 
 
 def _work(pipe: Connection, niceness: int) -> None:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -20,6 +21,7 @@ FORMAT = 1
 FILE_NAME = "project.sqlite"
 
 Record = TypeVar("Record")
+_codec = cache(TypeAdapter)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Table(Mapping[str, Record], Generic[Record]):
 
     def __init__(self, name: str, kind: Any) -> None:
         self.name = name
-        self.codec: TypeAdapter[Record] = TypeAdapter(kind)
+        self.codec: TypeAdapter[Record] = _codec(kind)
         self.records: dict[str, Record] = {}
         self._order: list[str] | None = None
 

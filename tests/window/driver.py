@@ -19,7 +19,7 @@ class App:
 
     def start(self):
         self.window = MainWindow()
-        self.window.show()
+        self.window.present()
         self.activate()
 
     def activate(self):

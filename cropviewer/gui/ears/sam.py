@@ -55,7 +55,7 @@ class SamService(QObject):
         if self._weights and self.is_ready(capture):
             path = self._embedding(self._weights, capture)
             work = partial(clicks.find_masks, self._weights, path, prompt)
-            self._session.background.run("clicks", work, done, slot=slot)
+            self._session.background.run("clicks", work, done, slot=slot, urgent=True)
 
     def _forget(self) -> None:
         self._checkpoint, self._weights, self._wanted = None, None, ()

@@ -88,9 +88,6 @@ class EarsWorkspace(Workspace):
     def undo_unsaved(self) -> bool:
         return self.marker.take_back_unaccepted()
 
-    def shut(self) -> None:
-        self.panel.scene.shut()
-
     def _add_commands(self) -> None:
         marker, add = self.marker, partial(self._actions.add, "Ears")
         add(

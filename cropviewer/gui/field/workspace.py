@@ -92,9 +92,6 @@ class FieldWorkspace(Workspace):
     def undo_unsaved(self) -> bool:
         return self.map.abandon()
 
-    def shut(self) -> None:
-        self.panel.scene.shut()
-
     def _fill(self) -> None:
         results, surveyor = self._session.results, self.surveyor
         plots, survey = results.project.plots, results.project.surveys.get(surveyor.survey)
