@@ -15,7 +15,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST_PYTHON = (3, 11)
+OLDEST_PYTHON, NEWEST_PINNED_PYTHON = (3, 11), (3, 14)
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
@@ -88,28 +88,30 @@ def install_python_packages(developing: bool) -> None:
     installed = stamp.read_text().split() if stamp.exists() and PYTHON.exists() else []
     if digest in installed and (not developing or "dev" in installed):
         return
-    if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip"], capture_output=True).returncode:
+    if not is_our_venv():
         step("Making .venv", [sys.executable, "-m", "venv", "--clear", VENV])
-    pip: list[str | Path] = [PYTHON, "-m", "pip", "install", "-c", PINS]
+    pins = ["-c", PINS] if sys.version_info[:2] <= NEWEST_PINNED_PYTHON else []
+    if not pins:
+        print("This Python is newer than the tested packages, so the latest ones are installed.")
+    pip: list[str | Path] = [PYTHON, "-m", "pip", "install", *pins]
     if sys.platform == "win32" and shutil.which("nvidia-smi"):
         # Windows' usual torch has no CUDA. uv finds the build that suits the driver.
         step("Installing uv", [*pip, "uv"])
-        uv: list[str | Path] = [
-            PYTHON,
-            "-m",
-            "uv",
-            "pip",
-            "install",
-            "--python",
-            PYTHON,
-            "-c",
-            PINS,
-        ]
+        uv: list[str | Path] = [PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, *pins]
         step("Installing torch for the GPU", [*uv, "--torch-backend=auto", "torch", "torchvision"])
     step(
         "Installing cropviewer (some minutes, once)", [*pip, "-e", ".[dev]" if developing else "."]
     )
     stamp.write_text(f"{digest} {'dev' if developing else 'app'}")
+
+
+def is_our_venv() -> bool:
+    """Whether .venv works, and was made by this version of Python."""
+    check = f"import pip, sys; assert sys.version_info[:2] == {sys.version_info[:2]}"
+    try:
+        return subprocess.run([PYTHON, "-c", check], capture_output=True).returncode == 0
+    except OSError:
+        return False
 
 
 def virtual_screen() -> list[str]:

@@ -84,7 +84,9 @@ def test_strokes_go_over_sams_mask_and_can_be_taken_back():
     assert [painted.mask.contains(*at) for at in ((30, 30), (5, 5), (5, 1))] == [True, False, True]
     assert painted.taken_back().taken_back().mask == square
     assert not marking.next_option().mask
-    assert painted.marked(Box(0, 0, 9, 9)).waits_for_sam
+    boxed = painted.marked(Box(0, 0, 9, 9))
+    assert boxed.waits_for_sam
+    assert (boxed.as_shown().waits_for_sam, boxed.as_shown().mask) == (False, painted.mask)
 
 
 def test_ties_by_subfolder_pattern_and_table():

@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
+from cropviewer.core.ears import EarResult
 from cropviewer.core.geometry import sphere_rings, unit
 from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.measure import angles_deg, measure_ear
+from cropviewer.ears.model import CompletionModel
 from cropviewer.ears.shapes import closed, rounded, size_along, size_by_calipers, volume_m3
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.simulate.bodies import random_ear, random_fruit
@@ -15,6 +18,7 @@ from tests.accuracy import foreign_errors
 from tests.foreign import ForeignEar, see
 
 EAR = ForeignEar(0.2, 0.05)
+CODEC = TypeAdapter(EarResult)
 
 
 def measure(ear, leaves=(), shape="maize", change=lambda frame, mask: (frame, mask)):
@@ -136,7 +140,15 @@ def test_any_scribble_gives_a_finite_answer_or_a_flag(shape):
     for mask in masks:
         result = measure_ear(frame, mask, model).result
         assert result.flags
-        assert result.measurement is None or np.isfinite(result.measurement.volume_m3)
+        assert CODEC.validate_json(CODEC.dump_json(result)) == result
+
+
+def test_a_wild_answer_from_the_network_stays_finite_and_flagged():
+    model = CompletionModel.load(shipped_model("maize"))
+    model.network.pose[-1].bias.data[6:10] = 500
+    result = measure_ear(*see(EAR, np.random.default_rng(0)), model).result
+    assert "poor_fit" in result.flags
+    assert CODEC.validate_json(CODEC.dump_json(result)) == result
 
 
 def test_a_half_hidden_ball_keeps_its_diameter():

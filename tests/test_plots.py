@@ -100,6 +100,26 @@ def test_a_plot_with_no_soil_near_its_ends_is_flagged(survey_of):
     assert "ground_guess" in measure_plot(survey, SoilAround(survey), middle, 0.05).flags
 
 
+def test_a_rough_canopy_with_no_soil_anywhere_is_flagged(survey_of):
+    flat = block(0)
+    survey = survey_of(
+        replace(flat, z=flat.z + np.random.default_rng(0).normal(0.8, 0.04, len(flat.z)))
+    )
+    assert "ground_guess" in measure_plot(survey, SoilAround(survey), BLOCK_PLOT, 0.05).flags
+
+
+@pytest.mark.parametrize("top_m", [0.25, 0.6])
+def test_leaves_that_pulses_pass_through_do_not_shift_the_bare_soil(survey_of, top_m):
+    flat, rng = block(0), np.random.default_rng(0)
+    leaves = (rng.random(len(flat.z)) < 0.7) & ((flat.x - EAST - 2.7) % 4.3 > 0.3)
+    survey = survey_of(replace(flat, z=flat.z + leaves * rng.uniform(0.1, top_m, len(flat.z))))
+    ground = BareSoil.under(survey, survey_of(flat, "bare"))
+    expected = 0.1 + 0.95 * (top_m - 0.1)
+    assert measure_plot(survey, ground, BLOCK_PLOT, 0.05).height_m == pytest.approx(
+        expected, abs=0.01
+    )
+
+
 def test_empty_and_uncovered_plots_have_no_made_up_values(survey_of):
     survey = survey_of(block())
 
@@ -156,7 +176,13 @@ def test_a_cut_off_cloud_is_refused_and_leaves_no_cache(tmp_path, suffix, kept):
 
 
 @pytest.mark.parametrize(
-    ("crs", "unit"), [("EPSG:2992", "foot"), ("EPSG:32610+6360", "foot"), ("EPSG:4326", "degrees")]
+    ("crs", "unit"),
+    [
+        ("EPSG:2992", "foot"),
+        ("EPSG:32610+6360", "foot"),
+        ("EPSG:4326", "degrees"),
+        ("EPSG:3857", "Mercator"),
+    ],
 )
 def test_a_cloud_that_is_not_in_metres_is_refused(survey_of, crs, unit):
     with pytest.raises(InputError, match=unit):

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from cropviewer.core.ears import Stroke, Tie
+from cropviewer.core.ears import Click, Stroke, Tie
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
 from cropviewer.project import edits
 from cropviewer.project.store import Project, Table
+from cropviewer.workflows.export import export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
 from cropviewer.workflows.results import Results
 
@@ -114,3 +115,47 @@ def test_a_rescan_finds_a_depth_file_that_was_missing(project, ears):
     (ears / "aside.png").rename(ears / "captures/a_depth.png")
     project.apply(rescan(Inventory.of(project), silent).changes(project))
     assert project.captures["a"].depth is not None
+
+
+def test_an_ear_that_waited_for_sam_is_undone_in_its_own_turn(project, ears):
+    add(project, ears / "captures")
+    history, clicked = edits.History(project), Marking(480, 640, (Click(320, 240),))
+    waiting = edits.accept_ear(project, "a", clicked, Tie("1"))
+    history.do(waiting)
+    history.do(edits.accept_ear(project, "b", PAINTED))
+    answered = clicked.with_answer(clicked.prompt, [PAINTED.mask])
+    history.resolve(waiting.changes[0], edits.accept_ear(project, "a", answered))
+    assert (list(project.ears), dict(project.waiting)) == (["a#1", "b#1"], {})
+    history.undo()
+    assert list(project.ears) == ["a#1"]
+    history.undo()
+    assert not (project.ears or project.waiting or project.ties)
+
+
+def test_an_unreadable_result_does_not_lock_the_user_out(project):
+    project.apply(edits.put_plots(project, [PLOT], "").changes)
+    project._connection.execute("INSERT INTO ear_results VALUES ('key', '{')")
+    assert on_disk(project)["plots"] == {"007": PLOT}
+
+
+def test_an_unreadable_file_does_not_stop_its_folder(project, ears):
+    (ears / "captures/a_depth.png").unlink()
+    (ears / "captures/a_depth.png").mkdir()
+    assert add(project, ears / "captures") == []
+    assert list(project.captures) == ["a", "b"]
+
+
+def test_a_running_check_does_not_bring_back_what_was_removed(project, ears, field):
+    add(project, ears / "captures", field / "bare.laz")
+    known = Inventory.of(project)
+    project.apply(edits.remove_captures(project, project.captures["a"].root).changes)
+    project.apply(edits.remove_survey(project, "bare").changes)
+    assert rescan(known, silent).without_removed(known, project).changes(project) == ()
+
+
+def test_export_does_not_replace_a_table_that_was_imported(project, field):
+    (field / "plots.csv").write_text("the user's own")
+    project.apply([edits.note_import(project, field / "plots.csv")])
+    with pytest.raises(InputError, match="also an input"):
+        export_project(project.folder, field)
+    assert (field / "plots.csv").read_text() == "the user's own"

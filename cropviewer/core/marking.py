@@ -48,7 +48,16 @@ class Marking:
         return replace(self, marks=(*self.marks, mark))
 
     def taken_back(self) -> "Marking":
-        return replace(self, marks=self.marks[:-1])
+        if self.marks[1:]:
+            return replace(self, marks=self.marks[:-1])
+        return Marking(self.height, self.width, number=self.number)
+
+    def as_shown(self) -> "Marking":
+        """Without the clicks and boxes that SAM has not answered."""
+        if not self.waits_for_sam:
+            return self
+        box, strokes = self.answered.box, (m for m in self.marks if isinstance(m, Stroke))
+        return replace(self, marks=(*self.answered.clicks, *([box] if box else []), *strokes))
 
     def with_answer(self, prompt: Prompt, options: list[Region]) -> "Marking":
         return replace(self, options=tuple(options), answered=prompt, choice=0)

@@ -108,7 +108,7 @@ def _flags(
         "far": center[2] > 1.1 * shape.farthest_m or ear.width_m < 15 * fragment.pixel_m,
         "little_depth": fragment.depth_share < 1 / 3,
         "unusual_size": not 0.85 * shortest < ear.length_m < 1.15 * longest,
-        "poor_fit": outside > 0.12,
+        "poor_fit": outside > 0.12 or completion.margins.max() > math.log(2),
     }
     return tuple(flag for flag, is_raised in raised.items() if is_raised)
 

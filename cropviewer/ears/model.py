@@ -17,6 +17,9 @@ from cropviewer.learning.cards import read_card
 from cropviewer.learning.loop import best_device
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
 
+# A mask that is nothing like an ear can draw any answer from the network, even an infinite one.
+_LOG_LIMIT = 2.5
+
 
 @dataclass(frozen=True)
 class Completion:
@@ -56,7 +59,9 @@ class CompletionModel:
         inputs = (torch.from_numpy(a)[None].to(device) for a in (encoded.points, encoded.context))
         _, unit_rings, pose = self.network(*inputs)
         frame = encoded.frame
-        length, width = frame.scale_m[:2] * np.exp(_first(pose.log_size))
+        length, width = frame.scale_m[:2] * np.exp(
+            _first(pose.log_size.clamp(-_LOG_LIMIT, _LOG_LIMIT))
+        )
         rings = closed(rounded(_first(unit_rings))) * (length, width, width)
         # A surface averaged over the shapes that could be hidden is smaller than any of them.
         drawn = size_along(rings, np.eye(3)[0])
@@ -68,7 +73,7 @@ class CompletionModel:
         return Completion(
             rings=rings @ rotation.T + center,
             axis=rotation[:, 0] * (1 if tip_last >= 0.5 else -1),
-            margins=np.exp(_first(pose.log_doubt)) * self.margin_factors,
+            margins=np.minimum(_first(pose.log_doubt.exp()) * self.margin_factors, _LOG_LIMIT),
             end_hidden=float(pose.end_hidden.sigmoid()),
             tip_right=max(tip_last, 1 - tip_last),
         )

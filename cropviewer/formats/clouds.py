@@ -1,5 +1,6 @@
 """LAS and LAZ point clouds, read a chunk at a time."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -45,9 +46,7 @@ def read_header(path: Path) -> CloudHeader:
         raise InputError(f"{path.name} claims over {MOST_POINTS:,} points. Crop it to the trial.")
     crs = _crs(header)
     if unit := _other_unit(header, crs):
-        raise InputError(
-            f"{path.name} has coordinates in {unit}. Reproject it to metres, such as UTM, first."
-        )
+        raise InputError(f"{path.name} has coordinates in {unit}. Reproject it to UTM first.")
     if crs is None:
         return CloudHeader(header.point_count, "")
     level = crs.sub_crs_list[0] if crs.is_compound else crs
@@ -116,6 +115,10 @@ def _other_unit(header: laspy.LasHeader, crs: CRS | None) -> str:
     keys = {key.id: key.value_offset for vlr in directories for key in vlr.geo_keys}
     if keys.get(_MODEL_KEY) == _GEOGRAPHIC or (crs is not None and crs.is_geographic):
         return "degrees"
+    if crs is not None and re.search(
+        r'METHOD\["(Popular Visualisation Pseudo )?Mercator', crs.to_wkt()
+    ):
+        return "Mercator's stretched metres"
     if any(keys.get(key, _METRE) in (9002, 9003) for key in _UNIT_KEYS):
         return "feet"
     axes = crs.axis_info if crs is not None else []

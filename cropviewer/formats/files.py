@@ -32,4 +32,4 @@ def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name the file to write.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError(f"{out} is also an input. Choose another name for the output.")
+        raise InputError(f"{out} is also an input. Write the output somewhere else.")

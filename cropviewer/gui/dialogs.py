@@ -1,9 +1,9 @@
-"""Asks for files and folders."""
+"""Asks for files, folders and consent."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 
 def choose_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
@@ -19,6 +19,10 @@ def choose_file(parent: QWidget, title: str, suffixes: Sequence[str]) -> Path | 
 def choose_files(parent: QWidget, title: str, suffixes: Sequence[str]) -> list[Path]:
     chosen, _ = QFileDialog.getOpenFileNames(parent, title, "", _filter(suffixes))
     return [Path(name) for name in chosen]
+
+
+def agrees(parent: QWidget, question: str) -> bool:
+    return QMessageBox.question(parent, "cropviewer", question) == QMessageBox.StandardButton.Yes
 
 
 def _filter(suffixes: Sequence[str]) -> str:

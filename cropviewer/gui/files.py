@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QMessageBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.errors import InputError
 from cropviewer.formats import clouds
@@ -24,6 +24,8 @@ from cropviewer.workflows.export import FILES, export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
 from cropviewer.workflows.rows import Report
 
+_LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are being exported."}
+
 
 class Files(QObject):
     added = Signal(object)  # an Inventory
@@ -38,6 +40,13 @@ class Files(QObject):
         for recomputer in self.recomputers:
             self.rechecked.connect(recomputer.retry)
         session.opened.connect(self.check_again)
+        session.leaving.connect(lambda: self._queue.clear())
+
+    def may_leave(self) -> bool:
+        """Asks first if leaving the project would cut a long job short."""
+        running = self._session.background.is_running
+        doing = [words for slot, words in _LONG_JOBS.items() if running(slot)]
+        return not doing or dialogs.agrees(self._window, f"{doing[0]} Stop it and go on?")
 
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Projects open; captures, surveys and layouts join the open project, or a new one."""
@@ -45,7 +54,7 @@ class Files(QObject):
         for path in map(_meant_by, paths):
             with session.guarded():
                 if is_project(path):
-                    session.open(path)
+                    self._switch(path)
                 elif path.is_dir() or path.suffix.lower() in clouds.SUFFIXES:
                     self._have_project(path)
                     if path.resolve() not in self._queue:
@@ -77,12 +86,12 @@ class Files(QObject):
     def choose_project(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a project", projects_folder()):
             with self._session.guarded():
-                self._session.open(folder)
+                self._switch(folder)
 
     def new_project(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Folder for the new project"):
             with self._session.guarded():
-                self._session.open(folder, create=True)
+                self._switch(folder, create=True)
 
     def check_again(self) -> None:
         """Notices files that have changed, and measures whatever has no result."""
@@ -94,17 +103,17 @@ class Files(QObject):
         out = dialogs.choose_folder(self._window, "Export the tables to", session.project.folder)
         if out is None:
             return
-        if present := [name for name in FILES if (out / name).exists()]:
-            question = f"Replace {', '.join(present)} in {out}?"
-            if (
-                QMessageBox.question(self._window, "Export", question)
-                != QMessageBox.StandardButton.Yes
-            ):
-                return
+        present = ", ".join(name for name in FILES if (out / name).exists())
+        if present and not dialogs.agrees(self._window, f"Replace {present} in {out}?"):
+            return
         work = partial(export_project, session.project.folder, out)
         session.background.run(
             None, work, partial(self._exported, out), slot="export", label="Exporting"
         )
+
+    def _switch(self, folder: Path, create: bool = False) -> None:
+        if folder.resolve() == self._session.project.folder or self.may_leave():
+            self._session.open(folder, create)
 
     def _exported(self, out: Path, report: Report) -> None:
         self._session.news.emit(f"Exported ears.csv and plots.csv to {out}")
@@ -115,7 +124,8 @@ class Files(QObject):
         session, plots = self._session, read_layout(path)
         self._have_project(path)
         replaced = sum(plot.id in session.project.plots for plot in plots)
-        if session.do(edits.put_plots(session.project, plots, f"import {path.name}")):
+        edit = edits.put_plots(session.project, plots, f"import {path.name}")
+        if session.do(edit, [edits.note_import(session.project, path)]):
             also = f", replacing {replaced} with the same IDs" if replaced else ""
             session.news.emit(f"Imported {len(plots)} plots{also}.")
 
@@ -134,14 +144,14 @@ class Files(QObject):
         run = partial(session.background.run, "batch", failed=self._failed, slot="scan")
         if self._stale:
             self._stale = False
-            run(partial(rescan, known), self._checked, label="Checking files")
+            run(partial(rescan, known), partial(self._checked, known), label="Checking files")
         elif paths:
             self._queue = []
             run(partial(scan, known, paths), self._scanned, label="Opening")
 
-    def _checked(self, found: Inventory) -> None:
+    def _checked(self, known: Inventory, found: Inventory) -> None:
         session = self._session
-        session.store(found.changes(session.project))
+        session.store(found.without_removed(known, session.project).changes(session.project))
         self._settle()
 
     def _scanned(self, outcome: tuple[Inventory, list[str]]) -> None:

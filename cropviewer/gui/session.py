@@ -72,6 +72,9 @@ class Session(QObject):
     def do(self, edit: Edit, also: Iterable[Change] = ()) -> bool:
         return self._write(lambda: self.history.do(edit, also))
 
+    def resolve(self, promise: Change, edit: Edit) -> bool:
+        return self._write(lambda: self.history.resolve(promise, edit))
+
     def store(self, changes: Iterable[Change]) -> bool:
         """Saves what is not the user's edit, and so is not undone."""
         changes = list(changes)

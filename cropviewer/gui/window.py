@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QLineEdit,
     QMainWindow,
-    QMessageBox,
     QStackedWidget,
     QTextBrowser,
     QToolBar,
@@ -107,11 +106,9 @@ class MainWindow(QMainWindow):
         )
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.session.background.is_running("train"):
-            question = "A model is still being trained. Stop it and quit?"
-            if QMessageBox.question(self, "Quit", question) != QMessageBox.StandardButton.Yes:
-                event.ignore()
-                return
+        if not self.files.may_leave():
+            event.ignore()
+            return
         self.setFocus()  # a box that is being typed in saves its text as it loses the focus
         self.session.close()
         for scene in self.findChildren(Scene):

@@ -19,6 +19,7 @@ _SLICE_M = 0.08
 _HIGHEST_RIDGE_M = 0.35
 _ROUGHEST_SOIL_M = 0.025
 _LARGEST_SHIFT_M = 0.25
+_LEAFY_M = 0.05
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,13 @@ class SoilAround:
         share = np.clip((strip.along - start) / max(end - start, cell_m), 0, 1)
         first_soil, last_soil = (np.interp(strip.across, lane_places, p) for p in (first, last))
         heights = above - (1 - share) * first_soil - share * last_soil
-        # Ridges with nothing on them look just like a low crop that runs on past the plot's ends.
+        # A crop that runs on past the plot's ends can pass for ridges, or for rough soil. The
+        # sign of it is that the plot stands no higher than what was taken for its alleys.
+        in_alley = np.minimum(abs(strip.along - start), abs(strip.along - end)) <= cell_m
+        roughness, top = np.quantile(heights[in_alley], 0.95), np.quantile(heights, 0.99)
         ridged = max(first.max(), last.max()) > 0.08
-        return heights, ("ground_guess",) if ridged and np.quantile(heights, 0.99) < 0.06 else ()
+        alike = (ridged and top < 0.06) or roughness > max(0.04, top / 2)
+        return heights, ("ground_guess",) if alike else ()
 
 
 @dataclass(frozen=True)
@@ -86,6 +91,9 @@ class BareSoil:
         grid = survey.lows.grid
         x, y = grid.centers()
         gaps = _mean_levels(survey, grid) - _mean_levels(bare, grid)
+        # Where pulses reach the soil through leaves, only a cell's low point is soil.
+        low_gaps = survey.lows.values - bare.lows.at(x, y)
+        gaps = np.where(gaps > low_gaps + _LEAFY_M, low_gaps, gaps)
         if np.isnan(gaps).all():
             raise InputError("The bare-soil survey does not overlap the survey. Choose another.")
         shift = lower_envelope(Raster(grid, gaps), silent, stiffest=True)
@@ -124,7 +132,7 @@ def _alley(slices: Floats, places: Floats) -> tuple[float, Floats] | None:
     profile = np.interp(np.arange(slices.shape[1]), lanes, np.nanmedian(slices[:, lanes], axis=0))
     smooth = low.sum() >= 2 and np.nanmean(np.abs(slices - profile)) < _ROUGHEST_SOIL_M
     if smooth and profile.min() < 0.12 and profile.max() < _HIGHEST_RIDGE_M:
-        return float(np.median(places[low])), profile
+        return float(np.quantile(places[low], 0.5, method="lower")), profile
     return None
 
 

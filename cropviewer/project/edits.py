@@ -1,14 +1,17 @@
 """Everything that a person can do to a project, each as one step that can be undone."""
 
 import datetime
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from cropviewer.core.ears import Tie
 from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.project.records import Ear
+from cropviewer.project.sources import relative
 from cropviewer.project.store import Change, Project
 
 
@@ -34,6 +37,14 @@ class History:
             self.done.append(edit)
             self.undone.clear()
 
+    def resolve(self, promise: Change, edit: Edit) -> None:
+        """`edit` takes the place of the record that `promise` put, on disk and in the history."""
+        self.project.apply([promise.inverse(), *edit.changes])
+        for index, done in enumerate(self.done):
+            if promise in done.changes:
+                others = (change for change in done.changes if change != promise)
+                self.done[index] = Edit(edit.label, (*edit.changes, *others))
+
     def undo(self) -> Edit | None:
         return self._reverse(self.done, self.undone)
 
@@ -55,14 +66,20 @@ def ear_key(capture: str, number: int) -> str:
 
 
 def accept_ear(project: Project, capture: str, marking: Marking, tie: Tie | None = None) -> Edit:
-    """The ear is the edit's first change. `tie` applies if the capture has no plot yet."""
-    numbers = [ear.number for ear in project.ears.records.values() if ear.capture == capture]
-    number = marking.number or max(numbers, default=0) + 1
-    ear = Ear(capture, number, marking.accepted_as(number), project.captures[capture].photo_digest)
-    changes = [project.ears.put(ear_key(capture, number), ear), project.passed.remove(capture)]
-    if tie and capture not in project.ties:
-        changes.append(project.ties.put(capture, tie))
-    return Edit(f"accept ear {number} of {capture}", tuple(changes))
+    """The ear is the edit's first change. `tie` applies if the capture has no plot yet.
+
+    If SAM has not answered yet, the ear waits unnumbered until `History.resolve` replaces it.
+    """
+    photo = project.captures[capture].photo_digest
+    if marking.waits_for_sam:
+        ear = project.waiting.put(str(time.time_ns()), Ear(capture, 0, marking, photo))
+    else:
+        numbers = [ear.number for ear in project.ears.records.values() if ear.capture == capture]
+        number = marking.number or max(numbers, default=0) + 1
+        accepted = Ear(capture, number, marking.accepted_as(number), photo)
+        ear = project.ears.put(ear_key(capture, number), accepted)
+    tied = [project.ties.put(capture, tie)] if tie and capture not in project.ties else []
+    return Edit(f"accept an ear in {capture}", (ear, project.passed.remove(capture), *tied))
 
 
 def delete_ear(project: Project, key: str) -> Edit:
@@ -83,6 +100,11 @@ def tie_captures(project: Project, ties: Mapping[str, Tie]) -> Edit:
 
 def put_plots(project: Project, plots: Iterable[Plot], label: str) -> Edit:
     return Edit(label, tuple(project.plots.put(plot.id, plot) for plot in plots))
+
+
+def note_import(project: Project, table: Path) -> Change:
+    """Remembers a table of the user's, so that no export replaces it."""
+    return project.imported.put(relative(table, project.folder), True)
 
 
 def rename_plot(project: Project, old: str, new: str) -> Edit:

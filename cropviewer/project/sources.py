@@ -15,13 +15,19 @@ class Source:
 
     @classmethod
     def of(cls, path: Path, project: Path, known: "Source | None" = None) -> "Source":
-        """Reads the file only if it differs in place, size or time from `known`."""
-        status = path.stat()
-        stamp = relative(path, project), status.st_size, status.st_mtime_ns
-        if known and stamp == (known.path, known.size, known.modified_ns):
-            return known
-        with path.open("rb") as file:
-            return cls(*stamp, hashlib.file_digest(file, "sha256").hexdigest()[:32])
+        """Reads the file only if it differs in place, size or time from `known`.
+
+        One that cannot be read now does not stop the others: using it will say what is wrong.
+        """
+        try:
+            status = path.stat()
+            stamp = relative(path, project), status.st_size, status.st_mtime_ns
+            if known and stamp == (known.path, known.size, known.modified_ns):
+                return known
+            with path.open("rb") as file:
+                return cls(*stamp, hashlib.file_digest(file, "sha256").hexdigest()[:32])
+        except OSError:
+            return known or cls(relative(path, project), 0, 0, "")
 
     def locate(self, project: Path) -> Path:
         return absolute(self.path, project)

@@ -46,6 +46,8 @@ class Table(Mapping[str, Record], Generic[Record]):
         self.records: dict[str, Record] = {}
         self._order: list[str] | None = None
 
+    __eq__, __hash__ = object.__eq__, object.__hash__  # two empty tables are still two
+
     def __getitem__(self, key: str) -> Record:
         return self.records[key]
 
@@ -86,6 +88,7 @@ class Project:
         self.ears: Table[Ear] = Table("ears", Ear)
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
         self.plots: Table[Plot] = Table("plots", Plot)
+        self.imported: Table[bool] = Table("imported", bool)  # the paths of the user's tables
         self.truths: Table[Truth] = Table("truths", Truth)
         # A result's key names all of its inputs, so a stale result is simply never found.
         self.ear_results: Table[EarResult] = Table("ear_results", EarResult)
@@ -164,12 +167,16 @@ class Project:
                         f"CREATE TABLE {table.name} (key TEXT PRIMARY KEY, record TEXT)"
                     )
                 database.execute(f"PRAGMA user_version = {FORMAT}")
+        # A result that cannot be read is only computed again; a person's work is never dropped.
         for table in tables:
-            rows = database.execute(f"SELECT key, record FROM {table.name}")
-            try:
-                table.records = {key: table.codec.validate_json(record) for key, record in rows}
-            except ValidationError as error:
-                raise InputError(f"{self.folder / FILE_NAME} has damaged {table.name}.") from error
+            for key, record in database.execute(f"SELECT key, record FROM {table.name}").fetchall():
+                try:
+                    table.records[key] = table.codec.validate_json(record)
+                except ValidationError as error:
+                    if table is not self.ear_results and table is not self.plot_results:
+                        raise InputError(
+                            f"{self.folder / FILE_NAME} has damaged {table.name}."
+                        ) from error
 
 
 def is_project(folder: Path) -> bool:

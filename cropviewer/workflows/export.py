@@ -7,7 +7,9 @@ from pathlib import Path
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
+from cropviewer.formats.files import check_output
 from cropviewer.formats.layouts import write_layout
+from cropviewer.project.sources import absolute
 from cropviewer.project.store import Project
 from cropviewer.workflows.ear_tasks import run_ear_tasks
 from cropviewer.workflows.imports import Inventory, rescan
@@ -15,12 +17,14 @@ from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 from cropviewer.workflows.rows import EAR_COLUMNS, PLOT_COLUMNS, TRUTH_COLUMNS, Report, Row
 
-FILES = "ears.csv", "plots.csv", "traits.csv", "layout.csv", "dictionary.csv"
+FILES = "ears.csv", "plots.csv", "traits.csv", "plot_layout.csv", "dictionary.csv"
 
 
 def export_project(folder: Path, out: Path, progress: Progress = silent) -> Report:
     """Writes `FILES` into `out`. Results whose inputs have changed are computed again first."""
     with closing(Project.snapshot(folder)) as project:
+        for name in FILES:
+            check_output(out / name, [absolute(path, project.folder) for path in project.imported])
         report = bring_up_to_date(project, progress)
         results = Results(project)
         ears = [results.ear_row(ear) for ear in project.ears.values()]
@@ -30,7 +34,7 @@ def export_project(folder: Path, out: Path, progress: Progress = silent) -> Repo
         write_csv(out / "ears.csv", ear_columns, ears)
         write_csv(out / "plots.csv", plot_columns, plots)
         write_csv(out / "traits.csv", plot_columns, plots)
-        write_layout(out / "layout.csv", project.plots.values())
+        write_layout(out / "plot_layout.csv", project.plots.values())
         entries = _dictionary(ear_columns, plot_columns)
         write_csv(out / "dictionary.csv", ("table", "name", "meaning"), entries)
     report.rows = ears + plots

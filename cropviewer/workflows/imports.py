@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cropviewer.core.errors import InputError
+from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.captures import capture_name, find_captures
 from cropviewer.formats.clouds import read_header
@@ -34,6 +34,15 @@ class Inventory:
         captures, surveys = {**self.captures, **newer.captures}, {**self.surveys, **newer.surveys}
         return Inventory(self.folder, captures, surveys)
 
+    def without_removed(self, known: "Inventory", project: Project) -> "Inventory":
+        """Less what the user took out of the project after `known` was copied from it."""
+        roots = {c.root for name, c in known.captures.items() if name not in project.captures}
+        names = known.surveys.keys() - project.surveys.keys()
+        captures = {name: c for name, c in self.captures.items() if c.root not in roots}
+        return Inventory(
+            self.folder, captures, {n: s for n, s in self.surveys.items() if n not in names}
+        )
+
     def changes(self, project: Project) -> tuple[Change, ...]:
         changes = [project.captures.put(name, record) for name, record in self.captures.items()]
         for name, survey in self.surveys.items():
@@ -58,8 +67,8 @@ def scan(
                 known | found, path, part(progress, done / len(paths), (done + 1) / len(paths))
             )
             found |= more
-        except InputError as error:
-            problems.append(str(error))
+        except (InputError, OSError) as error:
+            problems.append(explain(error))
     return found, problems
 
 

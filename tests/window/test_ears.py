@@ -78,7 +78,11 @@ def test_with_no_network_the_brush_does_the_job(refusing_hub, app, ears, tmp_pat
     [row] = read_csv(tmp_path / "out/ears.csv")
     assert float(row["length_mm"]) == pytest.approx(215, rel=0.1)
 
-    app.press("Del")
+    app.press("F2", "Backspace", "Backspace", "Backspace")
+    app.paint((320, 150), (320, 200), (320, 250))
+    app.press("Esc", "Ctrl+Z", "Return")
+    assert [ear.marking.mask.height < 150 for ear in app.project.ears.values()] == [True]
+    app.press("Ctrl+Z", "Del")
     assert not app.project.ears
     app.press("Ctrl+Z")
     assert list(app.project.ears) == ["a#1"]
@@ -129,9 +133,11 @@ def test_tie_captures_by_pattern_table_and_until_changed(refusing_hub, app, ears
     app.activate()
     panel = app.window.ears.captures
     app.click_row(panel.table, 2)
-    app.type(panel.plot, "Bed A")  # B, E, D and A are also shortcuts
     panel.keep.click()
-    app.press("D")
+    panel.plot.setFocus()
+    QTest.keyClicks(panel.plot, "Bed A")  # B, E, D and A are also shortcuts
+    app.window.commands["next"].trigger()  # as its button does, which takes no focus
+    app.window.ears.photo.setFocus()
     app.settle()
     app.paint(*DOWN_THE_EAR)
     app.press("Return")

@@ -26,7 +26,7 @@ class CapturesPanel(QWidget):
         self.plot, self.plant = QLineEdit(), QLineEdit()
         self.keep = QCheckBox("This plot until I change it")
         self.keep.setToolTip("A capture with no plot gets this one when you accept an ear in it.")
-        self.keep.toggled.connect(self._carry)
+        self.keep.toggled.connect(lambda: self._carry(self.plot.text().strip()))
         form = QFormLayout()
         for name, box in (("Plot", self.plot), ("Plant", self.plant)):
             form.addRow(name, box)
@@ -81,9 +81,9 @@ class CapturesPanel(QWidget):
         self.plant.setModified(False)
         if self._typed_for in self._session.project.captures:
             self._session.do(edits.tie_captures(self._session.project, {self._typed_for: tie}))
-        self._carry()
+        self._carry(tie.plot_id)
 
-    def _carry(self) -> None:
-        plot = self.plot.text().strip() if self.keep.isChecked() else ""
+    def _carry(self, typed: str) -> None:
+        plot = typed if self.keep.isChecked() else ""
         self._marker.carried = Tie(plot) if plot else None
         self.plot.setPlaceholderText(plot)

@@ -1,6 +1,5 @@
 """What the user is doing in the Ears workspace: which capture, which marks, which ear."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +13,6 @@ from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.project import edits
 from cropviewer.project.records import Ear
-from cropviewer.project.store import Change
 from cropviewer.workflows.clicks import Photo, load_photo
 from cropviewer.workflows.ear_tasks import EarTask, ear_scene
 
@@ -38,6 +36,7 @@ class Marker(QObject):
         self.selected = ""  # the key of an accepted ear
         self.scene: EarScene | None = None
         self.carried: Tie | None = None  # "this plot until I change it"
+        self._cleared = _UNMARKED, 0  # by Esc, and how many edits had been made by then
         self._scene_key = self._files_key = ""
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._saving.timeout.connect(self._save)
@@ -58,6 +57,7 @@ class Marker(QObject):
             self._switch(capture)
         if ear:
             self.selected = ear
+            self.marking = self.marking if self.marking.marks else _UNMARKED
         self._refresh()
 
     def step(self, by: int) -> None:
@@ -90,14 +90,16 @@ class Marker(QObject):
 
     def take_back(self) -> None:
         if self.marking.marks:
-            self._set(self.marking.taken_back() if self.marking.marks[1:] else _UNMARKED)
+            self._set(self.marking.taken_back())
 
     def next_option(self) -> None:
         self._set(self.marking.next_option())
 
     def clear(self) -> None:
-        self.selected = ""
+        self.selected, cleared = "", self.marking
         self._set(_UNMARKED)
+        if cleared.marks:
+            self._cleared = cleared, len(self._session.history.done)
 
     def correct(self) -> None:
         if self.selected and not self.marking.marks:
@@ -106,85 +108,63 @@ class Marker(QObject):
 
     def accept(self) -> None:
         session, marking = self._session, self.marking
-        project = session.project
-        if marking.waits_for_sam and self.sam.unavailable:
-            marking = replace(
-                marking, marks=tuple(m for m in marking.marks if isinstance(m, Stroke))
-            )
-        spent = [project.drafts.remove(self.capture)]
-        if marking.waits_for_sam:
-            ear = Ear(self.capture, 0, marking, project.captures[self.capture].photo_digest)
-            saved = session.store(
-                [project.waiting.put(str(time.time_ns()), ear), *spent, *self._tie()]
-            )
-        else:
-            saved = bool(self.marking.marks) and self._commit(self.capture, marking, spent)
-        if saved:
+        if not marking.marks:
+            return
+        if self.sam.unavailable:
+            marking = marking.as_shown()
+        if not marking.waits_for_sam and not marking.mask:
+            session.problem.emit("The mask is empty. Click on the ear, or paint it.")
+            return
+        edit = edits.accept_ear(session.project, self.capture, marking, self.carried)
+        if session.do(edit, [session.project.drafts.remove(self.capture)]):
+            self.selected = "" if marking.waits_for_sam else edit.changes[0].key
             self._set(_UNMARKED)
 
     def take_back_unaccepted(self) -> bool:
-        """Undoes the last mark, or an ear that still waits for SAM. False if there is neither."""
-        waiting = self._session.project.waiting
+        """Undoes the last mark, or the clearing of them all. False if there is neither."""
+        cleared, edits_then = self._cleared
         if self.marking.marks:
             self.take_back()
-        elif waiting:
-            self._session.background.drop("waiting")
-            self._session.store([waiting.remove(list(waiting)[-1])])
+        elif cleared.marks and edits_then == len(self._session.history.done):
+            self._set(cleared)
+        elif self.marking.number:
+            self.clear()
         else:
             return False
         return True
 
-    def _commit(self, capture: str, marking: Marking, also: list[Change]) -> bool:
-        session = self._session
-        if not marking.mask:
-            session.problem.emit(f"The mask in {capture} is empty. Click on the ear, or paint it.")
-            return False
-        here = capture == self.capture
-        edit = edits.accept_ear(session.project, capture, marking, self.carried if here else None)
-        if not session.do(edit, also):
-            return False
-        if here:
-            self.selected = edit.changes[0].key
-        return True
-
-    def _tie(self) -> list[Change]:
-        ties = self._session.project.ties
-        return (
-            [ties.put(self.capture, self.carried)]
-            if self.carried and self.capture not in ties
-            else []
-        )
-
     def _set(self, marking: Marking) -> None:
-        self.marking = marking
+        self.marking, self._cleared = marking, (_UNMARKED, 0)
         self._saving.start()
         self._ask_sam()
 
     def _ask_sam(self) -> None:
-        session, marking = self._session, self.marking
-        session.background.drop("mask")
-        if marking.waits_for_sam:
-            self.sam.ask(self.capture, marking.prompt, "mask", self._answered)
-        if not session.background.is_running("waiting"):
-            for key, ear in session.project.waiting.items():
-                if self.sam.is_ready(ear.capture):
-                    done = partial(self._answered_late, key, ear)
-                    self.sam.ask(ear.capture, ear.marking.prompt, "waiting", done)
-                    break
+        self._session.background.drop("mask")
+        if self.marking.waits_for_sam:
+            self.sam.ask(self.capture, self.marking.prompt, "mask", self._answered)
+        self._ask_for_waiting()
         self._refresh()
+
+    def _ask_for_waiting(self) -> None:
+        waiting = self._session.project.waiting
+        key = next((key for key, ear in waiting.items() if self.sam.is_ready(ear.capture)), None)
+        if key and not self._session.background.is_running("waiting"):
+            ear = waiting[key]
+            self.sam.ask(
+                ear.capture, ear.marking.prompt, "waiting", partial(self._answered_late, key)
+            )
 
     def _answered(self, options: list[Region]) -> None:
         self._set(self.marking.with_answer(self.marking.prompt, options))
 
-    def _answered_late(self, key: str, ear: Ear, options: list[Region]) -> None:
+    def _answered_late(self, key: str, options: list[Region]) -> None:
         session = self._session
-        if key in session.project.waiting:
-            spent = [session.project.waiting.remove(key)]
-            marking = ear.marking.with_answer(ear.marking.prompt, options)
-            if self._commit(ear.capture, marking, spent) or (
-                not marking.mask and session.store(spent)
-            ):
-                self._ask_sam()
+        if (ear := session.project.waiting.get(key)) is None:  # it was undone meanwhile
+            self._ask_for_waiting()
+            return
+        marking = ear.marking.with_answer(ear.marking.prompt, options)
+        edit = edits.accept_ear(session.project, ear.capture, marking)
+        session.resolve(session.project.waiting.remove(key).inverse(), edit)
 
     def _refresh(self) -> None:
         task, background = self._task(), self._session.background
@@ -211,6 +191,7 @@ class Marker(QObject):
     def _switch(self, capture: str) -> None:
         self.capture, self.photo, self.problem, self._files_key = capture, None, "", ""
         self.marking = self._session.project.drafts.get(capture, _UNMARKED)
+        self._cleared = _UNMARKED, 0
         self.selected = "" if self.marking.marks else next(iter(self.ears), "")
         self._saving.start()
         self._session.background.drop("photo")
@@ -235,6 +216,7 @@ class Marker(QObject):
             names = list(project.captures)
             ahead = names[names.index(self.capture) + 1 :][:_AHEAD]
             waiting = [ear.capture for ear in project.waiting.values()]
+            self._ask_for_waiting()
             self.sam.want([self.capture, *waiting, *ahead[:1], *self._unreviewed()[:1], *ahead[1:]])
         self._refresh()
 

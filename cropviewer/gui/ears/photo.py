@@ -44,7 +44,8 @@ class PhotoView(Canvas):
         marker = self._marker
         if not self._photo.rect().contains(round(place[0]), round(place[1])):
             return
-        under = [key for key, ear in marker.ears.items() if ear.marking.mask.contains(*place)]
+        others = {k: ear for k, ear in marker.ears.items() if ear.number != marker.marking.number}
+        under = [key for key, ear in others.items() if ear.marking.mask.contains(*place)]
         if self.tool != "click":
             self._stroke([place])
         elif under and not (marker.marking.marks or alternate or anew):

@@ -116,5 +116,7 @@ class TieDialog(QDialog):
         }
 
     def _apply(self) -> None:
-        if self._session.do(edits.tie_captures(self._session.project, self._ties)):
+        project = self._session.project
+        read = [edits.note_import(project, self._file)] if self._file else []
+        if self._session.do(edits.tie_captures(project, self._ties), read):
             self.accept()
