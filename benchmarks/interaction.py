@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 
 from benchmarks.stage import window_and_demo
 from tests.window.driver import App
@@ -30,20 +30,22 @@ def seconds(work: Callable[[], object], repeats: int) -> float:
 
 
 class Watch(QObject):
-    """Notes the window's longest pause in each phase, and when the photo was last painted."""
+    """Notes the window's longest pause in each phase, and when the photo is painted."""
 
     def __init__(self, app: App) -> None:
         super().__init__()
-        self.phase, self.painted = "", 0
+        self.phase = ""
+        self.on_paint: Callable[[], None] = lambda: None
         self.pauses: dict[str, float] = {}
         self._last = time.perf_counter()
-        self._timer = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = QTimer(self, interval=10, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
         app.window.ears.photo.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        self.painted += event.type() == QEvent.Type.Paint
+        if event.type() == QEvent.Type.Paint:
+            self.on_paint()
         return False
 
     def _tick(self) -> None:
@@ -52,10 +54,12 @@ class Watch(QObject):
 
 
 def click_to_mask(app: App, watch: Watch, x: float) -> float:
+    # Waits in a real event loop, as the app does: polling would take CPU from SAM.
+    loop = QEventLoop()
+    watch.on_paint = lambda: None if app.marker.marking.waits_for_sam else loop.quit()
     start = time.perf_counter()
-    app.click_photo(x, 380, modifier=Qt.KeyboardModifier.ControlModifier)
-    painted = watch.painted
-    app.wait(lambda: watch.painted > painted)
+    app.click(app.window.ears.photo, (x, 380), modifier=Qt.KeyboardModifier.ControlModifier)
+    loop.exec()
     spent = time.perf_counter() - start
     app.settle()
     app.pause(0.3)

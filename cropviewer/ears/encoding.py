@@ -56,7 +56,7 @@ def encode(fragment: Fragment, size: ScpanSize) -> Encoded:
     origin = (edge.min(axis=0) + edge.max(axis=0)) / 2
     origin[2] = np.median(inside[:, 2])
     # The largest circle that fits is the best guess at the width: a bend does not widen it.
-    circle = 2 * KDTree(edge[:, :2]).query(inside[:, :2])[0].max()
+    circle = 2 * KDTree(edge[:, :2], leafsize=32).query(inside[:, :2])[0].max()
     guess = [np.ptp(edge[:, 0]), max(circle, 0.75 * spans.max()), spans.max(), circle]
     length, width, span, circle = np.maximum(guess, 3 * fragment.pixel_m)
     frame = FragmentFrame(rotation @ origin, rotation, float(length), float(width))

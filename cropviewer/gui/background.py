@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from cropviewer.jobs.worker import Event, Failed, Finished, Job, Progressed, Worker
 
@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 # Each lane is one long-lived worker, with its niceness. Work in one never waits for another.
 LANES = {"clicks": 0, "photos": 0, "field": 0, "encoder": 5, "batch": 5}
 _LONG_JOB_NICENESS = 10
+_DRAWING_MS = 80  # an urgent answer still has to reach the screen
 
 
 @dataclass(eq=False)
@@ -77,7 +78,7 @@ class Background(QObject):
         """Runs `work` in a lane or, with no lane, in a process of its own.
 
         A newer request in the same `slot` replaces this one, whose answer is then never given.
-        Work done ahead or in bulk stands still until an `urgent` request is answered.
+        Work done ahead or in bulk stands still until an `urgent` request is answered and drawn.
         """
         worker = self.lanes[lane] if lane else Worker(_LONG_JOB_NICENESS, disposable=True)
         if not lane:
@@ -90,13 +91,15 @@ class Background(QObject):
         if label:
             request.activity = Activity(label, partial(worker.cancel, request.job))
             self.show(request.activity)
-        self._make_way()
+        if urgent:
+            self._make_way()
         worker.submit(request.job)
 
     def drop(self, slot: Hashable) -> None:
         if request := self._requests.pop(slot, None):
             request.worker.cancel(request.job)
-            self._make_way()
+            if request.urgent:
+                self._make_way()
             self.hide(request.activity)
 
     def drop_all(self) -> None:
@@ -145,7 +148,8 @@ class Background(QObject):
         if self._requests.get(slot) is not request:
             return
         del self._requests[slot]
-        self._make_way()
+        if request.urgent:
+            QTimer.singleShot(_DRAWING_MS, self, self._make_way)
         self.hide(request.activity)
         if isinstance(event, Finished):
             request.done(event.result)
