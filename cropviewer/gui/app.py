@@ -34,4 +34,7 @@ def open_window(path: Path | None) -> None:
             window.session.open(path, create=True)
     elif path:
         window.files.open_paths([path])
-    application.exec()
+    try:
+        application.exec()
+    finally:
+        window.session.background.close()  # or Python would wait for the workers for ever

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pyvista
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 from pyvistaqt import QtInteractor
 
@@ -31,6 +32,10 @@ class Scene(QWidget):
         self.plotter: Any = QtInteractor(
             self, shape=(1, panes), border=False, auto_update=False, multi_samples=0
         )
+        if QGuiApplication.platformName() == "xcb":
+            # Otherwise every repaint of the window goes through OpenGL, which is slow with no GPU.
+            self.plotter.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.plotter.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # VTK's one-letter keys stay off
         self.plotter.set_background(BACKDROP)

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPolygonF
 
 MEASURED = "#56b4e9"
+MASK = "#0072b2"
 INFERRED = "#e69f00"
 EXCLUDED = "#d55e00"
 SELECTED = "#f0e442"

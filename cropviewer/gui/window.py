@@ -115,7 +115,11 @@ class MainWindow(QMainWindow):
             scene.shut()
 
     def present(self) -> None:
+        """Shows the window, with each page drawn once unseen so that its first showing is quick."""
         self.show()
+        for workspace in self.workspaces.values():
+            workspace.resize(self.size())
+            workspace.grab()
         for scene in self.findChildren(Scene):
             scene.warm_up()
 

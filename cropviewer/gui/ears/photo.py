@@ -14,6 +14,7 @@ from cropviewer.gui.session import Session
 from cropviewer.gui.theme import (
     EXCLUDED,
     INFERRED,
+    MASK,
     MEASURED,
     ON_BACKDROP,
     SELECTED,
@@ -153,9 +154,7 @@ class PhotoView(Canvas):
                 self._draw_box(painter, self._path[0], self._path[-1])
             return
         if self._path:
-            pen = QPen(
-                tinted(MEASURED if self.tool == "brush" else EXCLUDED, 130), 2 * self.brush_px
-            )
+            pen = QPen(tinted(MASK if self.tool == "brush" else EXCLUDED, 130), 2 * self.brush_px)
             pen.setCapStyle(Qt.PenCapStyle.RoundCap)
             pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
             painter.setPen(pen)
@@ -168,6 +167,6 @@ class PhotoView(Canvas):
 
 @lru_cache(128)
 def _tint(mask: Region) -> QPixmap:
-    color = QColor(MEASURED)
+    color = QColor(MASK)
     shades = np.array([(0, 0, 0, 0), (color.red(), color.green(), color.blue(), 165)], np.uint8)
     return pixmap(shades[mask.box_mask().view(np.uint8)])
