@@ -126,7 +126,7 @@ def _splittings(path: Path) -> Iterator[Grid]:
 
 def _sheets(path: Path) -> Iterator[Grid]:
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:  # type: ignore[call-arg]
             sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from error
