@@ -126,8 +126,9 @@ def _splittings(path: Path) -> Iterator[Grid]:
 
 def _sheets(path: Path) -> Iterator[Grid]:
     try:
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:  # type: ignore[call-arg]
-            sheets = [book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names]
+        with CalamineWorkbook.from_path(path) as book:
+            named = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+            sheets = [sheet.to_python(skip_empty_area=False) for sheet in named]
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from error
     for sheet in sheets:

@@ -164,7 +164,9 @@ class Marker(QObject):
             return
         marking = ear.marking.with_answer(ear.marking.prompt, options)
         edit = edits.accept_ear(session.project, ear.capture, marking)
-        session.resolve(session.project.waiting.remove(key).inverse(), edit)
+        saved = session.resolve(session.project.waiting.remove(key).inverse(), edit)
+        if saved and ear.capture == self.capture and not self.marking.marks:
+            self.show(self.capture, edit.changes[0].key)
 
     def _refresh(self) -> None:
         task, background = self._task(), self._session.background

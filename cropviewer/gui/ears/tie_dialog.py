@@ -66,6 +66,7 @@ class TieDialog(QDialog):
 
         nested = any(capture.subfolder for capture in session.project.captures.values())
         (self.by_folder if nested else self.by_pattern).setChecked(True)
+        (self.by_folder if nested else self.pattern).setFocus()
         for way in (self.by_folder, self.by_pattern, self.by_table):
             way.clicked.connect(self._update)
         self.pattern.textEdited.connect(self.by_pattern.click)
