@@ -11,6 +11,7 @@ from cropviewer.core.errors import CancelledError, CropviewerError, explain
 from cropviewer.core.progress import Progress
 
 REPOSITORY = "facebook/sam2.1-hiera-tiny"
+_SIZE_MB = 156
 _FILES = "config.json", "model.safetensors"
 
 
@@ -23,7 +24,7 @@ def downloaded_sam() -> Path | None:
 def download_sam(progress: Progress) -> Path:
     if folder := downloaded_sam():
         return folder
-    doing = "Downloading SAM 2.1 (156 MB, once)"
+    doing = f"Downloading SAM 2.1 ({_SIZE_MB} MB, once)"
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
@@ -32,7 +33,7 @@ def download_sam(progress: Progress) -> Path:
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            progress(self.n / (self.total or float("inf")), doing)
+            progress(min(self.n / 1e6 / _SIZE_MB, 1), doing)
 
     progress(0, doing)
     try:
