@@ -22,6 +22,7 @@ from cropviewer.core.processes import exit_with_parent
 
 _REPORT_EVERY_S = 0.1
 _GRACE_S = 2.0
+_START_AFTER_S = 0.1
 _DIED = "A background worker stopped unexpectedly, perhaps for lack of memory. Nothing was lost."
 
 
@@ -143,6 +144,8 @@ class Worker:
 
     def _start(self) -> None:
         self._stop()
+        # Whatever needs a new worker has just changed the window. Let that be drawn first.
+        time.sleep(_START_AFTER_S)
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         process = context.Process(target=_work, args=(theirs, self._niceness))
