@@ -40,6 +40,11 @@ def notes(row: Row) -> str:
     return " ".join(FLAGS[flag] for flag in str(row["flags"]).split(";") if flag)
 
 
+def with_truth(columns: Sequence[Column], known: Sequence[str]) -> list[Column]:
+    """The columns, less those of true sizes that the project does not have."""
+    return [c for c in columns if c.name not in TRUTH_COLUMNS or c.name in known]
+
+
 class _Rows(QAbstractTableModel):
     """Rows are made when they come into view, so a long table costs no more than a short one."""
 

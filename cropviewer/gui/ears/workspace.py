@@ -14,7 +14,7 @@ from cropviewer.gui.ears.marker import Marker
 from cropviewer.gui.ears.photo import PhotoView
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from cropviewer.gui.session import Session
-from cropviewer.gui.table import Column, RowsTable
+from cropviewer.gui.table import Column, RowsTable, with_truth
 from cropviewer.gui.widgets import column, label, row, tool_button
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project import edits
@@ -149,7 +149,7 @@ class EarsWorkspace(Workspace):
     def _fill(self) -> None:
         results, ears = self._session.results, self._session.project.ears
         known = results.truth_columns(of_ears=True)
-        columns = [c for c in _COLUMNS if not c.name.startswith("true_") or c.name in known]
+        columns = with_truth(_COLUMNS, known)
         self.table.fill(columns, list(ears), lambda key: results.ear_row(ears[key]))
         self.table.select(self.marker.selected)
         words = [f"{len(ears)} accepted" if ears else "Results"]

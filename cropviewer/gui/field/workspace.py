@@ -13,7 +13,7 @@ from cropviewer.gui.field.plot_panel import PlotPanel
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.surveys import SurveysPanel
 from cropviewer.gui.session import Session
-from cropviewer.gui.table import Column, RowsTable
+from cropviewer.gui.table import Column, RowsTable, with_truth
 from cropviewer.gui.widgets import column, label, metres_box, row, show_value, tool_button
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project import edits
@@ -96,7 +96,7 @@ class FieldWorkspace(Workspace):
         results, surveyor = self._session.results, self.surveyor
         plots, survey = results.project.plots, results.project.surveys.get(surveyor.survey)
         known = results.truth_columns(of_ears=False)
-        columns = [c for c in _COLUMNS if not c.name.startswith("true_") or c.name in known]
+        columns = with_truth(_COLUMNS, known)
         if survey and survey in results.crop_surveys:
             self.table.fill(columns, list(plots), lambda key: results.plot_row(survey, plots[key]))
             where = f" in {survey.name}" + " (simulated)" * bool(known)
