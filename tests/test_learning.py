@@ -108,7 +108,9 @@ def test_training_from_the_command_gives_a_usable_model(cli, tmp_path):
     assert cli("ears", "train", "--out", out, *options) == (0, "")
     model = CompletionModel.load(out)
     assert model.network.prior_codes.abs().sum() > 0
-    assert read_card(out).scores["measured_pct"] > 80
+    scores = read_card(out).scores
+    assert scores["measured_pct"] > 80
+    assert scores["unhidden_volume_error_pct"] < 40
 
 
 def test_a_pickle_is_not_taken_for_a_model(tmp_path):

@@ -28,6 +28,7 @@ from cropviewer.learning.nets.scpan import PRESETS, Scpan
 from cropviewer.learning.nets.shape_prior import ShapePrior
 
 _SHARD = 1000
+_PRIOR_STEPS = 600  # however short the run: a half-learned prior spoils every width
 _MOST_HELD_OUT = 2000
 _BATCH_AND_RATE = {"compact": (96, 2e-3), "paper": (9, 3e-4)}
 
@@ -98,7 +99,7 @@ def _learn_prior(
         # Point for point: from a random start, the Chamfer distance leaves the rings tangled.
         return torch.nn.functional.l1_loss(prior(batch["rings"]), batch["rings"])
 
-    schedule = Schedule(min(5 * recipe.steps, 600), 32, 3e-3, recipe.seed)
+    schedule = Schedule(_PRIOR_STEPS, 32, 3e-3, recipe.seed)
     fit(prior, loss, {"rings": train["rings"]}, {"rings": validation["rings"]}, schedule, progress)
     network.adopt_prior(prior.cpu(), train["rings"][:_SHARD])
 
