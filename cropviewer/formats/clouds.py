@@ -12,7 +12,7 @@ from laspy.vlrs.known import GeoKeyDirectoryVlr
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import CropviewerError, InputError
 from cropviewer.formats.files import whole_file
 
@@ -21,14 +21,6 @@ MOST_POINTS = 2_000_000_000
 _CHUNK = 2_000_000
 _UNIT_KEYS, _METRE = (3076, 4099), 9001  # GeoTIFF's horizontal and vertical units
 _MODEL_KEY, _GEOGRAPHIC = 1024, 2
-
-
-@dataclass(frozen=True)
-class Cloud:
-    x: Floats
-    y: Floats
-    z: Floats
-    colors: Ints | None = None  # (n, 3), on a scale of 8 or of 16 bits
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from cropviewer.core.arrays import Floats
+from cropviewer.core.clouds import Cloud
 from cropviewer.core.plots import GROUND_CUT_M, Plot
-from cropviewer.formats.clouds import Cloud
 
 CRS = "EPSG:32615"
 _ORIGIN = np.array([448_200.0, 4_652_300.0])
