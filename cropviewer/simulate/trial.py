@@ -1,100 +1,129 @@
-"""A small trial as a drone's LiDAR would see it, with each plot's true heights."""
+"""A trial as a drone's LiDAR would see it through a season, with each plot's true heights."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.plots import GROUND_CUT_M, Plot
+from cropviewer.core.shift import Shift
+from cropviewer.simulate.stand import ROW_M, Canopy, Stand, TrialDesign
+
+__all__ = ["CRS", "ORIGIN", "Flight", "Trial", "TrialDesign", "simulate_season", "simulate_trial"]
 
 CRS = "EPSG:32615"
-_ORIGIN = np.array([448_200.0, 4_652_300.0])
+ORIGIN = (448_200.0, 4_652_300.0)  # the first plot's corner
 _MARGIN_M = 2.5
-_ROW_M = 0.75
-_PLANT_M = 0.25
-_SOIL, _LEAF = np.array([0.50, 0.39, 0.28]), np.array([0.25, 0.52, 0.16])
+_NOISE_M = 0.006
+_SOIL, _LEAF = np.float32([0.50, 0.39, 0.28]), np.float32([0.25, 0.52, 0.16])
 
 
 @dataclass(frozen=True)
-class TrialDesign:
-    ranges: int = 3
-    columns: int = 8
-    plot_length_m: float = 4.0
-    rows_per_plot: int = 2
-    alley_m: float = 1.2
-    turn_deg: float = 17.0
-    ridge_m: float = 0.08
-    plant_radius_m: float = 0.3  # from about 0.45 the canopy closes
-    through_canopy: float = 0.03  # the share of pulses that reach the soil beneath
-    points_per_m2: int = 1200
+class Flight:
+    growth: float  # from 0, bare soil, to 1, full grown
+    shift: Shift = Shift()  # from true coordinates to the flight's; pivot a turn near ORIGIN
+    lift_m: float = 0.0  # added to every z
+    lodged: float = 0.0  # the share of plots in which a stretch has fallen
 
 
 @dataclass(frozen=True)
 class Trial:
     cloud: Cloud
-    bare_soil: Cloud
-    plots: list[Plot]
-    heights_m: dict[str, float]  # `height_m` as it would be with the true ground
+    bare_soil: Cloud  # with the flight's shift and lift, and without strays
+    plots: list[Plot]  # in true coordinates
+    heights_m: dict[str, float]  # `height_m` as it would be with the true ground; NaN if bare
+    varieties: dict[str, str]
+    lodged: dict[str, float]  # the share of each plot's length that has fallen
 
 
 def simulate_trial(design: TrialDesign, rng: Generator) -> Trial:
-    plot_width, pitch = design.rows_per_plot * _ROW_M, design.plot_length_m + design.alley_m
-    size = np.array([design.columns * plot_width, design.ranges * pitch - design.alley_m])
-    count = int(np.prod(size + 2 * _MARGIN_M) * design.points_per_m2)
-    across, along = rng.uniform(-_MARGIN_M, size + _MARGIN_M, (count, 2)).T
-    column, plot_range = (
-        np.floor(across / plot_width).astype(int),
-        np.floor(along / pitch).astype(int),
-    )
-    in_plot = (column >= 0) & (column < design.columns) & (plot_range >= 0)
-    in_plot &= (plot_range < design.ranges) & (along % pitch <= design.plot_length_m)
-    plot = np.where(in_plot, plot_range * design.columns + column, -1)
-
-    vigour = rng.uniform(0.45, 1.1, design.ranges * design.columns)
-    tops = np.where(in_plot, vigour[plot] * _plant_tops(design, across, along, rng), 0)
-    heights = tops * (1 - rng.exponential(0.06, count)).clip(0)
-    heights[rng.random(count) < design.through_canopy] = 0
-    heights += rng.normal(0, 0.006, count)
-    soil = _soil(design, across, along)
-
-    to_world = _placing(design.turn_deg)
-    x, y = to_world(np.column_stack([across, along])).T
-    leafy = (heights > GROUND_CUT_M)[:, None]
-    colors = np.where(leafy, _LEAF * (0.6 + 0.7 * heights[:, None]), _SOIL)
-    colors = (65535 * (colors * rng.normal(1, 0.06, (count, 1))).clip(0, 1)).astype(np.uint16)
-    plots, truth = [], {}
-    for index in range(len(vigour)):
-        row, place = divmod(index, design.columns)
-        ends = [[(place + 0.5) * plot_width, row * pitch + at] for at in (0, design.plot_length_m)]
-        (x1, y1), (x2, y2) = to_world(np.array(ends)).tolist()
-        plots.append(Plot(f"{row + 1}{place + 1:02}", (x1, y1), (x2, y2), plot_width))
-        truth[plots[-1].id] = float(np.percentile(heights[(plot == index) & leafy[:, 0]], 95))
-    bare = Cloud(x[::2], y[::2], (soil + rng.normal(0, 0.006, count))[::2])
-    return Trial(Cloud(x, y, soil + heights, colors), bare, plots, truth)
+    return simulate_season(design, [Flight(growth=1)], rng)[0]
 
 
-def _plant_tops(design: TrialDesign, across: Floats, along: Floats, rng: Generator) -> Floats:
-    """The canopy's top as a share of its plot's height: lobed domes along each row."""
-    row, plant = np.floor(across / _ROW_M).astype(int), np.floor(along / _PLANT_M).astype(int)
-    sizes = rng.normal(1, 0.09, (97, 101)) * (rng.random((97, 101)) > 0.05)
-    tops = np.zeros(len(across))
-    for neighbour in (plant - 1, plant, plant + 1):
-        size = sizes[row % 97, neighbour % 101]
-        x, y = across - (row + 0.5) * _ROW_M, along - (neighbour + 0.5) * _PLANT_M
-        radius = design.plant_radius_m * (1 + 0.15 * np.cos(5 * np.arctan2(y, x) + 40 * size))
-        tops = np.maximum(tops, size * np.sqrt((1 - (x**2 + y**2) / radius**2).clip(0)))
-    return tops
+def simulate_season(design: TrialDesign, flights: Sequence[Flight], rng: Generator) -> list[Trial]:
+    """The same plants on the same soil, seen afresh by each flight."""
+    stand, plots, trials = Stand(design, rng), _layout(design), []
+    ids = [plot.id for plot in plots]
+    for flight in flights:
+        canopy = stand.canopy(flight.growth, flight.lodged, rng)
+        cloud, bare_soil, heights_m = _fly(canopy, flight, rng)
+        lodged = np.ptp(canopy.fallen_m, axis=1) / design.plot_length_m
+        truths = heights_m, stand.varieties, lodged.tolist()
+        by_id = (dict(zip(ids, values, strict=True)) for values in truths)
+        trials.append(Trial(cloud, bare_soil, plots, *by_id))
+    return trials
+
+
+def _placing(design: TrialDesign) -> Shift:
+    return Shift(*ORIGIN, turn_deg=-design.turn_deg)
+
+
+def _layout(design: TrialDesign) -> list[Plot]:
+    digits, plots = max(2, len(str(design.columns))), []
+    for plot_range, column in np.ndindex(design.ranges, design.columns):
+        across, along = (column + 0.5) * design.plot_width_m, plot_range * design.range_pitch_m
+        ends = (across, along), (across, along + design.plot_length_m)
+        plot = Plot(f"{plot_range + 1}{column + 1:0{digits}}", *ends, design.plot_width_m)
+        plots.append(_placing(design).of_plot(plot))
+    return plots
+
+
+def _fly(canopy: Canopy, flight: Flight, rng: Generator) -> tuple[Cloud, Cloud, list[float]]:
+    """One range at a time, so that a large trial needs little more memory than its points."""
+    design = canopy.design
+    sides = -_MARGIN_M, design.columns * design.plot_width_m + _MARGIN_M
+    edges = np.arange(design.ranges + 1) * design.range_pitch_m
+    edges[[0, -1]] += -_MARGIN_M, _MARGIN_M - design.alley_m
+    firsts = ((edges - edges[0]) * np.ptp(sides) * design.points_per_m2).astype(int)
+    x, y, z = np.empty((3, firsts[-1]))
+    bare, colors = np.empty(len(z)), np.empty((len(z), 3), np.uint16)
+    to_world, heights_m = _placing(design).then(flight.shift), []
+    for plot_range, (first, last) in enumerate(pairwise(firsts)):
+        strip, count = slice(first, last), last - first
+        across = rng.uniform(*sides, count)
+        along = rng.uniform(edges[plot_range], edges[plot_range + 1], count)
+        plot = design.plots_at(across, along)
+        heights = _returns(canopy, plot, across, along, rng)
+        soil = _soil(design, across, along) + flight.lift_m
+        x[strip], y[strip] = to_world.of_points(np.column_stack([across, along])).T
+        z[strip], colors[strip] = soil + heights, _colors(heights, rng)
+        bare[strip] = soil + _NOISE_M * rng.standard_normal(count, np.float32)
+        heights_m += _true_heights(heights, plot - plot_range * design.columns, design.columns)
+    strays = rng.choice(len(z), round(design.strays * len(z)), replace=False)
+    z[strays] += rng.choice([-1, 1], len(strays)) * rng.uniform(2, 15, len(strays))
+    return Cloud(x, y, z, colors), Cloud(x[::2], y[::2], bare[::2].copy()), heights_m
+
+
+def _returns(canopy: Canopy, plot: Ints, across: Floats, along: Floats, rng: Generator) -> Floats:
+    """How far above the soil each pulse comes back."""
+    heights = _NOISE_M * rng.standard_normal(len(plot), np.float32)
+    hit = np.flatnonzero((plot >= 0) & (rng.random(len(plot)) >= canopy.design.through_canopy))
+    depth = rng.exponential(0.06, len(hit))
+    heights[hit] += canopy.tops(plot[hit], across[hit], along[hit]) * (1 - depth).clip(0)
+    return heights
 
 
 def _soil(design: TrialDesign, across: Floats, along: Floats) -> Floats:
     rolling = 0.15 * np.sin(across / 6 + 1) * np.cos(along / 7)
-    ridges = design.ridge_m * np.sin(np.pi * across / _ROW_M) ** 2
+    ridges = design.ridge_m * np.sin(np.pi * across / ROW_M) ** 2
     return 287 + 0.03 * across - 0.02 * along + rolling + ridges
 
 
-def _placing(turn_deg: float) -> Callable[[Floats], Floats]:
-    cos, sin = np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg))
-    return lambda points: points @ np.array([[cos, -sin], [sin, cos]]) + _ORIGIN
+def _colors(heights: Floats, rng: Generator) -> Ints:
+    leafy = heights > GROUND_CUT_M
+    light = np.where(leafy, 0.6 + 0.7 * heights, 1)
+    light *= 1 + 0.06 * rng.standard_normal(len(heights), np.float32)
+    colors = np.where(leafy[:, None], _LEAF, _SOIL) * light[:, None]
+    return np.asarray(65535 * colors.clip(0, 1), np.uint16)
+
+
+def _true_heights(heights: Floats, column: Ints, columns: int) -> list[float]:
+    leafy = heights > GROUND_CUT_M
+    heights, column = heights[leafy], column[leafy]
+    canopies = (heights[column == index] for index in range(columns))
+    return [float(np.percentile(each, 95)) if len(each) else math.nan for each in canopies]
