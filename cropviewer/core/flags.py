@@ -22,5 +22,9 @@ FLAGS = {
     "ground_guess": "No clear soil was found at the plot's ends, so the ground is a guess.",
     "ground_shifted": "The bare-soil survey was moved over 25 cm to meet this survey's soil.",
     "off_ground": "The bare-soil survey does not cover this plot; the soil around it was used.",
+    "part_excluded": "Part of the plot is excluded. The traits are those of the rest.",
+    "excluded": "Over 90% of the plot is excluded, so it has no traits.",
+    "too_many_points": "The plot has over 20 million points. Divide it.",
+    "not_aligned": "The survey could not be matched to the others. Check that the plots fit it.",
     "bad_survey": "The survey's file is missing or cannot be used.",
 }

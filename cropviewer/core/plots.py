@@ -1,16 +1,18 @@
-"""Plots of land, and what is measured in them. Coordinates are the survey's own, in metres."""
+"""Plots of land, and what is measured in them. Coordinates are the site's, in metres."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Picture
+from cropviewer.core.arrays import Floats, Mask, Picture
+from cropviewer.core.clouds import CloudHeader
 from cropviewer.core.errors import InputError
 
 Point = tuple[float, float]
 
 GROUND_CUT_M = 0.05
+VOXEL_M = 0.13
 SHORTEST_SIDE_M = 0.05
 LONGEST_SIDE_M = 1000.0
 
@@ -73,16 +75,38 @@ class Plot:
 
     def to_local(self, points: Floats) -> Floats:
         """Points (n, 2) as distances along the plot from its start, and left of its middle line."""
-        return (points - self.start) @ self._axes().T
+        return np.stack(self.along_across(points[..., 0], points[..., 1]), axis=-1)
+
+    def along_across(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        (east, north), x, y = self._axes()[0], x - self.start[0], y - self.start[1]
+        return x * east + y * north, y * east - x * north
+
+    def to_world(self, local: Floats) -> Floats:
+        return local @ self._axes() + self.start
 
     def corners(self, beyond_ends_m: float = 0) -> Floats:
         first, last, side = -beyond_ends_m, self.length_m + beyond_ends_m, self.width_m / 2
-        local = np.array([[first, -side], [last, -side], [last, side], [first, side]])
-        return local @ self._axes() + self.start
+        return self.to_world(np.array([[first, -side], [last, -side], [last, side], [first, side]]))
+
+    def covers(self, points: Floats, margin_m: float = 0) -> Mask:
+        along, across = self.along_across(points[..., 0], points[..., 1])
+        between_ends = (along >= -margin_m) & (along <= self.length_m + margin_m)
+        return between_ends & (np.abs(across) <= self.width_m / 2 + margin_m)
 
     def contains(self, point: Point) -> bool:
-        along, across = self.to_local(np.array(point))
-        return bool(0 <= along <= self.length_m and abs(across) <= self.width_m / 2)
+        return bool(self.covers(np.array(point)))
+
+
+@dataclass(frozen=True)
+class TraitOptions:
+    cut_m: float = GROUND_CUT_M  # canopy starts here
+    voxel_m: float = VOXEL_M  # the cubes of 3DVI
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.cut_m <= 10:
+            raise InputError("The ground cut is in metres, from 0 to 10.")
+        if not 0.01 <= self.voxel_m <= 1:
+            raise InputError("The voxel size is in metres, from 0.01 to 1.")
 
 
 @dataclass(frozen=True)
@@ -97,8 +121,22 @@ class PlotTraits:
     volume_m3: float | None = None
     index_3dvi: float | None = None
     index_3dpi: float | None = None
+    gap_share: float | None = None
+    excluded_m2: float | None = None
+    # The heights of the rows' tops, each with its share of their length. Lodging is read from them.
+    row_tops: tuple[tuple[float, float], ...] = ()
     flags: tuple[str, ...] = ()
     problem: str = ""  # why the survey could not be used
+
+
+@dataclass(frozen=True)
+class Section:
+    """A thin upright slice through a plot. Its places are (distance, elevation)."""
+
+    points: Floats  # (n, 2)
+    canopy: Mask
+    ground: Floats  # (m, 2)
+    edges: tuple[float, float]  # the distances at which the plot begins and ends
 
 
 @dataclass(frozen=True)
@@ -108,13 +146,15 @@ class PlotScene:
     plot: Plot
     points: Floats  # (n, 3): along, across, and above the ground's mean level
     heights_m: Floats  # (n,), above the ground under each point
+    along: Section
+    across: Section
 
 
 @dataclass(frozen=True)
 class SurveySummary:
     points: int
     bounds: Bounds
-    crs: str  # empty when the file names none
+    header: CloudHeader
     has_color: bool
     spacing_m: float  # between neighbouring points, seen from above
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import distance_transform_edt, map_coordinates
+from scipy.ndimage import distance_transform_edt
 
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.plots import Bounds
@@ -21,6 +21,11 @@ class Grid:
     def over(cls, bounds: Bounds, cell_m: float) -> "Grid":
         shape = math.floor(bounds.height_m / cell_m) + 1, math.floor(bounds.width_m / cell_m) + 1
         return cls(bounds.west, bounds.south, cell_m, shape)
+
+    @classmethod
+    def at_most(cls, cells: int, bounds: Bounds, cell_m: float) -> "Grid":
+        """Cells of `cell_m`, or as much larger as keeps their number near `cells`."""
+        return cls.over(bounds, max(cell_m, math.sqrt(bounds.width_m * bounds.height_m / cells)))
 
     @property
     def size(self) -> int:
@@ -51,21 +56,58 @@ class Raster:
     values: Floats  # at the cells' centres
 
     def at(self, x: Floats, y: Floats) -> Floats:
-        grid = self.grid
-        places = [(y - grid.south) / grid.cell_m - 0.5, (x - grid.west) / grid.cell_m - 0.5]
-        return np.asarray(map_coordinates(self.values, places, order=1, mode="nearest"))
+        """Blends the four nearest cells. Past the edge, the edge's values hold."""
+        grid, (rows, columns) = self.grid, self.values.shape
+        row, north = _between((y - grid.south) / grid.cell_m - 0.5, rows)
+        column, east = _between((x - grid.west) / grid.cell_m - 0.5, columns)
+        flat, corner = self.values.ravel(), row * columns + column
+        right, up = int(columns > 1), columns * (rows > 1)
+        low, high = flat.take(corner), flat[up:].take(corner)
+        low += (flat[right:].take(corner) - low) * east
+        high += (flat[up + right :].take(corner) - high) * east
+        return low + (high - low) * north
+
+    def on(self, grid: Grid) -> Floats:
+        """The values at another grid's centres, a row at a time so that a large one fits."""
+        x = grid.west + (np.arange(grid.shape[1]) + 0.5) * grid.cell_m
+        y = grid.south + (np.arange(grid.shape[0]) + 0.5) * grid.cell_m
+        return np.array([self.at(x, np.full_like(x, north)) for north in y], np.float32)
 
 
-def cell_medians(cells: Ints, values: Floats, size: int) -> Floats:
-    """The median of the values in each of `size` cells; NaN in an empty one."""
-    ordered = np.append(values[np.lexsort((values, cells))], np.nan)
-    counts = np.bincount(cells, minlength=size)[:size]
-    firsts = np.cumsum(counts) - counts
-    middles = (ordered[firsts + (counts - 1) // 2] + ordered[firsts + counts // 2]) / 2
-    return np.where(counts > 0, middles, np.nan)
+class CellLevels:
+    """Each cell's heights in order, from one sort of them all."""
+
+    _SPAN_M = 2.0**15  # sets each cell's heights apart from the next cell's
+
+    def __init__(self, cells: Ints, heights: Floats, size: int) -> None:
+        """Heights in cell `size`, outside the grid, are left out."""
+        self._bases = np.arange(size + 1) * self._SPAN_M
+        near = np.clip(heights, 1 - self._SPAN_M / 2, self._SPAN_M / 2 - 1)
+        self._keys = np.append(np.sort(cells * self._SPAN_M + near), np.inf)
+        edges = np.searchsorted(self._keys, self._bases - self._SPAN_M / 2)
+        self._firsts, self.counts = edges[:-1], np.diff(edges)
+
+    def nth(self, rank: Ints | int) -> Floats:
+        """The height with `rank` others beneath it, or the highest there is; NaN if none."""
+        keys = self._keys[self._firsts + np.minimum(rank, self.counts - 1)]
+        return np.where(self.counts > 0, keys - self._bases[:-1], np.nan)
+
+    def count_under(self, levels: Floats) -> Ints:
+        keys = self._bases[:-1] + np.nan_to_num(levels)
+        return np.searchsorted(self._keys, keys) - self._firsts
+
+    def medians(self) -> Floats:
+        return (self.nth((self.counts - 1) // 2) + self.nth(self.counts // 2)) / 2
 
 
 def nearest_filled(empty: Mask) -> tuple[Floats, tuple[Ints, ...]]:
     """For every cell, how many cells away the nearest filled one is, and its index."""
     distances, index = distance_transform_edt(empty, return_indices=True)
     return distances, tuple(index)
+
+
+def _between(places: Floats, count: int) -> tuple[Ints, Floats]:
+    """The index before each place, and the share of the way from it to the next."""
+    places = np.clip(places, 0, count - 1)
+    before = np.minimum(np.floor(places), max(count - 2, 0))
+    return before.astype(np.intp), places - before

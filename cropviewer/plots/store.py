@@ -1,83 +1,99 @@
-"""A survey's points, sorted into tiles on disk, so that any patch is read without the rest."""
+"""A survey's points, sorted into cells on disk, so that any patch is read without the rest.
 
-from collections.abc import Iterator
+A record is four 32-bit words: x and y within the point's 4 m tile, z, and colour. A word divides
+the tile into nanometres, which is all that float64 holds of a UTM coordinate.
+"""
+
+import bisect
+import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cropviewer.core.arrays import Ints
+from cropviewer.core.arrays import Floats, Ints, Mask, Picture
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Bounds
-from cropviewer.core.progress import Progress
-from cropviewer.formats.clouds import Cloud, read_chunks
+from cropviewer.core.threads import in_threads
 
 TILE_M = 4.0
-WIDEST_SURVEY_M = 20_000
-_RECORD = np.dtype([("x", "f8"), ("y", "f8"), ("z", "f4"), ("color", "u2", 3)])
-_STREAM_POINTS = 2_000_000
+STEP_M = TILE_M / 2**32
+RECORD_BYTES = 16
+_GROUP_POINTS = 1_000_000
 
-Points = NDArray[np.void]  # records of x, y, z and color
+Records = NDArray[np.uint32]  # (n, 4)
+
+
+@dataclass(frozen=True)
+class Points:
+    x: Floats
+    y: Floats
+    z: Floats
+    colors: Picture  # (n, 3)
 
 
 @dataclass(frozen=True)
 class PointStore:
     path: Path
-    runs: Ints  # (runs, 4): tile column, tile row, first record, count
+    cell_m: float  # a tile, halved some number of times
+    runs: Ints  # (runs, 4), in order of row: a cell's column and row, its first record, a count
 
-    def within(self, bounds: Bounds) -> Iterator[Points]:
-        """The points of every tile that touches the bounds, a few million at a time."""
-        column, row = self.runs[:, 0], self.runs[:, 1]
-        wanted = (column >= bounds.west // TILE_M) & (column <= bounds.east // TILE_M)
-        wanted &= (row >= bounds.south // TILE_M) & (row <= bounds.north // TILE_M)
-        runs = self.runs[wanted, 2:]
-        groups = np.flatnonzero(np.diff(np.cumsum(runs[:, 1]) // _STREAM_POINTS)) + 1
+    def select(self, bounds: Bounds, wanted: Callable[[Floats], Mask] | None = None) -> Ints:
+        """The runs of the cells that touch the bounds and, if asked, whose centres are wanted."""
+        rows = bounds.south // self.cell_m, bounds.north // self.cell_m + 1
+        first, last = (_first_at(self.runs[:, 1], row) for row in rows)
+        runs = self.runs[first:last]
+        west, east = bounds.west // self.cell_m, bounds.east // self.cell_m
+        runs = runs[(runs[:, 0] >= west) & (runs[:, 0] <= east)]
+        if wanted:
+            runs = runs[wanted((runs[:, :2] + 0.5) * self.cell_m)]
+        return runs[np.argsort(runs[:, 2])]
+
+    def records(self, runs: Ints) -> Records:
+        records = np.empty((runs[:, 3].sum(), 4), np.uint32)
+        apart = np.flatnonzero(runs[:, 2] != np.append(-1, runs[:-1, 2] + runs[:-1, 3]))
+        counts = np.diff(np.append(0, np.cumsum(runs[:, 3]))[np.append(apart, len(runs))])
+        space = records.reshape(-1).view(np.uint8).data
         with self.path.open("rb") as file:
-            for group in np.split(runs, groups):
-                points = np.empty(group[:, 1].sum(), _RECORD)
-                space = points.view(np.uint8).data
-                for first, size in (group * _RECORD.itemsize).tolist():
-                    file.seek(first)
-                    space = space[file.readinto(space[:size]) :]
-                if len(space):
-                    raise InputError(f"{self.path} is damaged. Delete the cache folder.")
-                yield points
+            for first, count in zip(runs[apart, 2].tolist(), counts.tolist(), strict=True):
+                file.seek(first * RECORD_BYTES)
+                space = space[file.readinto(space[: count * RECORD_BYTES]) :]
+        if len(space):
+            raise InputError(f"{self.path} is damaged. Delete the cache folder.")
+        return records
 
-    def patch(self, bounds: Bounds) -> Points:
-        return np.concatenate(list(self.within(bounds)))
+    def points(self, runs: Ints, most_per_m2: float = math.inf) -> Points:
+        """The runs' points. Cells that are denser than asked for are thinned evenly."""
+        records, counts = self.records(runs), runs[:, 3]
+        most = max(most_per_m2 * self.cell_m**2, 1)
+        if counts.max(initial=0) > most:
+            kept = np.minimum(counts, int(most))
+            records, counts = records.take(_spread(counts, kept), axis=0), kept
+        corners = runs[:, :2] * self.cell_m // TILE_M * TILE_M
+        x, y = (records[:, axis] * STEP_M for axis in (0, 1))
+        x += np.repeat(corners[:, 0], counts)
+        y += np.repeat(corners[:, 1], counts)
+        return Points(x, y, records[:, 2].view(np.float32), records.view(np.uint8)[:, 12:15])
 
-
-def sort_into_tiles(
-    source: Path, count: int, path: Path, progress: Progress
-) -> tuple[PointStore, Bounds, int]:
-    """The store, the true bounds of the points (headers lie), and the largest colour value."""
-    runs, corners, brightest, written = [], [], 0, 0
-    with path.open("wb") as file:
-        for chunk in read_chunks(source):
-            progress(written / count, f"Reading {source.name}")
-            corners += [(chunk.x.min(), chunk.y.min()), (chunk.x.max(), chunk.y.max())]
-            if not np.ptp(corners, axis=0).max() <= WIDEST_SURVEY_M:
-                raise InputError(
-                    f"{source.name} spans over {WIDEST_SURVEY_M // 1000} km. Crop it to the trial."
-                )
-            points, chunk_runs = _by_tile(chunk)
-            file.write(points.view(np.uint8).data)
-            runs.append(chunk_runs + (0, 0, written, 0))
-            brightest = max(brightest, 0 if chunk.colors is None else int(chunk.colors.max()))
-            written += len(points)
-    return PointStore(path, np.concatenate(runs)), Bounds.around(np.array(corners)), brightest
+    def within(self, bounds: Bounds, most_per_m2: float = math.inf) -> Iterator[Points]:
+        """The points of every cell that touches the bounds, about a million at a time."""
+        groups = in_groups(self.select(bounds))
+        return in_threads(lambda runs: self.points(runs, most_per_m2), groups)
 
 
-def _by_tile(chunk: Cloud) -> tuple[Points, Ints]:
-    column, row = (np.floor(values / TILE_M).astype(np.int64) for values in (chunk.x, chunk.y))
-    tile = (column - column.min()) * (np.ptp(row) + 1) + row - row.min()
-    # Small integers sort by radix, which is several times faster.
-    order = np.argsort(tile.astype(np.min_scalar_type(tile.max())), kind="stable")
-    points = np.zeros(len(order), _RECORD)
-    points["x"], points["y"], points["z"] = chunk.x[order], chunk.y[order], chunk.z[order]
-    if chunk.colors is not None:
-        points["color"] = chunk.colors.take(order, axis=0)
-    firsts = np.flatnonzero(np.diff(tile[order], prepend=-1))
-    counts = np.diff(firsts, append=len(order))
-    return points, np.column_stack([column[order[firsts]], row[order[firsts]], firsts, counts])
+def in_groups(runs: Ints) -> list[Ints]:
+    return np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
+
+
+def _first_at(ordered: Ints, value: float) -> int:
+    return bisect.bisect_left(ordered, value)  # numpy's search would first copy the column
+
+
+def _spread(counts: Ints, kept: Ints) -> Ints:
+    """The indexes of `kept` records from each run of `counts`, spread over the whole run."""
+    place = np.arange(kept.sum()) - np.repeat(np.cumsum(kept) - kept, kept)
+    # Even steps would pick whole columns of a raster. Those of the golden ratio never line up.
+    steps = (place + place * 0.6180339887 % 1) * np.repeat(counts / kept, kept)
+    return np.repeat(np.cumsum(counts) - counts, kept) + steps.astype(np.int64)

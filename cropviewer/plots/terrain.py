@@ -5,24 +5,17 @@ This fits a stiff sheet that only the lowest cells can pull on, then lets it set
 Where no soil is seen, it spans from one alley to the next.
 """
 
-import math
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from cropviewer.core.arrays import Floats
-from cropviewer.core.plots import Bounds
 from cropviewer.core.progress import Progress
 from cropviewer.plots.grid import Grid, Raster
-from cropviewer.plots.store import PointStore
+from cropviewer.plots.lows import Lows
 
-_CELL_M = 0.25
-_MOST_CELLS = 1_000_000
 _NODE_M = 1.25
 _MOST_NODES = 20_000
-_STRAYS_PER_CELL = 2
-_DENSE_CELL = 10  # points, from which the lowest few may be strays
 _DEEPEST_FURROW_M = 0.4
 # Each round: the distance over which the sheet bends, and the height above it at which pull fades.
 _ROUNDS = (
@@ -31,38 +24,18 @@ _ROUNDS = (
 )
 
 
-def lowest_points(store: PointStore, bounds: Bounds, spacing_m: float) -> Raster:
-    """The low point of each cell, passing over a stray or two beneath it; NaN in an empty cell."""
-    cell_m = max(_CELL_M, spacing_m, math.sqrt(bounds.width_m * bounds.height_m / _MOST_CELLS))
-    grid = Grid.over(bounds, cell_m)
-    lows = np.full((_STRAYS_PER_CELL + 1, grid.size + 1), np.inf, np.float32)
-    counts = np.zeros(grid.size + 1, np.int64)
-    for points in store.within(bounds):
-        cells, z = grid.cells_of(points["x"], points["y"]), points["z"].copy()
-        counts += np.bincount(cells, minlength=grid.size + 1)
-        found = np.full_like(lows, np.inf)
-        for low in found:
-            np.minimum.at(low, cells, z)
-            z[z <= low[cells]] = np.inf
-        lows = np.sort(np.vstack([lows, found]), axis=0)[: len(lows)]
-    # Soil that is flat to the file's last digit has a single level, which must not count as stray.
-    supported = (counts >= _DENSE_CELL) & (lows[-1] < np.inf)
-    values = np.where(counts > 0, np.where(supported, lows[-1], lows[0]), np.nan)
-    return Raster(grid, values[:-1].reshape(grid.shape).astype(float))
-
-
-def lower_envelope(lows: Raster, progress: Progress, stiffest: bool = False) -> Raster:
+def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Raster:
     """A smooth surface under the cells. At its stiffest it is little more than a tilted plane."""
     bounds = lows.grid.bounds
-    node_m = max(_NODE_M, math.sqrt(bounds.width_m * bounds.height_m / _MOST_NODES))
+    node_m = Grid.at_most(_MOST_NODES, bounds, _NODE_M * (4 if stiffest else 1)).cell_m
     nodes = Grid.over(bounds.grown(node_m), node_m)
-    known = np.isfinite(lows.values)
+    known = np.isfinite(lows.levels)
     x, y = (centers[known] for centers in lows.grid.centers())
-    level = np.median(lows.values[known])
-    z = lows.values[known] - level
+    level = np.median(lows.levels[known])
+    z, firmness = lows.levels[known] - level, lows.firmness[known]
     blend, bending = _blending(nodes, x, y), _bending(*nodes.shape)
     cell_share = (lows.grid.cell_m / node_m) ** 2
-    pull = np.ones(len(z))
+    pull = firmness
     for done, (reach_m, tolerance_m) in enumerate(_ROUNDS):
         progress(done / len(_ROUNDS), "Finding the ground")
         weighted = blend.T * (pull * cell_share)
@@ -71,7 +44,7 @@ def lower_envelope(lows: Raster, progress: Progress, stiffest: bool = False) -> 
         sheet = splu(system.tocsc(), "MMD_AT_PLUS_A", 0).solve(weighted @ z)
         above = z - blend @ sheet
         scale = np.where(above > 0, tolerance_m, max(_DEEPEST_FURROW_M, 6 * tolerance_m))
-        pull = np.exp(-((above / scale) ** 2))
+        pull = firmness * np.exp(-((above / scale) ** 2))
     return Raster(nodes, sheet.reshape(nodes.shape) + level)
 
 

@@ -1,107 +1,163 @@
 """A plot's traits from its points."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
-from cropviewer.core.plots import Bounds, Plot, PlotScene, PlotTraits
-from cropviewer.plots.ground import ALLEY_WITHIN_M, Ground, Strip
+from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.plots import Plot, PlotTraits, TraitOptions
+from cropviewer.plots.ground import Ground
+from cropviewer.plots.stand import SHORTEST_STRETCH_M, row_tops
+from cropviewer.plots.strip import Patch, crop_strip
 from cropviewer.plots.survey import Survey
 
 _TOP_CELL_M = 0.05
 _POINTS_PER_CELL = 2  # on average, or the cells grow
-_VOXEL_M = 0.13
 _LAYER_M = 0.01
 _STRAY_GAP_M = 0.5
-_STRAY_SHARE = 0.01
+_THIN_AIR = 0.003  # the share of the points under which that much air counts as empty
+_MOST_STRAYS = 0.02
+_LEAST_CANOPY = 0.01
 _FEW_POINTS = 50
-_SHOWN_POINTS = 20_000
+_LEAST_KEPT = 0.1
 
 
-def measure_plot(survey: Survey, ground: Ground, plot: Plot, cut_m: float) -> PlotTraits:
-    strip, inside = _crop(survey, plot)
-    if not inside.any():
-        return PlotTraits(points=0, flags=("off_cloud",))
-    heights, flags = ground.heights(strip)
-    return traits_of(plot, strip.along[inside], strip.across[inside], heights[inside], cut_m, flags)
-
-
-def plot_scene(survey: Survey, ground: Ground, plot: Plot) -> PlotScene:
-    strip, inside = _crop(survey, plot)
-    if not inside.any():
-        return PlotScene(plot, np.empty((0, 3)), np.empty(0))
-    heights = ground.heights(strip)[0]
-    kept = np.flatnonzero(inside)[_not_stray(heights[inside])]
-    shown = np.random.default_rng(0).permutation(kept)[:_SHOWN_POINTS]
-    level = np.mean((strip.z - heights)[shown])
-    points = np.column_stack([strip.along[shown], strip.across[shown], strip.z[shown] - level])
-    return PlotScene(plot, points, heights[shown])
-
-
-def traits_of(
-    plot: Plot, along: Floats, across: Floats, heights: Floats, cut_m: float, flags: tuple[str, ...]
+def measure_plot(
+    survey: Survey, ground: Ground, plot: Plot, options: TraitOptions, excluded: Sequence[Plot] = ()
 ) -> PlotTraits:
-    points, kept = len(heights), _not_stray(heights)
-    along, across, heights = along[kept], across[kept], heights[kept]
+    try:
+        strip = crop_strip(survey.store, plot)
+    except UnmeasurableError as error:
+        return PlotTraits(flags=(error.flag,))
+    if not strip.inside:
+        return PlotTraits(points=0, flags=("off_cloud",))
+    surface, flags = ground.under(strip)
+    traits = traits_of(_Land(plot, excluded), strip.inside.above(surface), options)
+    return replace(traits, flags=(*flags, *traits.flags))
 
-    def cells(size_m: float) -> tuple[Ints, int]:
-        """Each point's cell, and how many tile the plot. They stretch a little to fit it."""
-        rows, lanes = (max(round(side / size_m), 1) for side in (plot.length_m, plot.width_m))
-        row = np.minimum(along / plot.length_m * rows, rows - 1).astype(int)
-        lane = np.minimum((across / plot.width_m + 0.5) * lanes, lanes - 1).astype(int)
-        return row * lanes + lane, rows * lanes
 
-    spacing_m = math.sqrt(plot.area_m2 / len(heights))
-    patch, patches = cells(max(0.3, 3 * spacing_m))
-    whole = len(np.unique(patch)) >= 0.9 * patches
-    cell, count = cells(max(_TOP_CELL_M, math.sqrt(_POINTS_PER_CELL) * spacing_m))
-    tops = np.full(count, -np.inf)
-    np.maximum.at(tops, cell, heights)
-    tops = tops[np.isfinite(tops)]
+@dataclass(frozen=True)
+class _Land:
+    """A plot less its excluded areas, cut into cells that stretch a little to fit it."""
 
-    canopy = heights > cut_m
-    grown = canopy.sum() >= max(3, _STRAY_SHARE * len(heights))
-    column, columns = cells(_VOXEL_M)
-    voxels = np.unique((heights[canopy] / _VOXEL_M).astype(int) * columns + column[canopy])
+    plot: Plot
+    excluded: Sequence[Plot]
+
+    def keeps(self, along: Floats, across: Floats) -> Mask:
+        kept = np.ones(along.shape, bool)
+        for area in self.excluded:
+            kept &= ~area.covers(self.plot.to_world(np.stack([along, across], axis=-1)))
+        return kept
+
+    def cells(self, size_m: float) -> Mask:
+        """Whether each cell, (along, across), is kept."""
+        length, width = self.plot.length_m, self.plot.width_m
+        shape = max(round(length / size_m), 1), max(round(width / size_m), 1)
+        if not self.excluded:
+            return np.ones(shape, bool)
+        row, lane = np.indices(shape) + 0.5
+        return self.keeps(row * length / shape[0], (lane / shape[1] - 0.5) * width)
+
+    def cell_of(self, points: Patch, cells: Mask) -> Ints:
+        rows, lanes = cells.shape
+        row = np.minimum(points.along * (rows / self.plot.length_m), rows - 1).astype(np.int32)
+        lane = np.minimum(points.across * (lanes / self.plot.width_m) + lanes / 2, lanes - 1)
+        return (row * lanes + lane.astype(np.int32)).astype(np.intp)
+
+    def tops(self, points: Patch, cells: Mask) -> Floats:
+        """Each cell's highest point; minus infinity if it has none, or is excluded."""
+        tops = np.full(cells.size, -np.inf, points.z.dtype)
+        np.maximum.at(tops, self.cell_of(points, cells), points.z)
+        return np.where(cells, tops.reshape(cells.shape), -np.inf)
+
+
+def traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
+    """`points` are the plot's, with z as their height above the ground."""
+    plot, count, cut_m = land.plot, len(points), options.cut_m
+    kept_share = float(land.cells(max(0.02, math.sqrt(plot.area_m2 / 1e6))).mean())
+    excluded_m2 = (1 - kept_share) * plot.area_m2
+    if land.excluded:
+        points = points[land.keeps(points.along, points.across)]
+    if kept_share < _LEAST_KEPT or not points:
+        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("excluded",))
+    heights = without_strays(np.sort(points.z))
+    if len(heights) < len(points):
+        points = points[(points.z >= heights[0]) & (points.z <= heights[-1])]
+
+    spacing_m = math.sqrt(kept_share * plot.area_m2 / len(heights))
+    cell_m = max(_TOP_CELL_M, math.sqrt(_POINTS_PER_CELL) * spacing_m)
+    cell_tops = land.tops(points, land.cells(cell_m))
+    tops = cell_tops[np.isfinite(cell_tops)]
+    if not len(tops):
+        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("few_points",))
+    whole = _is_covered(land, cell_tops, max(0.3, 3 * spacing_m))
+    canopy = heights[np.searchsorted(heights, np.float32(cut_m), "right") :]
+    grown = len(canopy) >= max(3, _LEAST_CANOPY * len(heights))
     raised = {
         "partly_off_cloud": not whole,
-        "few_points": points < _FEW_POINTS,
+        "few_points": len(points) < _FEW_POINTS,
         "no_canopy": not grown,
+        "part_excluded": kept_share < 1,
     }
-    return PlotTraits(
-        points=points,
-        height_m=float(np.percentile(heights[canopy], 95)) if grown else None,
-        height_mean_m=float(heights[canopy].mean()) if grown else None,
-        height_top_m=float(np.percentile(tops, 95)) if grown else None,
+    traits = PlotTraits(
+        points=count,
+        height_m=_high(canopy) if grown else None,
+        height_mean_m=float(canopy.mean(dtype=float)) if grown else None,
+        height_top_m=_high(np.sort(tops)) if grown else None,
         cover=float(np.mean(tops > cut_m)),
         volume_m3=float(np.mean(tops * (tops > cut_m)) * plot.area_m2) if whole else None,
-        index_3dvi=len(voxels) / columns if whole else None,
-        index_3dpi=_profile_index(heights[canopy], len(heights)),
-        flags=(*flags, *(flag for flag, is_raised in raised.items() if is_raised)),
+        index_3dvi=_voxel_index(land, points[points.z > cut_m], options.voxel_m) if whole else None,
+        index_3dpi=_profile_index(canopy, len(heights)),
+        excluded_m2=excluded_m2,
+        flags=tuple(flag for flag, is_raised in raised.items() if is_raised),
     )
+    if cell_m > SHORTEST_STRETCH_M:  # too coarse to tell a gap
+        return traits
+    sides_m = plot.length_m / cell_tops.shape[0], plot.width_m / cell_tops.shape[1]
+    gap_share, rows = row_tops(cell_tops, sides_m, cut_m)
+    return replace(traits, gap_share=gap_share, row_tops=rows)
 
 
-def _crop(survey: Survey, plot: Plot) -> tuple[Strip, Mask]:
-    points = survey.store.patch(Bounds.around(plot.corners(ALLEY_WITHIN_M)))
-    along, across = plot.to_local(np.column_stack([points["x"], points["y"]])).T
-    kept = np.abs(along - plot.length_m / 2) < plot.length_m / 2 + ALLEY_WITHIN_M
-    kept &= np.abs(across) <= plot.width_m / 2
-    x, y, z = (points[name][kept].astype(float) for name in "xyz")
-    strip = Strip(plot, x, y, z, along[kept], across[kept])
-    return strip, (strip.along >= 0) & (strip.along <= plot.length_m)
+def without_strays(ordered: Floats) -> Floats:
+    """Ordered heights, less the few that nearly empty air parts from the rest, above or below."""
+    count = len(ordered)
+    if count < _FEW_POINTS:
+        return ordered
+    few, thin = math.ceil(_MOST_STRAYS * count), math.ceil(_THIN_AIR * count)
+    apart = np.flatnonzero(ordered[-few:] - ordered[-few - thin : -thin] > _STRAY_GAP_M)
+    first = np.searchsorted(ordered, min(np.float32(-_STRAY_GAP_M), ordered[few]))
+    return ordered[first : count - few + apart.min(initial=few)]
 
 
-def _not_stray(heights: Floats) -> Mask:
-    """Leaves out the few points that empty air parts from all the rest, above or below."""
-    ordered = np.sort(heights)
-    few = math.ceil(_STRAY_SHARE * len(ordered)) if len(ordered) >= _FEW_POINTS else 0
-    gaps = np.flatnonzero(np.diff(ordered) > _STRAY_GAP_M)
-    top = ordered[gaps[gaps >= len(ordered) - 1 - few].min(initial=len(ordered) - 1)]
-    return (heights <= top) & (heights >= min(-_STRAY_GAP_M, ordered[few]))
+def _high(ordered: Floats) -> float:
+    """The 95th percentile."""
+    index, share = divmod(0.95 * (len(ordered) - 1), 1)
+    return float(np.interp(share, (0, 1), np.resize(ordered[int(index) : int(index) + 2], 2)))
 
 
-def _profile_index(canopy_heights: Floats, all_points: int) -> float:
+def _is_covered(land: _Land, tops: Floats, patch_m: float) -> bool:
+    patches, (row, lane) = land.cells(patch_m), np.nonzero(np.isfinite(tops))
+    seen = np.zeros_like(patches)
+    seen[row * seen.shape[0] // tops.shape[0], lane * seen.shape[1] // tops.shape[1]] = True
+    return bool((seen & patches).sum() >= 0.9 * patches.sum())
+
+
+def _voxel_index(land: _Land, canopy: Patch, voxel_m: float) -> float:
+    """3DVI: the cubes that hold canopy, for each square of ground."""
+    columns = land.cells(voxel_m)
+    voxels = np.sort(
+        (canopy.z / voxel_m).astype(np.intp) * columns.size + land.cell_of(canopy, columns)
+    )
+    filled = voxels[np.diff(voxels, prepend=-1) > 0]
+    return int(columns.ravel()[filled % columns.size].sum()) / max(int(columns.sum()), 1)
+
+
+def _profile_index(ordered_canopy: Floats, all_points: int) -> float:
     """3DPI with k = 1: each layer's share of the points, weighted by the share above it."""
-    shares = np.bincount((canopy_heights / _LAYER_M).astype(int))[::-1] / all_points
+    top_m = ordered_canopy[-1] if len(ordered_canopy) else 0
+    edges = np.arange(0, top_m + 2 * _LAYER_M, _LAYER_M, ordered_canopy.dtype)
+    shares = np.diff(np.searchsorted(ordered_canopy, edges))[::-1] / all_points
     return float(np.sum(shares * np.exp(np.cumsum(shares) - shares)))
