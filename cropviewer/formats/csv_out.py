@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -25,4 +26,6 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Ce
 
 
 def _cell(value: Cell) -> Cell:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

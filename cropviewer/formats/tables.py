@@ -1,28 +1,26 @@
 """Reads tables as people really save them."""
 
-import csv
-import io
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook
-
 from cropviewer.core.errors import InputError
+from cropviewer.formats.cells import WORKBOOKS, Grid, Stored, read_grids
 
-LARGEST_TABLE_MB = 50
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOKS)
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 _HEADER_WITHIN = 50
 _YES_OR_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a fraction, or thousands
+_NUMBER = re.compile(
+    r"[+\-−]?((\d+|\d{1,3}([ '’]\d{3})+)([.,]\d+)?|[.,]\d+"
+    r"|\d{1,3}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)"
+    r"|\d([.,]\d+[eE][+-]?|[eE][+-])\d{1,2})"  # 12E3 is a name
+)
 
 Spellings = Mapping[str, Sequence[str]]  # our name for a column, and others' names for it
-Grid = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -35,10 +33,23 @@ class Row:
 class Table:
     path: Path
     rows: list[Row]
-    numeric: tuple[str, ...]
+    numeric: tuple[str, ...] = ()
+    row_word: str = "line"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.rows[0].cells)
+
+    def cells(self, column: str) -> list[str]:
+        return [row.cells[column] for row in self.rows]
+
+    def find(self, spellings: Iterable[str]) -> list[str]:
+        """The columns with these names, however they are written, in the order asked for."""
+        wanted = dict.fromkeys(map(plain_name, spellings))
+        return [name for plain in wanted for name in self.columns if plain_name(name) == plain]
 
     def error(self, row: Row, cause: str) -> InputError:
-        return InputError(f"{self.path.name}, line {row.line}: {cause}")
+        return InputError(f"{self.path.name}, {self.row_word} {row.line}: {cause}")
 
     def text(self, row: Row, column: str) -> str:
         if not row.cells[column]:
@@ -54,6 +65,8 @@ class Table:
 
     def number(self, row: Row, column: str) -> float:
         text = self.text(row, column)
+        if isinstance(text, Stored) and is_number(text):
+            return float(text)
         digits = _digits(text)
         mark = _decimal_mark(digits)
         if _EITHER_WAY.fullmatch(digits):
@@ -83,7 +96,8 @@ class Table:
     @cached_property
     def _usual_mark(self) -> str:
         """The decimal mark of the numbers that leave no doubt, if they all agree."""
-        numbers = (_digits(row.cells.get(name, "")) for row in self.rows for name in self.numeric)
+        cells = (row.cells.get(name, "") for row in self.rows for name in self.numeric)
+        numbers = (_digits(c) for c in cells if is_number(c) and not isinstance(c, Stored))
         marks = {_decimal_mark(n) for n in numbers if not _EITHER_WAY.fullmatch(n)} - {""}
         return marks.pop() if len(marks) == 1 else ""
 
@@ -92,63 +106,76 @@ def read_table(
     path: Path, required: Spellings, optional: Spellings | None = None, numeric: Sequence[str] = ()
 ) -> Table:
     """The rows under the first line that names every required column."""
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Check its name.")
-    if path.stat().st_size > LARGEST_TABLE_MB * 1e6:
-        raise InputError(f"{path.name} is over {LARGEST_TABLE_MB} MB, too large to be this table.")
-    missing = list(required)
-    for grid in _sheets(path) if path.suffix.lower() in _WORKBOOKS else _splittings(path):
-        filled = [index for index, cells in enumerate(grid) if any(cells)]
-        for index in filled[:_HEADER_WITHIN]:
-            columns = _find_columns(grid[index], {**required, **(optional or {})})
-            absent = [name for name in required if name not in columns]
-            if not absent:
-                return Table(path, _rows(path, grid, index, columns), tuple(numeric))
-            missing = min(missing, absent, key=len)
+    grid, header = find_header(path, [required])
+    columns = find_columns(grid[header], {**required, **(optional or {})})
+    return Table(path, _rows(path, grid, header, columns), tuple(numeric))
+
+
+def find_header(path: Path, forms: Sequence[Spellings]) -> tuple[Grid, int]:
+    """The first line that names every column of one of the forms that a table may take."""
+    missing, nearest = list(forms[0]), forms[0]
+    for grid in read_grids(path):
+        for index in top_lines(grid):
+            for form in forms:
+                found = find_columns(grid[index], form)
+                absent = [name for name in form if name not in found]
+                if not absent:
+                    return grid, index
+                if len(found) > len(nearest) - len(missing):
+                    missing, nearest = absent, form
     raise InputError(
         f"{path.name} has no column named {' or '.join(missing)}. "
-        f"Its header must name {', '.join(required)}."
+        f"Its header must name {', '.join(nearest)}."
     )
 
 
-def _splittings(path: Path) -> Iterator[Grid]:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError(f"{path.name} is not a text table. Save it as CSV UTF-8, or as xlsx.")
-    for separator in ",;\t|":
-        lines = io.StringIO(str(text), newline="")
-        try:
-            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise InputError(f"{path.name} is not a table: {error}.") from error
-        yield [[_text(cell) for cell in row] for row in rows]
+def whole_table(path: Path, grid: Grid, header: int, ours: Spellings | None = None) -> Table:
+    """Every column under a header: `ours` by our names, and the rest by their own."""
+    columns = find_columns(grid[header], ours or {})
+    taken = {place for places in columns.values() for place in places}
+    others = {
+        place: name or f"column {place + 1}"
+        for place, name in enumerate(grid[header])
+        if place not in taken and (name or any(any(r[place : place + 1]) for r in grid[header:]))
+    }
+    names = distinct_names(others.values(), columns)
+    columns |= {name: [place] for name, place in zip(names, others, strict=True)}
+    return Table(path, _rows(path, grid, header, columns))
 
 
-def _sheets(path: Path) -> Iterator[Grid]:
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            named = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
-            sheets = [sheet.to_python(skip_empty_area=False) for sheet in named]
-    except CalamineError as error:
-        raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from error
-    for sheet in sheets:
-        yield [[_text(cell) for cell in row] for row in sheet]
+def distinct_names(names: Iterable[str], taken: Collection[str] = ()) -> Iterator[str]:
+    """The names, with _2 after one that repeats another in any letter case."""
+    used = {name.casefold() for name in taken}
+    for name in names:
+        free, count = str(name), 1
+        while free.casefold() in used:
+            count += 1
+            free = f"{name}_{count}"
+        used.add(free.casefold())
+        yield free
 
 
-def _text(cell: object) -> str:
-    """A cell as its reader saw it: less odd spaces, and the apostrophe that guards a formula."""
-    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return re.sub(r"^'(?=[=+@-])", "", re.sub(r"[\s\0]", " ", text).strip())
+def top_lines(grid: Grid) -> list[int]:
+    """Where a header may be."""
+    return [index for index, cells in enumerate(grid) if any(cells)][:_HEADER_WITHIN]
 
 
-def _find_columns(header: list[str], wanted: Spellings) -> dict[str, list[int]]:
-    plain = [_plain(cell) for cell in header]
+def find_columns(header: list[str], wanted: Spellings) -> dict[str, list[int]]:
+    plain = [plain_name(cell) for cell in header]
     found = {}
     for name, others in wanted.items():
-        spelling = next((s for s in map(_plain, others or [name]) if s in plain), None)
+        spelling = next((s for s in map(plain_name, others or [name]) if s in plain), None)
         if spelling is not None:
             found[name] = [index for index, cell in enumerate(plain) if cell == spelling]
     return found
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
 
 
 def _rows(path: Path, grid: Grid, header: int, columns: dict[str, list[int]]) -> list[Row]:
@@ -159,7 +186,8 @@ def _rows(path: Path, grid: Grid, header: int, columns: dict[str, list[int]]) ->
     for line, cells in enumerate(grid[header + 1 :], start=header + 2):
         if any(cells[len(grid[header]) :]):
             raise InputError(
-                f"{path.name}, line {line} has more values than the header has names. "
+                f"{path.name}, line {line} has more values than the header has names "
+                f"({len(cells)} for {len(grid[header])}). "
                 "Look for a stray separator or a decimal comma."
             )
         padded = cells + [""] * len(grid[header])
@@ -169,10 +197,6 @@ def _rows(path: Path, grid: Grid, header: int, columns: dict[str, list[int]]) ->
     if not rows:
         raise InputError(f"{path.name} has no rows under its header.")
     return rows
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def _digits(text: str) -> str:

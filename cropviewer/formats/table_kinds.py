@@ -1,0 +1,20 @@
+"""Tells what a dropped table is."""
+
+from pathlib import Path
+from typing import Literal
+
+from cropviewer.formats.cells import read_grids
+from cropviewer.formats.field_maps import is_list
+from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
+from cropviewer.formats.tables import find_columns, top_lines
+
+
+def table_kind(path: Path) -> Literal["layout", "field map", "field book"]:
+    if path.suffix.lower() in GIS_SUFFIXES:
+        return "layout"
+    grids = list(read_grids(path))
+    lines = [grid[line] for grid in grids for line in top_lines(grid)]
+    # A layout that lacks a column is still a layout, and its reader will say which.
+    if any(len(find_columns(line, form)) >= 4 for line in lines for form in LAYOUT_FORMS):
+        return "layout"
+    return "field book" if any(map(is_list, grids)) else "field map"
