@@ -4,7 +4,7 @@ import datetime
 from dataclasses import dataclass
 from pathlib import Path
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.frames import Frame, Site, Units
 
 
@@ -14,6 +14,10 @@ class Cloud:
     y: Floats
     z: Floats
     colors: Ints | None = None  # (n, 3), on a scale of 8 or of 16 bits
+
+    def only(self, which: Mask | Ints) -> "Cloud":
+        colors = None if self.colors is None else self.colors[which]
+        return Cloud(self.x[which], self.y[which], self.z[which], colors)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class CloudFiles:
 class CloudHeader:
     """What is known of a survey without reading all its points."""
 
-    points: int  # an estimate for text and rasters
+    points: int  # an estimate for text; rasters, PCD and E57 count their empty cells too
     frame: Frame
     vertical_m: float  # in one unit of z
     near: tuple[float, float]  # one of its points, in `frame`

@@ -1,5 +1,6 @@
 """Coordinate systems: those that files use, and the one in metres that we measure in."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +14,38 @@ from cropviewer.core.errors import InputError
 
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "us-ft": 1200 / 3937}
 DEGREES = "deg"
+_SPELLINGS = {
+    "m": "m|met(re|er)s?",
+    "cm": "cm|centimet(re|er)s?",
+    "mm": "mm|millimet(re|er)s?",
+    "ft": "(international|intl)?(ft|foot|feet)",
+    "us-ft": "us(survey)?(ft|foot|feet)|(ft|foot|feet)us",
+    DEGREES: "deg(rees?)?",
+}
+_WORDS = {
+    "m": "metres",
+    "cm": "centimetres",
+    "mm": "millimetres",
+    "ft": "feet",
+    "us-ft": "US survey feet",
+}
+
+
+def unit_named(text: str) -> str:
+    """Our key for a unit as people and files spell it. Empty if it is not one of ours."""
+    plain = re.sub(r"[\W_]", "", text.casefold())
+    return next((unit for unit, ways in _SPELLINGS.items() if re.fullmatch(ways, plain)), "")
+
+
+def unit_of_size(unit_m: float) -> str:
+    """Our key for the unit of that length, which files round in their own ways. Or empty."""
+    return next(
+        (unit for unit, m in METRES_IN.items() if math.isclose(m, unit_m, rel_tol=1e-7)), ""
+    )
+
+
+def unit_in_words(unit_m: float) -> str:
+    return _WORDS.get(unit_of_size(unit_m), f"units of {unit_m:g} m")
 
 
 @dataclass(frozen=True)
@@ -33,32 +66,21 @@ class Frame:
 
     @classmethod
     def of(cls, crs: CRS | str) -> "Frame":
-        try:
-            level = CRS(crs)
-        except CRSError as error:
-            raise InputError(
-                f"'{str(crs)[:60]}' is not a known coordinate system. Write it as in EPSG:32616."
-            ) from error
-        level = level.source_crs or level if level.is_bound else level
-        level = (level.sub_crs_list[0] if level.is_compound else level).to_2d()
-        code = level.to_epsg()
-        unit_m = 1.0 if level.is_geographic else level.axis_info[0].unit_conversion_factor
-        local = level.is_engineering  # it has a unit, but no place on Earth
-        return cls("" if local else f"EPSG:{code}" if code else level.to_wkt(), unit_m)
+        return _frame_of(crs if isinstance(crs, str) else crs.to_wkt())
 
     @property
     def name(self) -> str:
-        return self.crs if re.fullmatch(r"(EPSG:\d+)?", self.crs) else _parsed(self.crs).name
+        return self.crs if re.fullmatch(r"(EPSG:\d+)?", self.crs) else parse_crs(self.crs).name
 
     @property
     def in_degrees(self) -> bool:
-        return bool(self.crs) and _parsed(self.crs).is_geographic
+        return bool(self.crs) and parse_crs(self.crs).is_geographic
 
     def metric(self, near: tuple[float, float]) -> "Frame":
         """The frame to measure in: this one in metres or, if it stretches the land, UTM."""
         stretches = r'METHOD\["((Popular Visualisation Pseudo )?Mercator|Equidistant Cylindrical)'
         if not self.crs or not (
-            self.in_degrees or re.search(stretches, _parsed(self.crs).to_wkt())
+            self.in_degrees or re.search(stretches, parse_crs(self.crs).to_wkt())
         ):
             return Frame(self.crs)
         [[longitude, latitude]] = self.convert(np.array([near]), LONGITUDE_LATITUDE)
@@ -90,7 +112,7 @@ class Frame:
         return x * (self.unit_m / into.unit_m), y * (self.unit_m / into.unit_m)
 
     def _in_crs_units(self) -> float:
-        own_m = _parsed(self.crs).axis_info[0].unit_conversion_factor
+        own_m = parse_crs(self.crs).axis_info[0].unit_conversion_factor
         return 1.0 if self.in_degrees else self.unit_m / own_m
 
 
@@ -116,8 +138,32 @@ class Site:
 
 
 @lru_cache(32)
-def _parsed(crs: str) -> CRS:
-    return CRS(crs)
+def parse_crs(crs: str) -> CRS:
+    try:
+        return CRS(crs)
+    except CRSError as error:
+        raise InputError(
+            f"'{crs[:60]}' is not a known coordinate system. Write it as in EPSG:32616."
+        ) from error
+
+
+@lru_cache(32)
+def _frame_of(crs: str) -> Frame:
+    """Cached, since finding the EPSG code of some WKT takes a good part of a second."""
+    level = parse_crs(crs)
+    while level.is_bound or level.is_compound:
+        level = level.source_crs if level.is_bound and level.source_crs else level.sub_crs_list[0]
+    if level.is_geocentric or level.is_vertical:
+        raise InputError(
+            f"{level.name} ({level.type_name}) has no east and north. "
+            "Use a map projection such as UTM, or longitude and latitude."
+        )
+    level = level.to_2d()
+    unit_m = 1.0 if level.is_geographic else level.axis_info[0].unit_conversion_factor
+    unit_m = METRES_IN.get(unit_of_size(unit_m), unit_m)
+    if level.is_engineering:  # it has a unit, but no place on Earth
+        return Frame("", unit_m)
+    return Frame(f"EPSG:{code}" if (code := level.to_epsg()) else level.to_wkt(), unit_m)
 
 
 @lru_cache(32)

@@ -1,0 +1,51 @@
+"""`cropviewer cloud ...`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from cropviewer.cli.terminal import progress_bar
+
+app = Typer(help="Look into a survey.")
+
+UnitsOption = Annotated[
+    str, Option("--units", help="The unit of x and y, over the file's: m, cm, mm, ft, us-ft, deg.")
+]
+ZUnitsOption = Annotated[
+    str, Option("--z-units", help="The unit of z, over the file's: m, cm, mm, ft, us-ft.")
+]
+CrsOption = Annotated[
+    str, Option("--crs", help="The coordinate system, over the file's, as in EPSG:32616.")
+]
+
+
+@app.command()
+def info(
+    cloud: Annotated[Path, Argument(help="A point cloud, a surface model or a folder of tiles.")],
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    units: UnitsOption = "",
+    z_units: ZUnitsOption = "",
+    crs: CrsOption = "",
+) -> None:
+    """Print a survey's points, coordinate system and size, and what was assumed about it."""
+    from cropviewer.core.frames import Units
+    from cropviewer.workflows.clouds import cloud_info
+
+    with progress_bar() as progress:
+        found = cloud_info(cloud, Units(units, z_units, crs), progress)
+    if as_json:
+        print(json.dumps(asdict(found), default=str))
+        return
+    lines = {
+        "Points": f"{found.points:,}" + (f" in {found.files} files" if found.files > 1 else ""),
+        "CRS": found.crs or "none",
+        "Size": " x ".join(f"{side:,.2f}" for side in found.size_m) + " m",
+        "Units": f"x and y in {found.units}, z in {found.z_units}",
+        "Colour": "yes" if found.has_color else "no",
+        "Flown": found.flown or "unknown",
+    }
+    for label, text in [*lines.items(), *(("Note", note) for note in found.notes)]:
+        print(f"{label:8}{text}")
