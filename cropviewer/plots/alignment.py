@@ -11,7 +11,7 @@ from cropviewer.core.progress import Progress
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import Raster
 from cropviewer.plots.matching import find_shift
-from cropviewer.plots.overlay import crop_level_m
+from cropviewer.plots.looks import crop_level_m
 
 __all__ = ["align_season", "best_anchor", "find_shift", "layout_fit"]
 

@@ -1,83 +1,151 @@
-"""The move that lines one survey up with another, when the evidence settles it."""
+"""The move that lines one survey up with another, when the evidence settles it.
+
+A plot that has widened covers its younger self under a whole range of moves, and the best of them
+is a matter of chance. So the answer is the middle of all the plausible moves, if they form one spot.
+"""
 
 import math
 
 import numpy as np
-from scipy.ndimage import binary_dilation, label
+from scipy.ndimage import binary_dilation, grey_closing, label
 
 from cropviewer.core.arrays import Floats, Mask
+from cropviewer.core.plots import Bounds
 from cropviewer.core.shift import Shift
-from cropviewer.plots.grid import Raster
-from cropviewer.plots.overlay import LONGEST_STEP_M, WIDEST_TURN_DEG, Looks, Overlay, common_grid
+from cropviewer.plots.grid import Grid, Raster
+from cropviewer.plots.looks import Looks
+from cropviewer.plots.overlay import LONGEST_STEP_M, Agreement, Overlay
 
 IN_REGISTER_M = 0.05
+_CELL_M = 0.1
+_MOST_CELLS = 2_000_000
 _STEPS_M = np.linspace(-LONGEST_STEP_M, LONGEST_STEP_M, 101)
-_CLEARLY = 4.0
-_LOOSEST_M = 0.35
-DEBUG = {}
+_FAR_STEPS_M = np.linspace(-4, 4, 121)
+_WIDEST_TURN_DEG = 1.25
+_TRIED_TURN_DEG = 1.6
+_TURN_STEP_M = 0.08  # at the far corner
+_LOOSEST_M = 0.35  # from the middle of the plausible steps to their end
+_UNSEEN_TURN_M = 0.15  # at the far corner
+_CLEARED_SHARE = 0.01
 
 
 def find_shift(reference: Raster, other: Raster) -> Shift | None:
-    grid = common_grid(reference.grid, other.grid)
+    """The move that takes `other` onto `reference`, or None if the surveys do not settle it.
+
+    Both hold heights above the ground. Surveys that already agree give exactly `Shift()`.
+    """
+    grid = _shared_grid(reference.grid, other.grid)
     if grid is None:
         return None
     fixed, moving = Looks.of(reference, grid), Looks.of(other, grid)
     if not (fixed.known * moving.known).any():
         return None
-    if (moving.layers[0] * fixed.known).sum() <= (fixed.layers[0] * moving.known).sum():
-        return _settle(Overlay(moving, fixed, grid))
-    shift = _settle(Overlay(fixed, moving, grid))
+    # The thinner crop slides, as it fits inside the fuller one in every patch at once.
+    if (moving.cover * fixed.known).sum() <= (fixed.cover * moving.known).sum():
+        return _match(moving, fixed)
+    shift = _match(fixed, moving)
     return shift.inverse() if shift else shift
 
 
-def _settle(overlay: Overlay) -> Shift | None:
-    turn_deg = _turn_deg(overlay)
-    scores = overlay.agreement(turn_deg, _STEPS_M)
-    layers = [_plausible(*layer) for layer in zip(scores, overlay.masses_m2, strict=True)]
-    DEBUG.update(layers=layers, totals=scores.sum(1), turn=turn_deg)
-    cover, texture = layers
-    both = binary_dilation(cover, iterations=2) & texture
-    for steps in (both, cover):
-        if _is_one_spot(steps):
-            break
-    else:
+def _shared_grid(first: Grid, second: Grid) -> Grid | None:
+    a, b = first.bounds, second.bounds
+    shared = Bounds(
+        max(a.west, b.west), max(a.south, b.south), min(a.east, b.east), min(a.north, b.north)
+    )
+    if min(shared.width_m, shared.height_m) < 2 * LONGEST_STEP_M:
         return None
+    cell_m = max(_CELL_M, first.cell_m, second.cell_m)
+    return Grid.at_most(_MOST_CELLS, shared.grown(_FAR_STEPS_M[-1]), cell_m)
+
+
+def _match(moving: Looks, fixed: Looks) -> Shift | None:
+    overlay = Overlay(moving, fixed)
+    cover, edges = (
+        overlay.agreement(*maps, LONGEST_STEP_M, _TRIED_TURN_DEG)
+        for maps in ((moving.cover, fixed.cover), (moving.edges, fixed.edges))
+    )
+    turn_deg = _turn_deg(cover + edges, overlay.radius_m)
+    if turn_deg is None:
+        return None
+    steps = cover.plausible(cover.scores(turn_deg, _STEPS_M, _STEPS_M))
+    edge_scores = edges.scores(turn_deg, _STEPS_M, _STEPS_M)
+    if not _is_one_spot(steps):
+        tops = overlay.agreement(moving.tops, fixed.tops, LONGEST_STEP_M, turn_deg)
+        by_tops = tops.plausible(tops.scores(turn_deg, _STEPS_M, _STEPS_M))
+        by_edges, loose = edges.plausible(edge_scores), binary_dilation(steps, iterations=2)
+        narrowed = loose & by_tops, loose & by_edges, loose & by_tops & by_edges
+        steps = next(filter(_is_one_spot, narrowed), None)
+        if steps is None:
+            return None
     north_m, east_m = _STEPS_M[np.argwhere(steps)].mean(axis=0).tolist()
-    if turn_deg:
-        return Shift(east_m, north_m, turn_deg, overlay.pivot)
-    if math.hypot(east_m, north_m) <= IN_REGISTER_M:
+    shift = Shift(east_m, north_m, turn_deg, overlay.pivot) if turn_deg else Shift(east_m, north_m)
+    if _is_beaten_from_afar(overlay, moving, fixed, shift):
+        return None
+    if not turn_deg and shift.distance_m <= IN_REGISTER_M:
         return Shift()
-    if steps[50, 50]:
-        return Shift() if math.hypot(east_m, north_m) <= 2 * IN_REGISTER_M else None
-    return Shift(east_m, north_m)
+    outlines = edge_scores.sum(axis=0)
+    if not turn_deg and (steps[_around(Shift(), 0)].any() or _meet(outlines, Shift(), 0.125)):
+        return Shift() if shift.distance_m <= 2 * IN_REGISTER_M else None
+    # Cutting one end off every plot moves the plots' middles, so then the outlines must confirm it.
+    if not _meet(outlines, shift, 0.3) and _was_cleared(moving, fixed, shift):
+        return None
+    return shift
+
+
+def _turn_deg(agreement: Agreement, radius_m: float) -> float | None:
+    """The middle of the plausible turns, each with its own best step; 0 if that is among them."""
+    metres_per_deg = math.radians(1) * radius_m
+    count = math.ceil(_TRIED_TURN_DEG * metres_per_deg / _TURN_STEP_M) + 4
+    turns, bests = np.arange(-count, count + 1) * _TRIED_TURN_DEG / count, []
+    for turn in turns:
+        scores = agreement.scores(turn, _STEPS_M[::2], _STEPS_M[::2])
+        moves = scores.reshape(len(scores), -1)
+        bests.append(moves[:, moves.sum(axis=0).argmax()])
+    plausible = agreement.plausible(np.column_stack(bests))
+    middle = float(turns[plausible].mean())
+    swing_m = abs(middle) * metres_per_deg
+    if plausible[count] or swing_m <= IN_REGISTER_M:
+        return 0.0 if swing_m <= _UNSEEN_TURN_M else None
+    return middle if abs(middle) <= _WIDEST_TURN_DEG else None
 
 
 def _is_one_spot(steps: Mask) -> bool:
     if label(binary_dilation(steps, iterations=2))[1] != 1:
         return False
     places = _STEPS_M[np.argwhere(steps)]
-    spread_m = math.sqrt(3 * np.linalg.eigvalsh(np.cov(places.T, bias=True))[-1].clip(0))
-    return bool(abs(places).max() < LONGEST_STEP_M and spread_m <= _LOOSEST_M)
+    widest_variance = np.linalg.eigvalsh(np.cov(places.T, bias=True))[-1]
+    return bool(abs(places).max() < LONGEST_STEP_M and 3 * widest_variance <= _LOOSEST_M**2)
 
 
-def _turn_deg(overlay: Overlay) -> float:
-    count = math.ceil(math.radians(WIDEST_TURN_DEG) * overlay.radius_m / 0.08) + 4
-    turns = np.arange(-count, count + 1) * WIDEST_TURN_DEG / count
-    bests = []
-    for turn in turns:
-        scores = overlay.agreement(turn, _STEPS_M[::2]).sum(0)
-        scores = scores.reshape(len(scores), -1)
-        bests.append(scores[:, scores.sum(0).argmax()])
-    ok = _plausible(np.array(bests).T, overlay.masses_m2.sum(0))
-    DEBUG.update(turns=turns[ok])
-    turn = float(turns[ok].mean())
-    return 0.0 if ok[count] or abs(math.radians(turn)) * overlay.radius_m < IN_REGISTER_M else turn
+def _is_beaten_from_afar(overlay: Overlay, moving: Looks, fixed: Looks, shift: Shift) -> bool:
+    """Surveys that are metres apart have a best fit within reach too, some whole rows off."""
+    cover = overlay.agreement(moving.cover, fixed.cover, _FAR_STEPS_M[-1], shift.turn_deg)
+    scores = cover.scores(shift.turn_deg, _FAR_STEPS_M, _FAR_STEPS_M)
+    far = np.maximum.outer(abs(_FAR_STEPS_M), abs(_FAR_STEPS_M)) > LONGEST_STEP_M
+    best = np.where(far, scores.sum(axis=0), -np.inf).argmax()
+    ours = cover.scores(shift.turn_deg, np.array([shift.east_m]), np.array([shift.north_m]))
+    rivals = np.column_stack([ours.ravel(), scores.reshape(len(scores), -1)[:, best]])
+    return not cover.plausible(rivals)[0]
 
 
-def _plausible(scores: Floats, masses_m2: Floats) -> Mask:
-    flat = scores.reshape(len(scores), -1)
-    losses = flat[:, flat.sum(axis=0).argmax(), None] - flat
-    slack = 0.005 * masses_m2[:, None]
-    losses -= losses.clip(-slack, slack)
-    noise = np.sqrt(2 * (np.minimum(losses, 0) ** 2).sum(axis=0) + 0.03**2)
-    return (losses.sum(axis=0) < _CLEARLY * noise).reshape(scores.shape[1:])
+def _around(shift: Shift, within_m: float) -> tuple[Mask, ...]:
+    near = (abs(_STEPS_M - step) < within_m + 0.0126 for step in (shift.north_m, shift.east_m))
+    return np.ix_(*near)
+
+
+def _meet(outlines: Floats, shift: Shift, rivals_within_m: float) -> bool:
+    """Whether the outlines agree well under this step, and better than under any nearby."""
+    here = outlines[_around(shift, IN_REGISTER_M)].max()
+    nearby = outlines[_around(shift, rivals_within_m)].max()
+    return bool(here >= nearby and here > 0.6 * outlines.max())
+
+
+def _was_cleared(moving: Looks, fixed: Looks, shift: Shift) -> bool:
+    """Whether the taller survey shows soil where the lower has crop, which growth cannot do."""
+    lower, taller = sorted((moving, fixed), key=lambda looks: looks.level_m)
+    grid = lower.grid
+    places = (np.argwhere(lower.cover > 0.7)[:, ::-1] + 0.5) * grid.cell_m + (grid.west, grid.south)
+    moved = (shift if lower is moving else shift.inverse()).of_points(places)
+    soil = grey_closing(taller.cover + 1 - taller.known, 3) < 0.3
+    cleared = np.append(soil, False)[grid.cells_of(*moved.T)]
+    return bool(cleared.sum() > _CLEARED_SHARE * len(places))

@@ -1,144 +1,109 @@
-"""Two surveys laid over each other: how well each patch of land agrees under each small move."""
+"""One survey slid over another in patches, which then vote on each move.
+
+A trial repeats itself, so a slip by one row is told from the truth only at its edges and gaps. A
+single correlation would drown those few places; a vote can hear that they all say the same.
+"""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, sparse
-from scipy.ndimage import gaussian_filter
+from scipy import fft
 
-from cropviewer.core.arrays import Floats
-from cropviewer.core.plots import Bounds, Point
-from cropviewer.plots.grid import Grid, Raster
+from cropviewer.core.arrays import Floats, Mask
+from cropviewer.core.plots import Point
+from cropviewer.plots.looks import Looks
 
 LONGEST_STEP_M = 1.25
-WIDEST_TURN_DEG = 1.2
-_CELL_M = 0.1
-_MOST_CELLS = 2_000_000
 _SMALLEST_PATCH_M = 1.6
-_MOST_PATCHES = 250
-_LOWEST_CROP_M = 0.03
-_TEXTURE_M = 0.3
-
-
-def crop_level_m(heights: Raster) -> float:
-    """The height of the taller crop, or of the ridges where nothing grows."""
-    sample = heights.values.ravel()[:: 1 + heights.values.size // 200_000]
-    raised = sample[sample > _LOWEST_CROP_M]
-    return max(float(np.percentile(raised, 75)) if len(raised) else 0, 2 * _LOWEST_CROP_M)
+_SMALLEST_PATCH_CELLS = 4
+_MOST_PATCHES = 160
+_CLEARLY = 4.0  # times the dissent
+_LEAST_DISSENT_M2 = 0.03
+_SLACK = 0.005  # of a patch's crop: differences this small come from the grid, in every patch alike
 
 
 @dataclass(frozen=True)
-class Looks:
-    """A survey in terms that last while the crop grows."""
+class Agreement:
+    """How well each patch fits the other survey, as an area, under any move within reach."""
 
-    layers: Floats  # (layers, rows, columns), the most trusted first; 0 where nothing is known
-    known: Floats  # (rows, columns), 1 or 0
+    surfaces_m2: Floats  # (patches, north, east), in cells; no move is in the middle
+    crop_m2: Floats  # (patches,)
+    arms_m: Floats  # (patches, 2), from the pivot
+    cell_m: float
 
-    @classmethod
-    def of(cls, heights: Raster, grid: Grid) -> "Looks":
-        own, seen = heights.grid, np.isfinite(heights.values)
-        down = _averaging(own.south - grid.south, own.cell_m, grid.cell_m, own.shape, grid.shape, 0)
-        along = _averaging(own.west - grid.west, own.cell_m, grid.cell_m, own.shape, grid.shape, 1)
-        tall = np.where(seen, heights.values / crop_level_m(heights), 0).astype(np.float32)
-        weight, cover, relief = (
-            down @ values @ along.T
-            for values in (
-                seen.astype(np.float32),
-                ((tall - 0.15) / 0.3).clip(0, 1),
-                tall.clip(-0.3, 1.6),
-            )
-        )
-        known, weight = (weight > 0).astype(np.float32), weight.clip(1e-6)
-        relief /= weight
+    def __add__(self, other: "Agreement") -> "Agreement":
+        surfaces, crop = self.surfaces_m2 + other.surfaces_m2, self.crop_m2 + other.crop_m2
+        return Agreement(surfaces, crop, self.arms_m, self.cell_m)
 
-        def around(values: Floats, within_m: float) -> Floats:
-            sigma = within_m / grid.cell_m
-            total = gaussian_filter(values * known, sigma, truncate=2.5)
-            return np.asarray(total / gaussian_filter(known, sigma, truncate=2.5).clip(1e-6))
+    def scores(self, turn_deg: float, east_m: Floats, north_m: Floats) -> Floats:
+        """(patches, north, east), for a turn and then each of the steps."""
+        x, y = math.radians(turn_deg) * self.arms_m.T[..., None]
+        return self._blur(north_m + x) @ self.surfaces_m2 @ self._blur(east_m - y).swapaxes(1, 2)
 
-        texture = np.tanh((relief - around(relief, _TEXTURE_M)) / 0.1)
-        return cls(np.stack([cover / weight, 0.5 * texture]) * known, known)
+    def plausible(self, scores: Floats) -> Mask:
+        """The moves that are not clearly worse than the best, given scores (patches, ...).
 
+        The patches that prefer a move to the best one show how much is chance.
+        """
+        moves = scores.reshape(len(scores), -1)
+        losses = moves[:, moves.sum(axis=0).argmax(), None] - moves
+        slack = _SLACK * self.crop_m2[:, None]
+        losses -= losses.clip(-slack, slack)
+        dissent = np.sqrt(2 * (np.minimum(losses, 0) ** 2).sum(axis=0) + _LEAST_DISSENT_M2**2)
+        return np.reshape(losses.sum(axis=0) < _CLEARLY * dissent, scores.shape[1:])
 
-def _averaging(start_m, cell_m, new_cell_m, shape, new_shape, axis):
-    reach = max(new_cell_m / cell_m, 1)
-    middles = ((np.arange(new_shape[axis]) + 0.5) * new_cell_m - start_m) / cell_m - 0.5
-    old = np.floor(middles).astype(int)[:, None] + np.arange(
-        -math.ceil(reach), math.ceil(reach) + 2
-    )
-    weights = 1 - abs(old - middles[:, None]) / reach
-    used = (weights > 0) & (old >= 0) & (old < shape[axis])
-    entries = weights[used].astype(np.float32), (used.nonzero()[0], old[used])
-    return sparse.csr_array(entries, shape=(new_shape[axis], shape[axis]))
-
-
-def common_grid(first: Grid, second: Grid) -> Grid | None:
-    a, b = first.bounds, second.bounds
-    shared = Bounds(
-        max(a.west, b.west), max(a.south, b.south), min(a.east, b.east), min(a.north, b.north)
-    )
-    if min(shared.width_m, shared.height_m) < 2 * LONGEST_STEP_M:
-        return None
-    coarsest_m = math.sqrt(shared.width_m * shared.height_m / _MOST_CELLS)
-    cell_m = max(_CELL_M, coarsest_m, first.cell_m, second.cell_m)
-    return Grid.over(shared.grown(LONGEST_STEP_M), cell_m)
+    def _blur(self, moves_m: Floats) -> Floats:
+        """Weights that read between cells. Unlike linear ones, they do not favour whole cells."""
+        cells = np.arange(self.surfaces_m2.shape[1], dtype=np.float32)
+        places = (moves_m / self.cell_m + len(cells) // 2).astype(np.float32)
+        weights = np.exp(-np.minimum((places[..., None] - cells) ** 2, 20))
+        return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
 class Overlay:
-    def __init__(self, moving: Looks, fixed: Looks, grid: Grid) -> None:
-        self._cell_m = grid.cell_m
-        shared = moving.known * fixed.known
-        side = round(
-            max(_SMALLEST_PATCH_M / grid.cell_m, math.sqrt(shared.sum() / _MOST_PATCHES), 4)
+    """The land that two surveys share, cut into square patches."""
+
+    def __init__(self, moving: Looks, fixed: Looks) -> None:
+        grid, shared = moving.grid, moving.known * fixed.known
+        self._cell_m, self._known = grid.cell_m, fixed.known
+        smallest = max(_SMALLEST_PATCH_M / grid.cell_m, _SMALLEST_PATCH_CELLS)
+        self._side = round(max(smallest, math.sqrt(shared.sum() / _MOST_PATCHES)))
+        self._used = self._windows(shared, 0).any(axis=(2, 3))
+        crop = self._windows(moving.cover * shared, 0)[self._used].sum(axis=(1, 2))
+        side_m = self._side * grid.cell_m
+        middles = (np.argwhere(self._used)[:, ::-1] + 0.5) * side_m + (grid.west, grid.south)
+        east, north = np.average(middles, axis=0, weights=crop + 1e-6).tolist()
+        self.pivot: Point = east, north
+        self._arms_m = middles - self.pivot
+        self.radius_m = float(np.hypot(*self._arms_m.T).max()) + side_m / 2
+
+    def agreement(self, moving: Floats, fixed: Floats, step_m: float, turn_deg: float) -> Agreement:
+        """Of one of the surveys' maps, for moves up to that step and turn."""
+        reach = math.ceil((step_m + self.radius_m * math.radians(abs(turn_deg))) / self._cell_m) + 2
+        crop = self._windows(abs(moving), 0)[self._used].sum(axis=(1, 2))
+        seen = self._slid(abs(moving), self._known, reach) / (crop[:, None, None] + 1e-3)
+        # Where the other survey ends, the rest of a patch speaks for the part that is lost.
+        # Otherwise the move that lines up the two flights' outlines would win.
+        scores = self._slid(moving, fixed, reach) / seen.clip(0.02)
+        near = round(LONGEST_STEP_M / self._cell_m)
+        steps = slice(reach - near, reach + near + 1)
+        weights = seen[:, steps, steps].min(axis=(1, 2)).clip(0, 1) * self._cell_m**2
+        return Agreement(
+            scores * weights[:, None, None], crop * weights, self._arms_m, self._cell_m
         )
-        room = [(0, -count % side) for count in grid.shape]
 
-        def patches(values, border):
-            padded = np.pad(values, np.add(room, border))
-            return sliding_window_view(padded, (side + 2 * border,) * 2)[::side, ::side]
+    def _slid(self, moving: Floats, fixed: Floats, reach: int) -> Floats:
+        """Each patch's product with what lies under it, after each step of whole cells."""
+        size = (fft.next_fast_len(self._side + 2 * reach, real=True),) * 2
+        ours = fft.rfft2(self._windows(moving, 0)[self._used], size)
+        theirs = fft.rfft2(self._windows(fixed, reach)[self._used], size)
+        theirs *= np.conj(ours, out=ours)
+        steps = slice(2 * reach + 1)
+        return np.asarray(fft.irfft2(theirs, size, overwrite_x=True)[:, steps, steps])
 
-        crop = patches(moving.layers[0] * shared, 0).sum(axis=(2, 3))
-        used = patches(shared, 0).any(axis=(2, 3))
-        middles = (np.argwhere(used)[:, ::-1] + 0.5) * side * grid.cell_m
-        pivot = np.average(middles, axis=0, weights=crop[used] + 1e-6)
-        self.pivot: Point = (grid.west + float(pivot[0]), grid.south + float(pivot[1]))
-        self._arms = middles - pivot
-        self.radius_m = float(np.hypot(*self._arms.T).max()) + side * grid.cell_m / 2
-        reach_m = LONGEST_STEP_M + self.radius_m * math.radians(WIDEST_TURN_DEG)
-        self._reach = reach = math.ceil(reach_m / grid.cell_m) + 2
-        size = (fft.next_fast_len(side + 2 * reach, real=True),) * 2
-
-        def spectra(values, border):
-            return fft.rfft2(patches(values, border)[used], size)
-
-        def sums(ours, theirs):
-            return fft.irfft2(spectra(ours, 0).conj() * theirs, size)[
-                :, : 2 * reach + 1, : 2 * reach + 1
-            ]
-
-        known, surfaces, masses = spectra(fixed.known, reach), [], []
-        for ours, theirs in zip(moving.layers, fixed.layers, strict=True):
-            mass = patches(abs(ours), 0)[used].sum(axis=(1, 2))[:, None, None]
-            products, met = sums(ours, spectra(theirs, reach)), sums(abs(ours), known)
-            # Where the other survey ends, the rest of the patch speaks for the part that is lost.
-            seen = met / (mass + 1e-3)
-            trust = (seen[:, self._near(), self._near()].min(axis=(1, 2))).clip(0, 1)[:, None, None]
-            surfaces.append(products / seen.clip(0.02) * trust * grid.cell_m**2)
-            masses.append((mass * trust).ravel() * grid.cell_m**2)
-        self._surfaces = np.stack(surfaces).astype(np.float32)
-        self.masses_m2 = np.stack(masses)
-
-    def _near(self):
-        cells = round(LONGEST_STEP_M / self._cell_m)
-        return slice(self._reach - cells, self._reach + cells + 1)
-
-    def agreement(self, turn_deg: float, steps_m: Floats) -> Floats:
-        """(layers, patches, north, east)"""
-        swing = math.radians(turn_deg) * self._arms[:, ::-1] * (-1, 1)
-        places = (swing.T[..., None] + steps_m) / self._cell_m + self._reach
-        away = (places[..., None] - np.arange(2 * self._reach + 1)).astype(np.float32)
-        weights = np.exp(-np.minimum(away**2, 20)) * (abs(away) < 4)
-        east, north = weights / weights.sum(axis=-1, keepdims=True)
-        return north @ self._surfaces @ east.transpose(0, 2, 1)
+    def _windows(self, values: Floats, border: int) -> Floats:
+        room = [(border, border + -count % self._side) for count in values.shape]
+        windows = sliding_window_view(np.pad(values, room), (self._side + 2 * border,) * 2)
+        return windows[:: self._side, :: self._side]
