@@ -10,8 +10,8 @@ from dataclasses import replace
 from cropviewer.core.books import NEAR_DAYS, Entry, FieldBook, Reading, Value
 from cropviewer.core.errors import InputError
 from cropviewer.formats.dates import read_dates
-from cropviewer.formats.id_columns import is_design, is_sample_label, is_serial
-from cropviewer.formats.tables import Row, Table, distinct_names, is_number
+from cropviewer.formats.id_columns import is_design, is_sample_label
+from cropviewer.formats.tables import Row, Table, distinct_names, is_number, plain_name
 
 DATE = (
     "date", "sampling_date", "sample_date", "observation_date", "measurement_date", "reading_date",
@@ -23,59 +23,60 @@ _EMPTY = re.compile(r"|NA|[Nn]/[Aa]|NaN|nan|NULL|#(N/A|[A-Z/0]+[!?])")
 _EMPTY_NUMBER = re.compile(r"n\.?[ad]\.?|null|[-–—.*?]|--", re.IGNORECASE)  # "-" may be a treatment
 _CODE = re.compile(r"0\d+|\d{16,}")  # as a number it would lose digits
 
+_Columns = dict[str, list[Value | None]]  # a value for each row
 _Day = datetime.date | None
 _Series = dict[str, dict[_Day, list[Value]]]  # one column's values, by plot and day
 
 
 def book_of(table: Table, id_column: str) -> FieldBook:
-    unnamed = [row.line for row in table.rows if _EMPTY.fullmatch(row.cells[id_column])]
-    if len(unnamed) == len(table.rows):
-        raise InputError(f"{table.path.name} has nothing under {id_column}. Fill in the plot IDs.")
-    table = replace(table, rows=[r for r in table.rows if not _EMPTY.fullmatch(r.cells[id_column])])
-    notes = []
-    if unnamed:
-        notes.append(f"Rows with no plot ID were left out: {len(unnamed)}, from line {unnamed[0]}.")
-
+    table, notes = _named_rows(table, id_column)
     long_form = bool(table.find(_TRAIT) and table.find(["value"]))
     if long_form:
         table = _pivoted(table, id_column)
     ids = table.cells(id_column)
-    repeated = len(set(ids)) < len(ids)
     date_column = _date_column(table, id_column)
     days = read_dates(table, date_column) if date_column else [None] * len(ids)
-    labels = [c for c in table.columns if is_sample_label(c) or is_serial(c)] if repeated else []
-    labels = [c for c in labels if _varying(table, id_column, c) and _are_labels(table.cells(c))]
-    dropped = {id_column, *labels, *(table.find(DATE)[:1] + [date_column] if repeated else ())}
-    values = _typed(table, [name for name in table.columns if name not in dropped])
-    sampled = long_form or bool(date_column) or any(map(is_sample_label, labels))
+    visits = list(zip(ids, days, strict=True))
+    repeated = len(set(ids)) < len(ids)
+    # What tells a plot's rows apart says nothing of the plot.
+    apart = [*table.find(DATE)[:1], date_column, *_sample_labels(table, visits)] if repeated else []
+    values = _typed(table, [name for name in table.columns if name not in (id_column, *apart)])
     if repeated:
-        _check_repeats(table, id_column, values, sampled)
+        _check_repeats(table, id_column, values, long_form or any(apart), bool(date_column))
 
     entries = {str(plot): Entry() for plot in ids}
     averaged = False
     for column, cells in values.items():
         series: _Series = defaultdict(lambda: defaultdict(list))
-        for plot, day, value in zip(ids, days, cells, strict=True):
+        for (plot, day), value in zip(visits, cells, strict=True):
             if value is not None:
                 series[plot][day].append(value)
         averaged |= any(len(set(one)) > 1 for plot in series.values() for one in plot.values())
-        dated = bool(date_column) and _changes_with_time(column, series)
-        if dated:
+        if date_column and _changes_with_time(column, series):
             for row, day, value in zip(table.rows, days, cells, strict=True):
                 if day is None and value is not None:
                     raise table.error(row, f"{column} has no {date_column}. Fill the date in.")
-        for plot, by_day in series.items():
-            if dated:
+            for plot, by_day in series.items():
                 readings = (Reading(day, _merged(one)) for day, one in by_day.items() if day)
                 entries[plot].dated[column] = tuple(readings)
-            else:
+        else:
+            for plot, by_day in series.items():
                 entries[plot].lasting[column] = _merged(next(iter(by_day.values())))
     if averaged:
-        notes.append(
-            f"A plot's repeated readings{' of one day' * bool(date_column)} were averaged."
-        )
+        notes.append(f"Readings of one plot{' and day' if date_column else ''} were averaged.")
     notes += _stray_text(table, values)
     return FieldBook(table.path.name, id_column, tuple(values), entries, tuple(notes))
+
+
+def _named_rows(table: Table, id_column: str) -> tuple[Table, list[str]]:
+    """The rows that have an ID, and a note of any others."""
+    unnamed = {row.line for row in table.rows if _EMPTY.fullmatch(row.cells[id_column])}
+    if not unnamed:
+        return table, []
+    if len(unnamed) == len(table.rows):
+        raise InputError(f"{table.path.name} has nothing under {id_column}. Fill in the plot IDs.")
+    note = f"Rows with no plot ID were left out: {len(unnamed)}, from line {min(unnamed)}."
+    return replace(table, rows=[row for row in table.rows if row.line not in unnamed]), [note]
 
 
 def _pivoted(table: Table, id_column: str) -> Table:
@@ -99,8 +100,12 @@ def _pivoted(table: Table, id_column: str) -> Table:
 def _date_column(table: Table, id_column: str) -> str:
     """The column that tells readings apart in time. One date for all tells nothing apart."""
     dates = [name for name in table.find(DATE) if len(set(table.cells(name)) - {""}) > 1]
-    others = (name for name in table.columns if re.search(r"(?<![a-z])date|Date|DATE", name))
+    others = other_dates(table)
     return next(iter(dates or [name for name in others if _varying(table, id_column, name)]), "")
+
+
+def other_dates(table: Table) -> list[str]:
+    return [name for name in table.columns if re.search(r"(?<![a-z])date|Date|DATE", name)]
 
 
 def _varying(table: Table, id_column: str, column: str) -> bool:
@@ -108,14 +113,18 @@ def _varying(table: Table, id_column: str, column: str) -> bool:
     return len(pairs) > len({plot for plot, _ in pairs})
 
 
-def _are_labels(cells: list[str]) -> bool:
-    """Samples are lettered, or numbered from 1; `Leaf number` may as well be a measurement."""
-    if not all(map(is_number, filter(None, cells))):
-        return True
-    return all(cell.isdecimal() for cell in cells if cell) and {"1", "2"} <= set(cells)
+def _sample_labels(table: Table, visits: list[tuple[str, _Day]]) -> list[str]:
+    """Columns that number the samples of a visit."""
+    if len(set(visits)) == len(visits):
+        return []
+    return [
+        name
+        for name in filter(is_sample_label, table.columns)
+        if len(set(zip(visits, table.cells(name), strict=True))) == len(visits)
+    ]
 
 
-def _typed(table: Table, columns: list[str]) -> dict[str, list[Value | None]]:
+def _typed(table: Table, columns: list[str]) -> _Columns:
     numeric = [
         name
         for name in columns
@@ -123,7 +132,7 @@ def _typed(table: Table, columns: list[str]) -> dict[str, list[Value | None]]:
         and any(_readings(table, name))
     ]
     table = replace(table, numeric=(*table.numeric, *numeric))
-    values: dict[str, list[Value | None]] = {}
+    values: _Columns = {}
     for name in columns:
         if name in numeric:
             numbers = [
@@ -142,31 +151,32 @@ def _readings(table: Table, column: str) -> list[str]:
     return [c for c in cells if not (_EMPTY.fullmatch(c) or _EMPTY_NUMBER.fullmatch(c))]
 
 
-def _stray_text(table: Table, values: dict[str, list[Value | None]]) -> Iterator[str]:
+def _stray_text(table: Table, values: _Columns) -> Iterator[str]:
     """Says why a column of measurements cannot be charted."""
     for column in values:
         cells = _readings(table, column)
         words = [cell for cell in cells if not is_number(cell)]
-        if 0 < len(words) <= len(cells) / 5 and not is_design(column):
+        if 0 < len(words) <= len(cells) / 2 and not is_design(column):
             line = next(row.line for row in table.rows if row.cells[column] == words[0])
             yield f"{column} is kept as text, since {table.row_word} {line} holds '{words[0]}'."
 
 
 def _check_repeats(
-    table: Table, id_column: str, values: dict[str, list[Value | None]], sampled: bool
+    table: Table, id_column: str, values: _Columns, sampled: bool, dated: bool
 ) -> None:
     """Rows that share an ID must be readings of one plot, and not two plots or a slip."""
     ids = table.cells(id_column)
     most_repeat = len(ids) >= 1.5 * len(set(ids))
     for column, cells in values.items():
         measured = not any(isinstance(cell, str) for cell in cells)
-        if not is_design(column) and (sampled or (most_repeat and measured)):
+        fixed = is_design(column) and not (dated and plain_name(column) in ("year", "season"))
+        if not fixed and (sampled or (most_repeat and measured)):
             continue
         first: dict[str, tuple[Row, Value]] = {}
         for row, plot, value in zip(table.rows, ids, cells, strict=True):
             if value is not None and first.setdefault(plot, (row, value))[1] != value:
                 earlier, other = first[plot]
-                advice = "" if is_design(column) else ", or add a date or a sample column"
+                advice = "" if fixed else ", or add a date or a sample column"
                 raise table.error(
                     row, f"{id_column} {plot} has {column} {value} here, but {other} on line "
                     f"{earlier.line}. Give each plot its own ID{advice}.",

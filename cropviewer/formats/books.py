@@ -51,8 +51,8 @@ def header_of(grid: Grid, id_names: list[str]) -> int | None:
     usual = statistics.median_high(_filled(grid[line]) for line in lines)
     wide = [line for line in lines[:-1] if 2 * _filled(grid[line]) > usual]
     named = [line for line in wide if find_columns(grid[line], {"id": id_names})]
-    if named:  # "Name:, Trial 7" above the table is narrower than the header
-        return max(named, key=lambda line: _filled(grid[line]))
+    if named:  # "Name:, Trial 7" above the table is no wider than the header
+        return max(named, key=lambda line: (_filled(grid[line]), not grid[line][0].endswith(":")))
     # R leaves the name of its first column empty.
     full = (line for line in wide if _filled(grid[line]) + (not grid[line][0]) >= usual)
     first = next(full, None)

@@ -7,10 +7,11 @@ from cropviewer.core.errors import InputError
 from cropviewer.formats.books import header_of
 from cropviewer.formats.cells import WORKBOOKS, Grid, read_grids
 from cropviewer.formats.id_columns import ANY_ID, PLOT_ID, is_design
-from cropviewer.formats.tables import find_columns
+from cropviewer.formats.tables import find_columns, top_lines
 
 _NO_PLOT = re.compile(r"#?n/?a|nan|[-–—.]+", re.IGNORECASE)
 _FILLER = re.compile(r"(border|guard|fill|filler|buffer|check)s?", re.IGNORECASE)
+_BLOCK = re.compile(r"(block|rep|replicate) ?(\d+|[IVX]+| [A-Z])", re.IGNORECASE)
 _AXIS = re.compile(r"(row|range|col|column|pass|bed)[ ._]?\w{1,3}", re.IGNORECASE)
 
 
@@ -30,6 +31,9 @@ def read_field_map(path: Path) -> list[list[str]]:
     matrix = [["" if _NO_PLOT.fullmatch(cell) else str(cell) for cell in row] for row in _ids(grid)]
     if not any(map(any, matrix)):
         raise InputError(f"{path.name} names no plots. Type the plot IDs into it as the plots lie.")
+    if not any(re.fullmatch(r"\d+\.\d*[1-9]\d*", cell) for row in matrix for cell in row):
+        # pandas writes 14 as 14.0 in a column that has a gap.
+        return [[re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in row] for row in matrix]
     return matrix
 
 
@@ -37,10 +41,10 @@ def is_list(grid: Grid) -> bool:
     """Whether the grid has a header that names its columns, as a field book has."""
     header = header_of(grid, [*PLOT_ID, *ANY_ID])
     if header is None:
-        return False
-    if find_columns(grid[header], {"id": (*PLOT_ID, *ANY_ID)}):
+        return any(find_columns(grid[line], {"id": PLOT_ID}) for line in top_lines(grid))
+    if find_columns([c for c in grid[header] if c[-1:] != ":"], {"id": (*PLOT_ID, *ANY_ID)}):
         return True
-    names, *rows = _ids(grid[header:])
+    names, *rows = _ids(grid[header : header + 500])
     if not rows or any(_FILLER.fullmatch(name) or _NO_PLOT.fullmatch(name) for name in names):
         return False
     below = [{_shape(row[place]) for row in rows} - {""} for place in range(len(names))]
@@ -92,6 +96,8 @@ def _shape(text: str) -> str:
 def _is_title(line: list[str], rest: Grid) -> bool:
     """A few words that are like none of the IDs."""
     words = [cell for cell in line if cell]
+    if all(map(_BLOCK.fullmatch, words)):
+        return not any(_BLOCK.fullmatch(cell) for row in rest for cell in row)
     widest = max(sum(map(bool, row)) for row in rest)
     if len(words) >= max(widest, 2) or any(map(_FILLER.fullmatch, words)):
         return False
@@ -129,4 +135,6 @@ def _is_labels(line: list[str], rest: Grid) -> bool:
     if _AXIS.fullmatch(line[0]) and not any(map(_AXIS.fullmatch, cells)):
         return True
     # A plot two rows wide repeats its ID too, but in the cell beside it.
-    return (set(line) <= cells and line != rest[0]) or _shape(line[0]) not in map(_shape, cells)
+    return (set(line) - {"0"} <= cells and line != rest[0]) or _shape(line[0]) not in map(
+        _shape, cells
+    )

@@ -16,6 +16,7 @@ import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
+from shapely.geometry.base import BaseGeometry
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
@@ -32,7 +33,7 @@ _POLYGONS = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
 @dataclass(frozen=True)
 class Features:
     table: Table
-    polygons: list[shapely.Geometry]  # one for each row
+    polygons: list[BaseGeometry]  # one for each row
     frame: Frame | None  # None if the file names none
     left_out: int = 0  # points, lines, and features with no shape
 
@@ -81,13 +82,21 @@ def _copy_layers(path: Path, folder: Path) -> dict[str, tuple[Path, str | None]]
     pyogrio.set_gdal_config_options({"SHAPE_RESTORE_SHX": True})
     layers: dict[str, tuple[Path, str | None]] = {}
     for name, copy in copies.items():
-        with copy.open("rb") as file:
-            if not file.read(16).startswith(_BEGINS[copy.suffix]):
-                raise InputError(f"{path.name} is not the GIS file that its name says. Export it.")
+        _check_whole(path, copy)
         for layer, kind in pyogrio.list_layers(copy):
             if kind and ("Polygon" in kind or kind == "Unknown"):
                 layers[layer if suffix == ".gpkg" else name] = copy, layer
     return layers
+
+
+def _check_whole(path: Path, copy: Path) -> None:
+    """GDAL opens a file as whatever it holds, and what is left of a shapefile as all of it."""
+    with copy.open("rb") as file:
+        start = file.read(28)
+    if not start.startswith(_BEGINS[copy.suffix]):
+        raise InputError(f"{path.name} is not the GIS file that its name says. Export it again.")
+    if copy.suffix == ".shp" and copy.stat().st_size < 2 * int.from_bytes(start[24:]):
+        raise InputError(f"{path.name} is cut short. Copy or export it again.")
 
 
 def _unzip(path: Path, folder: Path) -> dict[str, Path]:
@@ -132,6 +141,8 @@ def _read_layer(path: Path, copy: Path, layer: str | None, most: int) -> Feature
     about, keys, shapes, columns = pyogrio.raw.read(
         copy, layer, max_features=most + 1, return_fids=True, datetime_as_string=True
     )
+    # By way of text, so that a single-precision 4.1 does not become 4.099999904.
+    columns = [one.astype(str).astype(float) if one.dtype == "f4" else one for one in columns]
     fields = dict(zip(about["fields"], (column.tolist() for column in columns), strict=True))
     key = pyogrio.read_info(copy, layer)["fid_column"]
     if not is_serial(key):  # a GeoPackage may keep the plot numbers as its key
@@ -144,7 +155,7 @@ def _read_layer(path: Path, copy: Path, layer: str | None, most: int) -> Feature
 
 def _features(
     path: Path,
-    shapes: Iterable[shapely.Geometry | None],
+    shapes: Iterable[BaseGeometry | None],
     records: list[dict[str, Any]],
     crs: str | None,
 ) -> Features:

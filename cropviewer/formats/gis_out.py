@@ -86,6 +86,8 @@ def _plot_rows(plots: Iterable[Plot]) -> Rows:
 def _rings(plots: Sequence[Plot], site: Site, frame: Frame) -> Floats:
     """(plots, 5, 2), anticlockwise and closed."""
     corners = np.array([plot.corners() for plot in plots]).reshape(-1, 2)
+    # A change of datum comes back up to a millimetre off, so aim that far the other way.
+    corners += corners - frame.convert(site.metric.convert(corners, frame), site.metric)
     return site.metric.convert(corners, frame).reshape(-1, 4, 2)[:, [0, 1, 2, 3, 0]]
 
 
@@ -94,8 +96,8 @@ def _write_layer(
 ) -> None:
     # A GIS believes the CRS's own unit, even where the survey's file contradicts it.
     frame = Frame.of(site.native.crs) if site.native.crs else site.native
-    polygons = shapely.to_wkb(shapely.polygons(_rings(plots, site, frame)))
-    outlines: dict[Cell, bytes] = dict(zip((plot.id for plot in plots), polygons, strict=True))
+    rings = zip(plots, _rings(plots, site, frame), strict=True)
+    outlines: dict[Cell, bytes] = {plot.id: shapely.Polygon(ring).wkb for plot, ring in rings}
     names = list(distinct_names(columns))
     key, geometry = distinct_names(("fid", "geom"), names)
     fields = [_field([row.get(column) for row in rows]) for column in columns]

@@ -22,7 +22,10 @@ _DESIGN = re.compile(
     r"|cultivar|accession|germplasm|line|hybrid|pedigree)" + _NUMBERED
 )
 _SERIAL = re.compile(r"|n|s?no|nr|number|index|order|rank|serial|fid|objectid|column\d+|x|unnamed0")
-_SAMPLE = re.compile(r"(sub)?(sample|plant|quadrat|ear|stem|tiller|leaf|reading)" + _NUMBERED)
+# `Ear number` is left out, being more often a count than a label.
+_SAMPLE = re.compile(
+    rf"(sub)?(sample|plant|quadrat|reading){_NUMBERED}|(ear|stem|tiller|leaf)(id)?"
+)
 
 
 class IdColumnError(InputError):
@@ -66,6 +69,21 @@ def layout_id_column(table: Table) -> str | None:
     if choices and not grid_names(table):
         raise _ask(table, "has no column named plot_id", choices)
     return None
+
+
+def check_unique(table: Table, column: str, chosen: bool) -> None:
+    """Refuses an ID used twice. If the column was our guess, the user may know a better one."""
+    seen = set()
+    for row in table.rows:
+        if (plot_id := table.text(row, column)) in seen:
+            cause = f"plot {plot_id} appears twice. Give each plot its own ID"
+            others = table.columns if column in table.find(ANY_ID) else table.find(PLOT_ID)
+            choices = [name for name in others if not chosen and _could_name(table, name)]
+            if not choices:
+                raise table.error(row, f"{cause}.")
+            error = table.error(row, f"{cause}, or take the IDs from {' or '.join(choices)}.")
+            raise IdColumnError(str(error), choices)
+        seen.add(plot_id)
 
 
 def grid_names(table: Table) -> list[str]:

@@ -15,13 +15,14 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.frames import Site
 from cropviewer.core.plots import Plot
-from cropviewer.formats.book_entries import DATE, book_of
+from cropviewer.formats.book_entries import DATE, book_of, other_dates
 from cropviewer.formats.csv_out import Cell, write_csv
 from cropviewer.formats.dates import read_dates
 from cropviewer.formats.id_columns import (
     ANY_ID,
     PLOT_ID,
     IdColumnError,
+    check_unique,
     grid_names,
     layout_id_column,
     named_column,
@@ -113,11 +114,7 @@ def read_layout(path: Path, id_column: str | None = None, site: Site | None = No
         column = "plot_id"
         named = zip(table.rows, names, strict=True)
         table = replace(table, rows=[Row(r.line, r.cells | {column: name}) for r, name in named])
-    seen = set()
-    for row in table.rows:
-        if (plot_id := table.text(row, column)) in seen:
-            raise table.error(row, f"plot {plot_id} appears twice. Give each plot its own ID.")
-        seen.add(plot_id)
+    check_unique(table, column, chosen=bool(id_column))
     plots, book = areas.plots(table.cells(column)), None
     filled = [name for name in table.columns if any(table.cells(name))]
     if len(filled) > 1:
@@ -131,7 +128,8 @@ def read_layout(path: Path, id_column: str | None = None, site: Site | None = No
 def read_exclusions(path: Path, site: Site) -> list[Exclusion]:
     areas = _read_areas(path, site, enclosing=True)
     table = areas.table
-    ids, dated = table.find((*PLOT_ID, *ANY_ID)), table.find((*DATE, "since", "from", "cut_date"))
+    ids = table.find((*PLOT_ID, *ANY_ID))
+    dated = table.find((*DATE, "since", "from")) or other_dates(table)
     names = (next(filter(None, map(row.cells.get, ids)), "") for row in table.rows)
     plots = areas.plots(name or f"area {number}" for number, name in enumerate(names, start=1))
     dates = read_dates(table, dated[0]) if dated else [None] * len(plots)
@@ -144,8 +142,10 @@ def write_layout(path: Path, plots: Iterable[Plot], site: Site = _NOWHERE) -> No
         ends = np.array([(plot.start, plot.end) for plot in plots], float).reshape(-1, 2)
         native = site.to_native(ends).reshape(-1, 4).tolist()
         columns = "plot_id", *_ENDPOINTS
-        cells = ((plot.id, *xy, plot.width_m) for plot, xy in zip(plots, native, strict=True))
-        rows = (dict(zip(columns, row, strict=True)) for row in cells)
+        rows: list[dict[str, Cell]] = [
+            dict(zip(columns, [plot.id, *xy, plot.width_m], strict=True))
+            for plot, xy in zip(plots, native, strict=True)
+        ]
         if suffix == ".csv":
             write_csv(path, columns, rows)
         else:

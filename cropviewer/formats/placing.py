@@ -1,5 +1,6 @@
 """Decides what a layout's coordinates mean on a survey."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +25,9 @@ class Placing:
         return self.frame.convert(points, self.site.metric)
 
 
-def place(path: Path, outlines: list[Floats], named: Frame | None, site: Site | None) -> Placing:
+def place(
+    path: Path, outlines: Sequence[Floats], named: Frame | None, site: Site | None
+) -> Placing:
     """`outlines` has each plot's points (n, 2), and `named` is the frame that the file names."""
     points = np.concatenate(outlines)
     if not np.isfinite(points).all():
@@ -34,7 +37,8 @@ def place(path: Path, outlines: list[Floats], named: Frame | None, site: Site | 
     frame, notes = named or native, []
     if not frame.in_degrees and not (named and named.crs) and _look_like_degrees(outlines):
         frame = LONGITUDE_LATITUDE
-        notes.append(f"{path.name} names no coordinate system; it was read as WGS 84 degrees.")
+        if not path.suffix.lower().endswith("json"):  # GeoJSON's standard says so
+            notes.append(f"{path.name} names no coordinate system; it was read as WGS 84.")
     if frame.in_degrees:
         _check_degrees(path, points, site)
     elif site and not (frame.crs and native.crs):
@@ -47,7 +51,7 @@ def place(path: Path, outlines: list[Floats], named: Frame | None, site: Site | 
     return Placing(frame, site or Site.of(frame, (x, y)), tuple(notes))
 
 
-def _look_like_degrees(outlines: list[Floats]) -> bool:
+def _look_like_degrees(outlines: Sequence[Floats]) -> bool:
     """As lengths, the plots would be too small to be plots."""
     size = np.median([np.ptp(outline, axis=0).max() for outline in outlines])
     return bool(0 < size < SHORTEST_SIDE_M / 2 and np.abs(np.concatenate(outlines)).max() <= 180)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import shapely
 
 from cropviewer.core.arrays import Floats
@@ -21,8 +20,8 @@ _EXACT_OVERLAP = 0.99
 
 def corner_features(table: Table, corners: Floats) -> Features:
     """Polygons from corners (plots, 4, 2) in degrees, in whatever order they were walked."""
-    hulls = shapely.convex_hull(shapely.multipoints(corners))
-    return Features(table, list(np.atleast_1d(hulls)), LONGITUDE_LATITUDE)
+    hulls = [shapely.MultiPoint(four).convex_hull for four in corners]
+    return Features(table, hulls, LONGITUDE_LATITUDE)
 
 
 def rows_of(
@@ -32,7 +31,7 @@ def rows_of(
     table = features.table
     outlines = [shapely.get_coordinates(polygon) for polygon in features.polygons]
     placing = place(table.path, outlines, features.frame, site)
-    polygons = shapely.transform(np.array(features.polygons), placing.to_metric)
+    polygons = shapely.transform(features.polygons, lambda xy: placing.to_metric(xy).astype(float))
     rectangles = []
     for row, polygon in zip(table.rows, polygons, strict=True):
         if not (polygon.is_valid and polygon.area > 0):

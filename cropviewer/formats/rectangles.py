@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.plots import Plot
@@ -35,7 +36,7 @@ def bearing_deg(plot: Plot) -> float:
     return math.degrees(math.atan2(*np.subtract(plot.end, plot.start))) % 360
 
 
-def fit_rectangle(polygon: shapely.Geometry, enclosing: bool = False) -> Rectangle:
+def fit_rectangle(polygon: BaseGeometry, enclosing: bool = False) -> Rectangle:
     """The rectangle of the polygon's area, centre and width, or else the least that covers it."""
     origin = shapely.get_coordinates(polygon)[0]  # map coordinates are too large to multiply
     local = shapely.transform(polygon, lambda points: points - origin)
@@ -45,7 +46,7 @@ def fit_rectangle(polygon: shapely.Geometry, enclosing: bool = False) -> Rectang
     along, length_m, width_m = long / abs(long), abs(long), abs(short)
     centre = complex(*shapely.get_coordinates((box if enclosing else local).centroid)[0])
     if not enclosing:
-        across = shapely.linestrings(_xy(centre + short * np.array([-1, 1])))
+        across = shapely.LineString(_xy(centre + short * np.array([-1, 1])))
         width_m = local.intersection(across).length or width_m
         length_m = local.area / width_m
     corners = np.array([-1, 1, 1, -1]) * length_m + np.array([-1j, -1j, 1j, 1j]) * width_m

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
+from cropviewer.core.errors import InputError
 from cropviewer.formats.cells import read_grids
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
@@ -14,6 +15,8 @@ def table_kind(path: Path) -> Literal["layout", "field map", "field book"]:
         return "layout"
     grids = list(read_grids(path))
     lines = [grid[line] for grid in grids for line in top_lines(grid)]
+    if not lines:
+        raise InputError(f"{path.name} is empty. Check that it is the right file.")
     # A layout that lacks a column is still a layout, and its reader will say which.
     if any(len(find_columns(line, form)) >= 4 for line in lines for form in LAYOUT_FORMS):
         return "layout"

@@ -14,6 +14,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS)
 _HEADER_WITHIN = 50
 _YES_OR_NO = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a fraction, or thousands
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _NUMBER = re.compile(
     r"[+\-−]?((\d+|\d{1,3}([ '’]\d{3})+)([.,]\d+)?|[.,]\d+"
     r"|\d{1,3}((,\d{3})+(\.\d+)?|(\.\d{3})+(,\d+)?)"
@@ -194,6 +195,8 @@ def _rows(path: Path, grid: Grid, header: int, columns: dict[str, list[int]]) ->
         named = {name: padded[places[0]] for name, places in columns.items()}
         if any(named.values()) and cells != grid[header]:
             rows.append(Row(line, named))
+    if rows and _TOTAL.fullmatch(next(filter(None, grid[rows[-1].line - 1]))):
+        rows.pop()
     if not rows:
         raise InputError(f"{path.name} has no rows under its header.")
     return rows
