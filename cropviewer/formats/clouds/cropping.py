@@ -9,6 +9,7 @@ from typing import IO
 
 import laspy
 import numpy as np
+from laspy import ScaleAwarePointRecord as Points
 
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import CloudFiles
@@ -17,7 +18,6 @@ from cropviewer.core.frames import Frame
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, silent
 from cropviewer.formats.clouds import las, las_out
-from cropviewer.formats.clouds.las_out import Points
 from cropviewer.formats.clouds.reader import Request
 from cropviewer.formats.clouds.reading import Tile, native_chunks, open_tiles
 from cropviewer.formats.clouds.registry import format_of

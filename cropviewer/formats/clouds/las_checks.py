@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import laspy
-import lazrs
+import lazrs  # type: ignore[import-untyped]
 import numpy as np
 from laspy.vlrs.vlrlist import VLRList
 

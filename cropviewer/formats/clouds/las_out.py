@@ -8,6 +8,7 @@ from typing import Any
 
 import laspy
 import numpy as np
+from laspy import ScaleAwarePointRecord as Points
 from laspy.header import Version
 from laspy.vlrs.known import WktCoordinateSystemVlr
 from laspy.vlrs.vlrlist import VLRList
@@ -19,8 +20,6 @@ from cropviewer.core.frames import parse_crs
 from cropviewer.formats.clouds.reading import Tile
 from cropviewer.formats.clouds.units import Meaning
 from cropviewer.formats.files import whole_file
-
-Points = laspy.ScaleAwarePointRecord
 
 _STEP_M, _STEP_DEG = 1e-4, 1e-9
 _SCAN_ANGLE_DEG = 0.006

@@ -29,7 +29,7 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
     if not compressed:
         yield from records.chunks(request)
         return
-    from pypcd4 import PointCloud
+    from pypcd4.pypcd4 import PointCloud
 
     try:
         rows = PointCloud.from_path(path).pc_data.view(records.dtype)

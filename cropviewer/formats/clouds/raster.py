@@ -14,6 +14,7 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
+from cropviewer.core.arrays import Floats
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import METRES_IN, unit_named
@@ -48,13 +49,13 @@ def describe(path: Path) -> Stated:
             raise InputError(f"{path.name} {fault}")
         width, height = raster.width, raster.height
         raster.read(1, window=Window(width - 1, height - 1, 1, 1))  # fails if it is cut off
-        corners = np.array([raster.transform * (i, j) for i in (0, width) for j in (0, height)])
+        corners = _on_map(raster, np.array([0, 0, width, width]), np.array([0, height] * 2))
         unit = unit_named(raster.units[0] or "")
         return Stated(
             width * height,
             CRS(raster.crs.to_wkt(version="WKT2_2019")) if raster.crs else None,
             vertical=unit if unit in METRES_IN else "",
-            bounds=Bounds.around(corners),
+            bounds=Bounds.around(np.column_stack(corners)),
         )
 
 
@@ -74,9 +75,14 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
                         draped.read(_rgb(draped), window=window)[:, known].T if draped else None
                     )
             rows, columns = np.nonzero(known)
-            x, y = raster.transform * (columns + window.col_off + 0.5, rows + window.row_off + 0.5)
+            x, y = _on_map(raster, columns + window.col_off + 0.5, rows + window.row_off + 0.5)
             z = cells.data[known].astype(np.float64) * raster.scales[0] + raster.offsets[0]
             yield Cloud(x, y, z, colors)
+
+
+def _on_map(raster: DatasetReader, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:
+    a, b, c, d, e, f = raster.transform[:6]
+    return a * columns + b * rows + c, d * columns + e * rows + f
 
 
 @contextmanager

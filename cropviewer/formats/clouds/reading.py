@@ -17,6 +17,7 @@ from cropviewer.formats.clouds.units import Meaning, settle
 
 MOST_POINTS = 2_000_000_000
 _SAMPLE = Request(size=10_000, colors=False)
+_ABSURD = 1e15
 _SAME_GROUND = 0.8  # of the smaller of two tiles
 _ONE_VISIT = datetime.timedelta(days=2)
 _FAR_OUTSIDE_DEG = 2
@@ -100,7 +101,8 @@ def native_chunks(path: Path, request: Request) -> Iterator[Cloud]:
 
 
 def _finite(chunk: Cloud) -> Cloud:
-    real = np.isfinite(chunk.x) & np.isfinite(chunk.y) & np.isfinite(chunk.z)
+    """Scanners mark a missing point with NaN, with infinity or with the largest float."""
+    real = (np.abs(chunk.x) < _ABSURD) & (np.abs(chunk.y) < _ABSURD) & (np.abs(chunk.z) < _ABSURD)
     return chunk if real.all() else chunk.only(real)
 
 
@@ -110,6 +112,8 @@ def _open_tile(path: Path, units: Units) -> Tile | None:
     sample = next(native_chunks(path, _SAMPLE), None)
     if sample is None:
         return None
+    if len(sample.x) == _SAMPLE.size and not np.ptp(sample.x) * np.ptp(sample.y):
+        sample = next(native_chunks(path, Request(colors=False)))  # one line tells too little
     meaning = settle(path, stated, sample, units)
     if format_of(path) != "raster":
         check_precision(path, sample, meaning.frame, stated.float32)

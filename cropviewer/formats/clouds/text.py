@@ -76,8 +76,8 @@ def _line_by_line(
         fewest = max(wanted) + 1 if columns.separator else max(columns.width, max(wanted) + 1)
         if not fewest <= len(cells) <= widest:
             raise InputError(
-                f"{path.name}, line {number} has {len(cells)} values where others have "
-                f"{columns.width}. Mend the line, or copy the file again if it is cut off."
+                f"{path.name}, line {number} has {len(cells)} values instead of "
+                f"{max(columns.width, fewest)}. Mend the line, or copy the file again if it is cut off."
             )
         texts = [cells[i].replace(",", ".") if columns.decimal_comma else cells[i] for i in wanted]
         try:
