@@ -1,18 +1,37 @@
 """Parts of a field that have alleys, or rows, of their own."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import binary_dilation, gaussian_filter1d
 
 from cropviewer.core.arrays import Floats
-from cropviewer.plots.finding.relief import mean_seen
+from cropviewer.plots.finding.relief import mean_seen, relief_of
 from cropviewer.plots.finding.view import Span, View
 
 _BAND_M = 1.0
 _NARROWEST_BANDS = 3
-_ALIKE = 0.35  # the correlation of two parts' edges
+_ALIKE = 0.55  # the correlation of two parts' edges
 _FAINT = 0.15
+_CROP, _HEDGE = relief_of(0.1), relief_of(0.5)
+_TALLER = 0.2  # in relief, about a fifth
+
+
+def without_hedges(view: View) -> View:
+    """Blanks any band that runs the survey's whole length or breadth, and is taller than the crop."""
+    for _ in range(2):
+        view = view.transposed()
+        sections = view.sections(Span(0, len(view.values) * view.cell_m))
+        counts = np.isfinite(sections).sum(axis=0)
+        tall = (sections > _HEDGE).sum(axis=0) > 0.97 * counts
+        tall &= counts > counts.max() / 2
+        crop = sections[:, ~tall][sections[:, ~tall] > _CROP]
+        if tall.any() and tall.sum() < 0.4 * (counts > 0).sum() and len(crop):
+            tall &= mean_seen(sections, axis=0) > np.quantile(crop, 0.75) + _TALLER
+            tall = binary_dilation(tall, iterations=max(round(0.3 / view.cell_m), 1))
+            view = replace(view, values=np.where(tall, np.nan, view.values))
+    return view
 
 
 def side_by_side(view: View) -> list[View]:
@@ -36,7 +55,8 @@ def end_to_end(view: View, ranges: list[Span]) -> list[list[Span]]:
     if not ranges:
         return []
     profiles = np.array([view.profile(plot_range) for plot_range in ranges])
-    cuts = _changes(_edges(profiles, 0.06 / view.cell_m), 1)
+    edges = _edges(profiles, 0.06 / view.cell_m)
+    cuts = _changes(edges / np.linalg.norm(edges, axis=1, keepdims=True).clip(1e-9), 1)
     return [ranges[first:last] for first, last in pairwise([0, *cuts, len(ranges)])]
 
 

@@ -9,12 +9,13 @@ import numpy as np
 from cropviewer.core.arrays import Floats
 from cropviewer.plots.finding.relief import mean_seen
 from cropviewer.plots.finding.rows import WIDEST_ROW_M
+from cropviewer.plots.finding.spacing import WIDEST_PLOT_M
 from cropviewer.plots.finding.view import Span
 
 MOST_ROWS = 12
-WIDEST_PLOT_M = 6.5
-_CONVINCING = 4.0  # a log likelihood ratio
-_OWN_VIGOUR = 4.0  # variance between rows, over that between the halves of one row
+# Log likelihood ratios that group rows which are alike, and rows which are not.
+_HINT, _PROOF = 2.0, 8.0
+_OWN_VIGOUR = 0.07  # of their height, between neighbouring rows
 _BESIDE_ROW_M = 0.6
 
 Groups = list[range]
@@ -39,6 +40,20 @@ class Strips:
     def are_rows(self) -> bool:
         return bool(np.median([span.size for span in self.spans]) <= WIDEST_ROW_M)
 
+    @property
+    def parted(self) -> float:
+        """The share of borders that show plainly, as a furrow or as a step."""
+        if len(self.spans) < 2:
+            return 0
+        borders = [round((a.last + b.first) / 2 / self.cell_m) for a, b in pairwise(self.spans)]
+        tops = self._tops
+        furrows = (tops[..., 1:] + tops[..., :-1]) / 2 - self.sections[..., borders]
+        depths = mean_seen(furrows.reshape(-1, len(borders)), axis=0)
+        contrasts = np.fmax(depths, mean_seen(self._differences, axis=0))
+        # What one strip varies by from end to end.
+        texture = mean_seen(abs(tops - mean_seen(tops, axis=1)[:, None]))
+        return float(np.nan_to_num(contrasts / (contrasts + texture)).mean())
+
     def outline(self, group: range) -> Span:
         """Rows own the soil halfway to the next row; a closed canopy ends where it ends."""
         first, last = self.spans[group[0]], self.spans[group[-1]]
@@ -52,13 +67,15 @@ class Strips:
         """Shared vigour decides; then, if rows are not plainly plots of their own, wider gaps."""
         options = [self._in_runs(rows) for rows in range(2, MOST_ROWS + 1)]
         options.append((self._beds, 0))
-        scored = [
-            (self._evidence(groups) - cost, groups) for groups, cost in options if self._fit(groups)
+        fitting = [(groups, cost) for groups, cost in options if self._fit(groups)]
+        margins = [
+            self._evidence(groups) - cost - (_PROOF if self._rows_differ(groups) else _HINT)
+            for groups, cost in fitting
         ]
-        evidence, groups = max(scored, key=lambda pair: pair[0], default=(0, []))
-        if evidence > _CONVINCING:
-            return groups
-        if self.are_rows and self._fit(self._beds) and not self._rows_have_own_vigour():
+        if margins and max(margins) > 0:
+            scores = [self._evidence(groups) - cost for groups, cost in fitting]
+            return fitting[np.where(np.greater(margins, 0), scores, 0).argmax()][0]
+        if self.are_rows and self._fit(self._beds) and not self._rows_differ(self._beds):
             return self._beds
         return self.in_runs(1)
 
@@ -121,10 +138,7 @@ class Strips:
     @cached_property
     def _differences(self) -> Floats:
         """(ranges, borders): how unlike in vigour the strips on the two sides of a border are."""
-        # The better half of a row, since missing plants say nothing of the variety.
-        ordered = -np.sort(-self._tops, axis=1)
-        vigour = mean_seen(ordered[:, : (ordered.shape[1] + 1) // 2], axis=1)
-        differences = abs(np.diff(vigour, axis=1))
+        differences = abs(np.diff(_vigour(self._tops), axis=1))
         seen = differences[np.isfinite(differences)]
         return differences.clip(1e-4, max(np.quantile(seen, 0.95), 1e-4) if len(seen) else None)
 
@@ -143,11 +157,21 @@ class Strips:
         # Differences are between exponential (a factor of 1) and half-normal (about 2).
         return 1.5 * float(sum(len(d) * np.log(pooled / d.mean()) for d in (within, between)))
 
-    def _rows_have_own_vigour(self) -> bool:
-        inner = [index for bed in self._beds for index in bed[:-1]]
-        steps = np.diff(self._tops, axis=2)[..., inner]
-        one, other = (mean_seen(half, axis=1) for half in np.array_split(steps, 2, axis=1))
-        shared, chance = one + other, one - other
-        if len(shared) > 2:  # outer rows of a plot may all stand taller
-            shared = shared - mean_seen(shared, axis=0)
-        return bool(mean_seen(abs(shared)) ** 2 > _OWN_VIGOUR * mean_seen(abs(chance)) ** 2)
+    def _rows_differ(self, groups: Groups) -> bool:
+        """Whether rows within groups differ, and by the same in both halves of their length."""
+        inner = [index for group in groups for index in group[:-1]]
+        halves = np.array_split(self._tops, 2, axis=1)
+        one, other = (np.diff(_vigour(half), axis=1)[:, inner] for half in halves)
+        shared, chance = (one + other) / 2, (one - other) / 2
+        if (ranges := len(shared)) > 2:  # the outer rows of every plot may stand taller
+            shared = (shared - mean_seen(shared, axis=0)) * np.sqrt(ranges / (ranges - 1))
+        seen, expected = (np.pi / 2 * mean_seen(abs(values)) ** 2 for values in (shared, chance))
+        # A share of a height is this much relief.
+        least = _OWN_VIGOUR * np.tanh(mean_seen(self._tops))
+        return bool(seen > expected * (1 + 4 / np.sqrt(shared.size)) + least**2)
+
+
+def _vigour(tops: Floats) -> Floats:
+    """(ranges, strips): the taller half of each row, since gaps say nothing of the variety."""
+    ordered = -np.sort(-tops, axis=1)
+    return mean_seen(ordered[:, : (ordered.shape[1] + 1) // 2], axis=1)

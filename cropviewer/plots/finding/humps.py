@@ -1,6 +1,7 @@
 """The stretches of crop between the valleys of a profile: ranges one way, rows the other."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from cropviewer.plots.finding.view import Span
 
 LEAST_RISE = float(relief_of(0.015))
 _STANDARD_ERRORS = 3.0
-_DOWN_TO_SOIL = 0.7
+_DOWN_TO_SOIL = 0.65
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,12 @@ class Profile:
     sections: Floats  # (pieces, cells)
     cell_m: float
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         """Land outside the survey is as low as the lowest inside."""
         mean = mean_seen(self.sections, axis=0)
-        seen = np.isfinite(mean)
+        counts = np.isfinite(self.sections).sum(axis=0)
+        seen = counts > counts.max() / 8
         return np.where(seen, mean, mean[seen].min() if seen.any() else 0)
 
     def without_ripple(self, rule: Valleys) -> "Profile":
@@ -43,9 +45,9 @@ class Profile:
         profile = Profile(gaussian_filter1d(self.sections, 0.7, axis=1), self.cell_m)
         for _ in range(3):
             spacings = np.diff(profile.valleys(rule))
-            if len(spacings) < 3 or np.median(spacings) * self.cell_m >= rule.closest_m:
+            if len(spacings) < 3 or np.quantile(spacings, 0.35) * self.cell_m >= rule.closest_m:
                 break
-            usual = np.quantile(spacings, 0.4, method="lower")
+            usual = np.quantile(spacings, 0.25, method="lower")
             period = spacings[abs(spacings - usual) <= max(1, usual / 4)].mean()
             box = (period / 2 + 0.5 - abs(np.arange(-int(period), int(period) + 1))).clip(0, 1)
             profile = Profile(convolve1d(profile.sections, box / box.sum(), axis=1), self.cell_m)
@@ -64,7 +66,8 @@ class Profile:
             if shares[index] < _DOWN_TO_SOIL:
                 left, right = max(left, place - reach), min(right, place + reach)
             banks = left + mean[left:place].argmax(), place + mean[place : right + 1].argmax()
-            kept[index] = self._is_below(place, banks)
+            narrow = mean[list(banks)].min() - mean[place] >= 0.4 * depths[index]
+            kept[index] = narrow and self._is_below(place, banks)
         if kept.any():
             usual = np.quantile(depths[kept], 0.5, weights=depths[kept], method="inverted_cdf")
             kept &= depths >= rule.least_of_usual * usual
@@ -80,7 +83,7 @@ class Profile:
         # Each bank rises, and both together beyond doubt.
         return bool((rises.mean(axis=0) > _STANDARD_ERRORS * errors * (0.5, 0.5, 1.3)).all())
 
-    def humps(self, rule: Valleys, level_up_to_m: float = np.inf) -> list[Span]:
+    def humps(self, valleys: Ints, level_up_to_m: float = np.inf) -> list[Span]:
         """Each hump from flank to flank.
 
         Up to `level_up_to_m` wide, both flanks are cut at one level, so that a deeper valley on
@@ -90,13 +93,13 @@ class Profile:
         mean = self.mean
         mean = np.pad(mean, 1, constant_values=mean.min())
         spans = []
-        for left, right in pairwise([0, *self.valleys(rule) + 1, len(mean) - 1]):
+        for left, right in pairwise([0, *valleys + 1, len(mean) - 1]):
             hump = mean[left : right + 1]
             peak = hump.argmax()
             feet = np.array([hump[: peak + 1].min(), hump[peak:].min()])
             if hump[peak] - feet.min() < LEAST_RISE or hump[peak] <= feet.max():
                 continue
-            first, last = _flanks(hump, feet, 0.4)
+            first, last = _flanks(hump, feet, 0.3)
             if (last - first) * self.cell_m <= level_up_to_m:
                 first, last = _flanks(hump, np.full(2, feet.max()), 0.5)
             spans.append(Span((left - 1 + first) * self.cell_m, (left - 1 + last) * self.cell_m))

@@ -1,6 +1,7 @@
 """A block of a trial: ranges by strips, and the plots that they make."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -8,10 +9,11 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.plots import Point
 from cropviewer.plots.finding.alleys import find_ranges, rise_over_alleys
 from cropviewer.plots.finding.blocks import end_to_end, side_by_side
-from cropviewer.plots.finding.grouping import WIDEST_PLOT_M, Groups, Strips
+from cropviewer.plots.finding.grouping import Groups, Strips
 from cropviewer.plots.finding.humps import LEAST_RISE
 from cropviewer.plots.finding.relief import mean_seen
-from cropviewer.plots.finding.rows import find_strips
+from cropviewer.plots.finding.rows import CrossSections
+from cropviewer.plots.finding.spacing import WIDEST_PLOT_M
 from cropviewer.plots.finding.view import Span, View, pieces_in
 
 _BARE = 0.2  # of the usual rise
@@ -35,6 +37,15 @@ class Lattice:
     ranges: list[Span]
     strips: Strips
     rises: Floats  # (ranges, strips)
+
+    @property
+    def merit(self) -> float:
+        """How many strips are slim, alike and plainly parted, as those of a trial are."""
+        spans = self.strips.spans
+        sizes = np.array([span.size for span in spans])
+        alike = np.mean(abs(np.log(sizes / np.median(sizes))) < 0.2)
+        slimness = np.median([span.size for span in self.ranges]) / np.median(sizes)
+        return float(self.rises.size * alike**2 * min(slimness, 2) * self.strips.parted**2)
 
     def proposals(self, groups: Groups) -> list[Proposal]:
         """A plot that failed keeps its place, so that the field map still names its neighbours."""
@@ -69,17 +80,21 @@ def _lattice(view: View, ranges: list[Span]) -> Lattice | None:
     cores = [plot_range.scaled(0.85) for plot_range in ranges]
     pieces = pieces_in(float(np.median([core.size for core in cores])))
     sections = np.array([view.sections(core, pieces) for core in cores])
-    spans = find_strips(sections, view.cell_m)
+    profiles = np.array([rise_over_alleys(view, plot_range) for plot_range in ranges])
+
+    def rises_of(spans: list[Span]) -> Floats:
+        return np.transpose([mean_seen(profiles[:, span.cells(view.cell_m)], 1) for span in spans])
+
+    def cropped(spans: list[Span]) -> list[Span]:
+        if not spans or (usual := _usual(rises := rises_of(spans))) < 2 * LEAST_RISE:
+            return []
+        return list(compress(spans, mean_seen(rises, axis=0) > _BARE * usual))
+
+    across = CrossSections(sections, view.cell_m)
+    spans = cropped(across.strips(cropped(across.beds())))
     if not spans:
         return None
-    profiles = np.array([rise_over_alleys(view, plot_range) for plot_range in ranges])
-    rises = np.transpose([mean_seen(profiles[:, span.cells(view.cell_m)], 1) for span in spans])
-    usual = _usual(rises)
-    cropped = mean_seen(rises, axis=0) > _BARE * usual
-    if usual < 2 * LEAST_RISE or not cropped.any():
-        return None
-    spans = [span for span, kept in zip(spans, cropped, strict=True) if kept]
-    return Lattice(view, ranges, Strips(spans, sections, view.cell_m), rises[:, cropped])
+    return Lattice(view, ranges, Strips(spans, sections, view.cell_m), rises_of(spans))
 
 
 def _usual(rises: Floats) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, silent
+from cropviewer.plots.finding.blocks import without_hedges
 from cropviewer.plots.finding.choosing import Blocks, down_to, total, without_surroundings
 from cropviewer.plots.finding.direction import edge_directions
 from cropviewer.plots.finding.grouping import MOST_ROWS
@@ -43,6 +44,7 @@ def find_plots(
     directions = edge_directions(relief, heights.grid.cell_m)
     progress(0.5, "Finding rows and alleys")
     view = View.of(Raster(heights.grid, relief), *map(_northward_or_eastward, directions))
+    view = without_hedges(view)
     lattices = _better(find_lattices(view), find_lattices(view.transposed()))
     progress(0.9, "Grouping rows into plots")
     blocks = _grouped(lattices, rows_per_plot)
@@ -79,11 +81,7 @@ def _better(one: list[Lattice], other: list[Lattice]) -> list[Lattice]:
     """
 
     def merit(lattices: list[Lattice]) -> float:
-        if not (blocks := _grouped(lattices)):
-            return 0
-        main = max(lattices, key=lambda lattice: lattice.rises.size)
-        slimness = np.median([span.size for span in main.ranges]) / main.strips.pitch_m
-        return total(blocks) * float(np.sqrt(min(slimness, 2)))
+        return sum(lattice.merit for lattice in lattices) if _grouped(lattices) else 0
 
     return max(one, other, key=merit)
 

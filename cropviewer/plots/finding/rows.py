@@ -1,80 +1,85 @@
 """The strips of a block: its rows where rows show, and its plots where the canopy is closed."""
 
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
+from scipy.ndimage import gaussian_filter1d, grey_closing, maximum_filter1d
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Mask
 from cropviewer.plots.finding.humps import Profile, Valleys
 from cropviewer.plots.finding.relief import mean_seen
+from cropviewer.plots.finding.spacing import NARROWEST_PLOT_M, divide_evenly
 from cropviewer.plots.finding.view import Span
 
-WIDEST_ROW_M = 1.0  # of canopy, not of spacing
-NARROWEST_PLOT_M = 0.42  # rows closer than this are a drilled sward
+WIDEST_ROW_M = 1.15
 _FURROWS = Valleys(closest_m=NARROWEST_PLOT_M, least_depth=0.01, least_of_usual=0.04, reach_m=0.3)
-_STEP_BLUR_M = 0.08
-_STEP_ERRORS = 4.0
+_OPEN_DEPTH = 0.65
+_FURROW_M = 0.45
+_STEP_BLUR_M = 0.09
+_EVEN_ODDS = 4.0  # standard errors
+_LEAST_ERROR = 0.008  # of the crop's height
 
 
-def find_strips(sections: Floats, cell_m: float) -> list[Span]:
-    """`sections` is (ranges, pieces of a range, cells across)."""
-    profile = Profile(sections.reshape(-1, sections.shape[2]), cell_m).without_ripple(_FURROWS)
-    humps = profile.humps(_FURROWS, level_up_to_m=WIDEST_ROW_M)
-    if not humps:
-        return []
-    steps = _step_scores(profile.sections.reshape(sections.shape), cell_m)
-    strips = _cut_at_steps(humps, steps, cell_m, 0.8 * NARROWEST_PLOT_M)
-    usual = _usual_size(strips)
-    strips = _cut_at_steps(humps, steps, cell_m, max(0.7 * usual, 0.8 * NARROWEST_PLOT_M))
-    return _divided_evenly(strips)
+@dataclass(frozen=True)
+class CrossSections:
+    values: Floats  # (ranges, pieces of a range, cells across)
+    cell_m: float
+
+    def beds(self) -> list[Span]:
+        """The stretches of crop that have open soil on both sides."""
+        gaps = self._profile.valleys(replace(_FURROWS, least_depth=_OPEN_DEPTH))
+        return self._profile.humps(gaps, level_up_to_m=WIDEST_ROW_M)
+
+    def strips(self, beds: list[Span]) -> list[Span]:
+        if not beds:
+            return []
+        inside = np.zeros(self.values.shape[2], bool)
+        for bed in beds:
+            inside[bed.scaled(0.9).cells(self.cell_m)] = True
+        least = _LEAST_ERROR * max(float(np.tanh(self._profile.mean[inside].mean())), 0.3)
+        furrows, steps = _belief(self._furrows(inside, least)), _belief(self._steps(inside, least))
+        # The banks of a furrow are steep too.
+        steps *= 1 - maximum_filter1d(furrows, self._cells(1.5 * _FURROW_M))
+        return divide_evenly(beds, np.maximum(furrows, steps), self.cell_m)
+
+    @cached_property
+    def _profile(self) -> Profile:
+        pieces = self.values.reshape(-1, self.values.shape[2])
+        return Profile(pieces, self.cell_m).without_ripple(_FURROWS)
+
+    def _cells(self, size_m: float) -> int:
+        return int(size_m / self.cell_m / 2) * 2 + 1
+
+    def _furrows(self, inside: Mask, least_error: float) -> Floats:
+        """The depth of narrow dips in the mean section, in standard errors."""
+        sections, mean = self._profile.sections, self._profile.mean
+        fine = sections - gaussian_filter1d(sections, _FURROW_M / 3 / self.cell_m, axis=1)
+        error = max(_standard_error(fine[None, :, inside]), least_error)
+        # Noise alone leaves dips of about one standard error.
+        return (grey_closing(mean, max(self._cells(_FURROW_M), 3)) - mean) / error - 1
+
+    def _steps(self, inside: Mask, least_error: float) -> Floats:
+        """How sharply the ranges change height, up or down, in standard errors."""
+        blur = max(_STEP_BLUR_M / self.cell_m, 1)
+        sections = self._profile.sections.reshape(self.values.shape)
+        steps = gaussian_filter1d(sections, blur, axis=2, order=1) * blur * np.sqrt(2 * np.pi)
+        sizes = np.nan_to_num(abs(mean_seen(steps, axis=1)))
+        # A canopy that swells and sinks across whole plots has slopes that its pieces agree on.
+        swell = float(np.quantile(sizes[:, inside], 0.3)) / 0.385
+        error = max(_standard_error(steps[..., inside]), swell, least_error)
+        # The mean and the spread of a normal error's size.
+        return (sizes.mean(axis=0) / error - 0.8) / 0.7 * np.sqrt(len(sizes))
 
 
-def _step_scores(sections: Floats, cell_m: float) -> Floats:
-    """How steeply height changes at each place, up or down, in standard errors of the mean."""
-    ranges, pieces, _ = sections.shape
-    slopes = gaussian_filter1d(sections, max(_STEP_BLUR_M / cell_m, 1), axis=2, order=1)
-    means = mean_seen(slopes, axis=1)
-    levels = np.nan_to_num(mean_seen(sections, axis=1))
-    # Leaves are rougher than soil, and the steps that matter are among leaves.
-    in_crop = levels >= np.quantile(levels, 0.9) / 2
-    spreads = np.sqrt(mean_seen((slopes - means[:, None]) ** 2, axis=1) / (pieces - 1))[in_crop]
-    spreads = spreads[np.isfinite(spreads)]
-    error = max(float(np.quantile(spreads, 0.6)) if len(spreads) else 0, 1e-4)
-    return np.nan_to_num(mean_seen(abs(means), axis=0)) / error * np.sqrt(ranges)
+def _standard_error(values: Floats) -> float:
+    """Typical of a mean over the middle axis."""
+    variances = mean_seen((values - mean_seen(values, axis=1)[:, None]) ** 2, axis=1)
+    variances = variances[np.isfinite(variances)]
+    return float(np.sqrt(np.median(variances) / (values.shape[1] - 1))) if len(variances) else 0
 
 
-def _cut_at_steps(humps: list[Span], steps: Floats, cell_m: float, least_m: float) -> list[Span]:
-    strips = []
-    for hump in humps:
-        cells = hump.cells(cell_m)
-        peaks, _ = find_peaks(
-            steps[cells], prominence=_STEP_ERRORS, distance=max(least_m / cell_m, 1)
-        )
-        places = (cells.start + peaks) * cell_m
-        inner = places[abs(places - hump.middle) <= hump.size / 2 - least_m].tolist()
-        strips += [Span(*ends) for ends in pairwise([hump.first, *inner, hump.last])]
-    return strips
-
-
-def _usual_size(strips: list[Span]) -> float:
-    """The size that most strips share, counting wide ones for a little more than slivers."""
-    sizes = np.array([strip.size for strip in strips])
-    alike = abs(np.log(sizes[:, None] / sizes)) < 0.2
-    return float(np.median(sizes[alike[(alike @ np.sqrt(sizes)).argmax()]]))
-
-
-def _divided_evenly(strips: list[Span]) -> list[Span]:
-    """Neighbours of one height show no border, but their strip is a multiple of the usual."""
-    if len(strips) < 3:
-        return strips
-    size = _usual_size(strips)
-    gap = float(np.median([right.first - left.last for left, right in pairwise(strips)]))
-    divided = []
-    for strip in strips:
-        count = max(round((strip.size + gap) / (size + gap)), 1)
-        pitch = (strip.size + gap) / count
-        starts = strip.first + pitch * np.arange(count)
-        divided += [Span(start, start + pitch - gap) for start in starts.tolist()]
-    return divided
+def _belief(standard_errors: Floats) -> Floats:
+    """From 0 to 1, so that one huge step cannot pay for many borders that do not show."""
+    squares = standard_errors.clip(0) ** 2
+    return squares / (squares + _EVEN_ODDS**2)

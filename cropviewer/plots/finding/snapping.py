@@ -11,7 +11,7 @@ from cropviewer.core.plots import Plot
 from cropviewer.plots.finding.grouping import Strips
 from cropviewer.plots.finding.humps import LEAST_RISE
 from cropviewer.plots.finding.relief import mean_seen, relief_of, without_pinholes
-from cropviewer.plots.finding.rows import find_strips
+from cropviewer.plots.finding.rows import CrossSections
 from cropviewer.plots.finding.view import pieces_in
 from cropviewer.plots.grid import Raster
 
@@ -73,7 +73,8 @@ def _relief_at(heights: Raster, points: Floats) -> Floats:
 
 def _shift(sections: Floats, middle_m: float, width_m: float) -> float | None:
     """How far it is to the middle of the nearest run of strips that is as wide as the plot."""
-    spans = find_strips(sections, _CELL_M)
+    across = CrossSections(sections, _CELL_M)
+    spans = across.strips(across.beds())
     # The strips at the patch's sides may be cut short by it.
     spans = [span for span in spans if abs(span.middle - middle_m) + span.size / 2 < middle_m - 0.1]
     if not spans or not _stands_out(sections[0]):
