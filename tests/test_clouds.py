@@ -225,9 +225,7 @@ def test_info_says_what_it_assumed_and_takes_the_users_units(tmp_path, capsys):
 
 def test_laz_loads_no_other_formats_library(tmp_path):
     script = (
-        "import sys, pathlib; from cropviewer.formats.clouds.reader import Request
-from cropviewer.formats.clouds.reading import native_chunks
-from cropviewer.workflows.clouds import cloud_info;"
+        "import sys, pathlib; from cropviewer.workflows.clouds import cloud_info;"
         "cloud_info(pathlib.Path(sys.argv[1]));"
         "print(*{'rasterio', 'pye57', 'pypcd4', 'scipy', 'shapely'} & set(sys.modules))"
     )

@@ -77,7 +77,7 @@ def _line_by_line(
         if not fewest <= len(cells) <= widest:
             raise InputError(
                 f"{path.name}, line {number} has {len(cells)} values instead of "
-                f"{max(columns.width, fewest)}. Mend the line, or copy the file again if it is cut off."
+                f"{max(columns.width, fewest)}. Mend it or, if the file is cut off, copy it again."
             )
         texts = [cells[i].replace(",", ".") if columns.decimal_comma else cells[i] for i in wanted]
         try:
