@@ -10,12 +10,13 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import Raster
-from cropviewer.plots.matching import find_shift
+from cropviewer.plots.matching import IN_REGISTER_M, find_shift
 from cropviewer.plots.looks import crop_level_m
 
 __all__ = ["align_season", "best_anchor", "find_shift", "layout_fit"]
 
 _STEPPING_STONES = 2  # dates tried for a survey that does not match the reference
+_CHAINED_DOUBT_M = 2 * IN_REGISTER_M
 _JUDGES = 3  # surveys on which the layout is tried
 _SURROUND_M = np.array([0.05, 0.15, 0.25])
 _CLEARLY = 3.0  # standard errors
@@ -38,8 +39,20 @@ def align_season(
             if name not in shifts and (placed, name) not in tried:
                 tried.add((placed, name))
                 if (shift := find_shift(load(placed), load(name))) is not None:
-                    shifts[name] = shift.then(shifts[placed])
+                    shifts[name] = _chained(shift, shifts[placed], load(name))
     return {name: shifts.get(name) for name in names}
+
+
+def _chained(first: Shift, second: Shift, heights: Raster) -> Shift:
+    """One shift and then the other, less what remains of two moves that should have cancelled."""
+    if not (first and second):
+        return first or second
+    both, bounds = first.then(second), heights.grid.bounds
+    corners = np.array([[bounds.west, bounds.south], [bounds.east, bounds.north]])
+    step = Shift.between(corners, both.of_points(corners), turning=False)
+    if np.hypot(*(both.of_points(corners) - step.of_points(corners))[0]) > _CHAINED_DOUBT_M:
+        return both
+    return step if step.distance_m > _CHAINED_DOUBT_M else Shift()
 
 
 def layout_fit(heights: Raster, plots: Sequence[Plot]) -> float:

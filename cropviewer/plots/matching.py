@@ -14,18 +14,20 @@ from cropviewer.core.plots import Bounds
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.looks import Looks
-from cropviewer.plots.overlay import LONGEST_STEP_M, Agreement, Overlay
+from cropviewer.plots.overlay import CLEARLY, LONGEST_STEP_M, Agreement, Overlay
 
 IN_REGISTER_M = 0.05
 _CELL_M = 0.1
 _MOST_CELLS = 2_000_000
-_STEPS_M = np.linspace(-LONGEST_STEP_M, LONGEST_STEP_M, 101)
+_STEPS_M, _STEP_M = np.linspace(-LONGEST_STEP_M, LONGEST_STEP_M, 101, retstep=True)
 _FAR_STEPS_M = np.linspace(-4, 4, 121)
 _WIDEST_TURN_DEG = 1.25
 _TRIED_TURN_DEG = 1.6
 _TURN_STEP_M = 0.08  # at the far corner
 _LOOSEST_M = 0.35  # from the middle of the plausible steps to their end
 _UNSEEN_TURN_M = 0.15  # at the far corner
+_FAR_DOUBT = 2.0  # times chance
+_GOOD_OUTLINES = 0.6  # of their best agreement
 _CLEARED_SHARE = 0.01
 
 
@@ -67,29 +69,38 @@ def _match(moving: Looks, fixed: Looks) -> Shift | None:
     turn_deg = _turn_deg(cover + edges, overlay.radius_m)
     if turn_deg is None:
         return None
-    steps = cover.plausible(cover.scores(turn_deg, _STEPS_M, _STEPS_M))
-    edge_scores = edges.scores(turn_deg, _STEPS_M, _STEPS_M)
+    steps, (by_edges, outlines) = _vote(cover, turn_deg)[0], _vote(edges, turn_deg)
     if not _is_one_spot(steps):
-        tops = overlay.agreement(moving.tops, fixed.tops, LONGEST_STEP_M, turn_deg)
-        by_tops = tops.plausible(tops.scores(turn_deg, _STEPS_M, _STEPS_M))
-        by_edges, loose = edges.plausible(edge_scores), binary_dilation(steps, iterations=2)
-        narrowed = loose & by_tops, loose & by_edges, loose & by_tops & by_edges
-        steps = next(filter(_is_one_spot, narrowed), None)
-        if steps is None:
+        tops = overlay.agreement(moving.tops, fixed.tops, LONGEST_STEP_M, _TRIED_TURN_DEG)
+        by_tops, loose = _vote(tops, turn_deg)[0], binary_dilation(steps, iterations=2)
+        by_all = _vote(cover + tops + edges, turn_deg)[0]
+        narrowed = (loose & votes for votes in (by_tops, by_edges, by_all, by_tops & by_edges))
+        spots = [spot for spot in narrowed if _is_one_spot(spot)]
+        if not spots:
             return None
-    north_m, east_m = _STEPS_M[np.argwhere(steps)].mean(axis=0).tolist()
+        steps = spots[0]
+    north_m, east_m = _STEPS_M[np.argwhere(steps)].mean(axis=0).round(3).tolist()
     shift = Shift(east_m, north_m, turn_deg, overlay.pivot) if turn_deg else Shift(east_m, north_m)
     if _is_beaten_from_afar(overlay, moving, fixed, shift):
         return None
-    if not turn_deg and shift.distance_m <= IN_REGISTER_M:
-        return Shift()
-    outlines = edge_scores.sum(axis=0)
-    if not turn_deg and (steps[_around(Shift(), 0)].any() or _meet(outlines, Shift(), 0.125)):
-        return Shift() if shift.distance_m <= 2 * IN_REGISTER_M else None
+    if not turn_deg:
+        # Outlines that meet without a move count for more than middles that have drifted.
+        meeting = by_edges & (outlines > _GOOD_OUTLINES * outlines.max())
+        may_stay = (steps | meeting)[_around(Shift(), 0)].any() or _meet(outlines, Shift(), 0.125)
+        if shift.distance_m <= (2 if may_stay else 1) * IN_REGISTER_M:
+            return Shift()
+        if may_stay:
+            return None
     # Cutting one end off every plot moves the plots' middles, so then the outlines must confirm it.
     if not _meet(outlines, shift, 0.3) and _was_cleared(moving, fixed, shift):
         return None
     return shift
+
+
+def _vote(agreement: Agreement, turn_deg: float) -> tuple[Mask, Floats]:
+    """For each step (north, east), whether it is plausible, and its score."""
+    scores = agreement.scores(turn_deg, _STEPS_M, _STEPS_M)
+    return agreement.plausible_steps(scores, _STEPS_M), scores.sum(axis=0)
 
 
 def _turn_deg(agreement: Agreement, radius_m: float) -> float | None:
@@ -101,7 +112,7 @@ def _turn_deg(agreement: Agreement, radius_m: float) -> float | None:
         scores = agreement.scores(turn, _STEPS_M[::2], _STEPS_M[::2])
         moves = scores.reshape(len(scores), -1)
         bests.append(moves[:, moves.sum(axis=0).argmax()])
-    plausible = agreement.plausible(np.column_stack(bests))
+    plausible = agreement.doubts(np.column_stack(bests)) < CLEARLY
     middle = float(turns[plausible].mean())
     swing_m = abs(middle) * metres_per_deg
     if plausible[count] or swing_m <= IN_REGISTER_M:
@@ -125,11 +136,13 @@ def _is_beaten_from_afar(overlay: Overlay, moving: Looks, fixed: Looks, shift: S
     best = np.where(far, scores.sum(axis=0), -np.inf).argmax()
     ours = cover.scores(shift.turn_deg, np.array([shift.east_m]), np.array([shift.north_m]))
     rivals = np.column_stack([ours.ravel(), scores.reshape(len(scores), -1)[:, best]])
-    return not cover.plausible(rivals)[0]
+    return bool(cover.doubts(rivals)[0] > _FAR_DOUBT)
 
 
 def _around(shift: Shift, within_m: float) -> tuple[Mask, ...]:
-    near = (abs(_STEPS_M - step) < within_m + 0.0126 for step in (shift.north_m, shift.east_m))
+    near = (
+        abs(_STEPS_M - step) <= within_m + _STEP_M / 2 for step in (shift.north_m, shift.east_m)
+    )
     return np.ix_(*near)
 
 
@@ -137,7 +150,7 @@ def _meet(outlines: Floats, shift: Shift, rivals_within_m: float) -> bool:
     """Whether the outlines agree well under this step, and better than under any nearby."""
     here = outlines[_around(shift, IN_REGISTER_M)].max()
     nearby = outlines[_around(shift, rivals_within_m)].max()
-    return bool(here >= nearby and here > 0.6 * outlines.max())
+    return bool(here >= nearby and here > _GOOD_OUTLINES * outlines.max())
 
 
 def _was_cleared(moving: Looks, fixed: Looks, shift: Shift) -> bool:

@@ -5,7 +5,7 @@ single correlation would drown those few places; a vote can hear that they all s
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,11 +16,12 @@ from cropviewer.core.plots import Point
 from cropviewer.plots.looks import Looks
 
 LONGEST_STEP_M = 1.25
+CLEARLY = 3.5  # times chance
 _SMALLEST_PATCH_M = 1.6
 _SMALLEST_PATCH_CELLS = 4
 _MOST_PATCHES = 160
-_CLEARLY = 4.0  # times the dissent
-_LEAST_DISSENT_M2 = 0.03
+_LEAST_CHANCE_M2 = 0.03
+_TREND, _LARGEST_TREND = 0.15, 0.02
 _SLACK = 0.005  # of a patch's crop: differences this small come from the grid, in every patch alike
 
 
@@ -32,27 +33,38 @@ class Agreement:
     crop_m2: Floats  # (patches,)
     arms_m: Floats  # (patches, 2), from the pivot
     cell_m: float
+    side_m: float
 
     def __add__(self, other: "Agreement") -> "Agreement":
         surfaces, crop = self.surfaces_m2 + other.surfaces_m2, self.crop_m2 + other.crop_m2
-        return Agreement(surfaces, crop, self.arms_m, self.cell_m)
+        return replace(self, surfaces_m2=surfaces, crop_m2=crop)
 
     def scores(self, turn_deg: float, east_m: Floats, north_m: Floats) -> Floats:
         """(patches, north, east), for a turn and then each of the steps."""
         x, y = math.radians(turn_deg) * self.arms_m.T[..., None]
         return self._blur(north_m + x) @ self.surfaces_m2 @ self._blur(east_m - y).swapaxes(1, 2)
 
-    def plausible(self, scores: Floats) -> Mask:
-        """The moves that are not clearly worse than the best, given scores (patches, ...).
+    def plausible_steps(self, scores: Floats, steps_m: Floats) -> Mask:
+        """The steps (north, east) that are not clearly worse than the best."""
+        north, east = np.unravel_index(scores.sum(axis=0).argmax(), scores.shape[1:])
+        away_m = np.hypot.outer(steps_m - steps_m[north], steps_m - steps_m[east]).ravel()
+        # An outline that crosses a patch costs it away / side. A much smaller loss is only a trend,
+        # such as ridges that flatten towards the headland, and trends change from date to date.
+        trends = np.minimum(_TREND * away_m / self.side_m, _LARGEST_TREND).astype(np.float32)
+        doubts = self.doubts(scores.reshape(len(scores), -1), trends)
+        return np.reshape(doubts < CLEARLY, scores.shape[1:])
 
-        The patches that prefer a move to the best one show how much is chance.
+    def doubts(self, scores: Floats, trends: Floats | float = 0) -> Floats:
+        """How much worse than the best each move is, given scores (patches, moves).
+
+        The unit is chance, as shown by the patches that prefer the move to the best one.
         """
-        moves = scores.reshape(len(scores), -1)
-        losses = moves[:, moves.sum(axis=0).argmax(), None] - moves
-        slack = _SLACK * self.crop_m2[:, None]
-        losses -= losses.clip(-slack, slack)
-        dissent = np.sqrt(2 * (np.minimum(losses, 0) ** 2).sum(axis=0) + _LEAST_DISSENT_M2**2)
-        return np.reshape(losses.sum(axis=0) < _CLEARLY * dissent, scores.shape[1:])
+        losses = scores[:, scores.sum(axis=0).argmax(), None] - scores
+        crop = self.crop_m2[:, None]
+        dissent = np.minimum(losses + _SLACK * crop, 0)
+        chance = np.sqrt(2 * np.einsum("pm,pm->m", dissent, dissent) + _LEAST_CHANCE_M2**2)
+        slack = (_SLACK + trends) * crop
+        return np.asarray((losses - losses.clip(-slack, slack)).sum(axis=0) / chance)
 
     def _blur(self, moves_m: Floats) -> Floats:
         """Weights that read between cells. Unlike linear ones, they do not favour whole cells."""
@@ -91,7 +103,11 @@ class Overlay:
         steps = slice(reach - near, reach + near + 1)
         weights = seen[:, steps, steps].min(axis=(1, 2)).clip(0, 1) * self._cell_m**2
         return Agreement(
-            scores * weights[:, None, None], crop * weights, self._arms_m, self._cell_m
+            scores * weights[:, None, None],
+            crop * weights,
+            self._arms_m,
+            self._cell_m,
+            self._side * self._cell_m,
         )
 
     def _slid(self, moving: Floats, fixed: Floats, reach: int) -> Floats:
