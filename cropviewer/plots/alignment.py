@@ -10,14 +10,15 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import Raster
-from cropviewer.plots.matching import IN_REGISTER_M, find_shift
 from cropviewer.plots.looks import crop_level_m
+from cropviewer.plots.matching import IN_REGISTER_M, find_shift
 
 __all__ = ["align_season", "best_anchor", "find_shift", "layout_fit"]
 
 _STEPPING_STONES = 2  # dates tried for a survey that does not match the reference
 _CHAINED_DOUBT_M = 2 * IN_REGISTER_M
 _JUDGES = 3  # surveys on which the layout is tried
+_ALONG, _ACROSS = 30, 18  # samples in a plot
 _SURROUND_M = np.array([0.05, 0.15, 0.25])
 _CLEARLY = 3.0  # standard errors
 _LEAST_GAIN = 0.005
@@ -97,13 +98,17 @@ def _samples(plots: Sequence[Plot]) -> Floats:
     places = []
     for plot in plots:
         corner, ahead, _, beside = plot.corners()
-        along, across = spread(plot.length_m, 30)[:, None, None], spread(plot.width_m, 18)[:, None]
+        along, across = (
+            spread(plot.length_m, _ALONG)[:, None, None],
+            spread(plot.width_m, _ACROSS)[:, None],
+        )
         places.append(corner + along * (ahead - corner) + across * (beside - corner))
-    return np.reshape(places, (len(plots), 36, 24, 2))
+    rim = 2 * len(_SURROUND_M)
+    return np.reshape(places, (len(plots), _ALONG + rim, _ACROSS + rim, 2))
 
 
 def _fits(heights: Raster, level_m: float, samples: Floats) -> Floats:
-    """For each plot, how far the crop in it stands above its rim, less how lopsided that crop is."""
+    """For each plot, how far its crop stands above its rim, less how lopsided that crop is."""
     cells = heights.grid.cells_of(samples[..., 0], samples[..., 1])
     found = np.where(cells < heights.grid.size, heights.values.take(cells, mode="clip"), np.nan)
     crop = np.ma.masked_invalid((found / level_m).clip(0, 1))

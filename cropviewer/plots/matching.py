@@ -1,7 +1,7 @@
 """The move that lines one survey up with another, when the evidence settles it.
 
 A plot that has widened covers its younger self under a whole range of moves, and the best of them
-is a matter of chance. So the answer is the middle of all the plausible moves, if they form one spot.
+is a matter of chance. So the answer is the middle of the plausible moves, if they form one spot.
 """
 
 import math
@@ -69,7 +69,8 @@ def _match(moving: Looks, fixed: Looks) -> Shift | None:
     turn_deg = _turn_deg(cover + edges, overlay.radius_m)
     if turn_deg is None:
         return None
-    steps, (by_edges, outlines) = _vote(cover, turn_deg)[0], _vote(edges, turn_deg)
+    steps, _ = _vote(cover, turn_deg)
+    by_edges, outlines = _vote(edges, turn_deg)
     if not _is_one_spot(steps):
         tops = overlay.agreement(moving.tops, fixed.tops, LONGEST_STEP_M, _TRIED_TURN_DEG)
         by_tops, loose = _vote(tops, turn_deg)[0], binary_dilation(steps, iterations=2)

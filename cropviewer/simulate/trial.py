@@ -20,7 +20,7 @@ CRS = "EPSG:32615"
 ORIGIN = (448_200.0, 4_652_300.0)  # the first plot's corner
 _MARGIN_M = 2.5
 _NOISE_M = 0.006
-_SOIL, _LEAF = np.float32([0.50, 0.39, 0.28]), np.float32([0.25, 0.52, 0.16])
+_SOIL, _LEAF = np.array([[0.50, 0.39, 0.28], [0.25, 0.52, 0.16]], np.float32)
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ def simulate_season(design: TrialDesign, flights: Sequence[Flight], rng: Generat
     """The same plants on the same soil, seen afresh by each flight."""
     stand, plots, trials = Stand(design, rng), _layout(design), []
     ids = [plot.id for plot in plots]
+    varieties = dict(zip(ids, stand.varieties, strict=True))
     for flight in flights:
         canopy = stand.canopy(flight.growth, flight.lodged, rng)
         cloud, bare_soil, heights_m = _fly(canopy, flight, rng)
-        lodged = np.ptp(canopy.fallen_m, axis=1) / design.plot_length_m
-        truths = heights_m, stand.varieties, lodged.tolist()
-        by_id = (dict(zip(ids, values, strict=True)) for values in truths)
-        trials.append(Trial(cloud, bare_soil, plots, *by_id))
+        fallen = (np.ptp(canopy.fallen_m, axis=1) / design.plot_length_m).tolist()
+        heights, lodged = (dict(zip(ids, each, strict=True)) for each in (heights_m, fallen))
+        trials.append(Trial(cloud, bare_soil, plots, heights, varieties, lodged))
     return trials
 
 
