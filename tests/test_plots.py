@@ -5,21 +5,24 @@ import laspy
 import numpy as np
 import pytest
 from matplotlib.path import Path as Polygon
-from pyproj import CRS as Crs
 
+from cropviewer.core.clouds import Cloud, CloudFiles
 from cropviewer.core.errors import InputError
-from cropviewer.core.plots import Bounds, Plot
+from cropviewer.core.plots import Bounds, Plot, TraitOptions
 from cropviewer.core.progress import silent
-from cropviewer.formats.clouds import Cloud, write_cloud
-from cropviewer.plots.ground import BareSoil, SoilAround
+from cropviewer.core.shift import Shift
+from cropviewer.formats.clouds import write_cloud
+from cropviewer.plots.bare_soil import BareSoil, soil_surface
+from cropviewer.plots.ground import SoilAround
 from cropviewer.plots.maps import draw_map
 from cropviewer.plots.naming import next_plot_id
 from cropviewer.plots.survey import prepare_survey
 from cropviewer.plots.traits import measure_plot
 from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
-from cropviewer.workflows.plots import date_in_name
+from cropviewer.workflows.survey_list import date_in_name
 
 EAST, NORTH = 500_000, 5_800_000
+USUAL = TraitOptions()
 BLOCK_PLOT = Plot("1", (EAST + 3, NORTH + 5), (EAST + 7, NORTH + 5), 2)
 
 
@@ -27,9 +30,13 @@ BLOCK_PLOT = Plot("1", (EAST + 3, NORTH + 5), (EAST + 7, NORTH + 5), 2)
 def survey_of(tmp_path):
     def prepare(cloud, name="crop", crs=CRS):
         write_cloud(tmp_path / f"{name}.laz", cloud, crs)
-        return prepare_survey(tmp_path / f"{name}.laz", tmp_path / name, silent)
+        return prepare_survey(CloudFiles((tmp_path / f"{name}.laz",)), tmp_path / name, silent)
 
     return prepare
+
+
+def bare_soil(survey, bare):
+    return BareSoil.beneath(survey, soil_surface(bare), Shift())
 
 
 def block(height_m=0.8):
@@ -41,7 +48,7 @@ def block(height_m=0.8):
 
 def test_traits_of_a_block_with_known_answers(survey_of):
     survey = survey_of(block())
-    traits = measure_plot(survey, SoilAround(survey), BLOCK_PLOT, 0.05)
+    traits = measure_plot(survey, SoilAround(survey), BLOCK_PLOT, USUAL)
     assert (traits.points, traits.flags) == (8 * 1600, ())
     assert (traits.height_m, traits.height_mean_m, traits.height_top_m) == pytest.approx(
         [0.8] * 3, abs=0.003
@@ -55,7 +62,7 @@ def test_3dpi_of_an_even_canopy_matches_its_closed_form(survey_of):
     crop = tall.z > flat.z + 0.5
     z = flat.z + crop * np.random.default_rng(0).uniform(0.1, 1, len(crop))
     survey = survey_of(replace(flat, z=z))
-    traits = measure_plot(survey, SoilAround(survey), BLOCK_PLOT, 0.05)
+    traits = measure_plot(survey, SoilAround(survey), BLOCK_PLOT, USUAL)
     assert traits.index_3dpi == pytest.approx(np.exp(0.5) - 1, rel=0.01)
 
 
@@ -64,7 +71,7 @@ def test_points_match_an_independent_polygon_test(survey_of, trial, tmp_path):
     stored = laspy.read(tmp_path / "crop.laz").xyz[:, :2]
     for plot in trial.plots:
         inside = Polygon(plot.corners() - plot.start).contains_points(stored - plot.start)
-        assert measure_plot(survey, SoilAround(survey), plot, 0.05).points == inside.sum()
+        assert measure_plot(survey, SoilAround(survey), plot, USUAL).points == inside.sum()
 
 
 CLOSED = TrialDesign(ranges=2, columns=12, plant_radius_m=0.6, through_canopy=0, points_per_m2=400)
@@ -85,8 +92,8 @@ def test_the_ground_does_not_eat_the_crop(survey_of, design):
     strays = (rng.random(len(trial.cloud.z)) < 0.001) * rng.normal(0, 10, len(trial.cloud.z))
     survey = survey_of(replace(trial.cloud, z=trial.cloud.z + strays))
     bare = survey_of(replace(trial.bare_soil, z=trial.bare_soil.z + 0.07), "bare")
-    for ground in (SoilAround(survey), BareSoil.under(survey, bare)):
-        traits = [measure_plot(survey, ground, plot, 0.05) for plot in trial.plots]
+    for ground in (SoilAround(survey), bare_soil(survey, bare)):
+        traits = [measure_plot(survey, ground, plot, USUAL) for plot in trial.plots]
         errors = np.subtract([t.height_m for t in traits], list(trial.heights_m.values()))
         assert np.sqrt(np.mean(errors**2)) < 0.02
         assert {t.flags for t in traits} == {()}
@@ -97,7 +104,7 @@ def test_a_plot_with_no_soil_near_its_ends_is_flagged(survey_of):
     whole, survey = trial.plots[6], survey_of(trial.cloud)
     start, end = np.linspace(whole.start, whole.end, 6)[2:4].tolist()
     middle = replace(whole, start=tuple(start), end=tuple(end))
-    assert "ground_guess" in measure_plot(survey, SoilAround(survey), middle, 0.05).flags
+    assert "ground_guess" in measure_plot(survey, SoilAround(survey), middle, USUAL).flags
 
 
 def test_a_rough_canopy_with_no_soil_anywhere_is_flagged(survey_of):
@@ -105,7 +112,7 @@ def test_a_rough_canopy_with_no_soil_anywhere_is_flagged(survey_of):
     survey = survey_of(
         replace(flat, z=flat.z + np.random.default_rng(0).normal(0.8, 0.04, len(flat.z)))
     )
-    assert "ground_guess" in measure_plot(survey, SoilAround(survey), BLOCK_PLOT, 0.05).flags
+    assert "ground_guess" in measure_plot(survey, SoilAround(survey), BLOCK_PLOT, USUAL).flags
 
 
 @pytest.mark.parametrize("top_m", [0.25, 0.6])
@@ -113,9 +120,9 @@ def test_leaves_that_pulses_pass_through_do_not_shift_the_bare_soil(survey_of, t
     flat, rng = block(0), np.random.default_rng(0)
     leaves = (rng.random(len(flat.z)) < 0.7) & ((flat.x - EAST - 2.7) % 4.3 > 0.3)
     survey = survey_of(replace(flat, z=flat.z + leaves * rng.uniform(0.1, top_m, len(flat.z))))
-    ground = BareSoil.under(survey, survey_of(flat, "bare"))
+    ground = bare_soil(survey, survey_of(flat, "bare"))
     expected = 0.1 + 0.95 * (top_m - 0.1)
-    assert measure_plot(survey, ground, BLOCK_PLOT, 0.05).height_m == pytest.approx(
+    assert measure_plot(survey, ground, BLOCK_PLOT, USUAL).height_m == pytest.approx(
         expected, abs=0.01
     )
 
@@ -127,7 +134,7 @@ def test_empty_and_uncovered_plots_have_no_made_up_values(survey_of):
         plot = replace(
             BLOCK_PLOT, start=(EAST + 3, NORTH + north_m), end=(EAST + 7, NORTH + north_m)
         )
-        return measure_plot(survey, SoilAround(survey), plot, 0.05)
+        return measure_plot(survey, SoilAround(survey), plot, USUAL)
 
     bare, half_off, off = moved(2), moved(10), moved(50)
     assert (bare.height_m, bare.cover, bare.flags) == (None, 0, ("no_canopy",))
@@ -139,17 +146,13 @@ def test_empty_and_uncovered_plots_have_no_made_up_values(survey_of):
 def test_a_bare_soil_survey_that_does_not_fit_is_refused_or_flagged(survey_of):
     survey, soil = survey_of(block()), block(0)
     with pytest.raises(InputError, match="does not overlap"):
-        BareSoil.under(survey, survey_of(replace(soil, x=soil.x + 500), "away"))
-    with pytest.raises(InputError, match="EPSG:32616"):
-        BareSoil.under(survey, survey_of(soil, "zone", "EPSG:32616"))
+        bare_soil(survey, survey_of(replace(soil, x=soil.x + 500), "away"))
     west = soil.x < EAST + 4
     for name, cloud, flag in (
         ("datum", replace(soil, z=soil.z - 31), "ground_shifted"),
         ("half", Cloud(soil.x[west], soil.y[west], soil.z[west]), "off_ground"),
     ):
-        traits = measure_plot(
-            survey, BareSoil.under(survey, survey_of(cloud, name)), BLOCK_PLOT, 0.05
-        )
+        traits = measure_plot(survey, bare_soil(survey, survey_of(cloud, name)), BLOCK_PLOT, USUAL)
         assert traits.flags == (flag,)
         assert traits.height_m == pytest.approx(0.8, abs=0.01)
 
@@ -171,22 +174,8 @@ def test_a_cut_off_cloud_is_refused_and_leaves_no_cache(tmp_path, suffix, kept):
     write_cloud(path, block(), CRS)
     path.write_bytes(path.read_bytes()[: max(int(path.stat().st_size * kept), 100)])
     with pytest.raises(InputError, match="cut off"):
-        prepare_survey(path, tmp_path / "cache" / "crop", silent)
-    assert not list((tmp_path / "cache").iterdir())
-
-
-@pytest.mark.parametrize(
-    ("crs", "unit"),
-    [
-        ("EPSG:2992", "foot"),
-        ("EPSG:32610+6360", "foot"),
-        ("EPSG:4326", "degrees"),
-        ("EPSG:3857", "Mercator"),
-    ],
-)
-def test_a_cloud_that_is_not_in_metres_is_refused(survey_of, crs, unit):
-    with pytest.raises(InputError, match=unit):
-        survey_of(block(), crs=Crs(crs).to_wkt())
+        prepare_survey(CloudFiles((path,)), tmp_path / "cache" / "crop", silent)
+    assert not list((tmp_path / "cache").glob("*/"))
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option, Typer, TyperException
+from typer.main import get_group
 
 from cropviewer import __version__
-from cropviewer.cli import ears, plots
+from cropviewer.cli import cloud, ears, plots
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import CropviewerError, explain
 
@@ -20,6 +21,7 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(ears.app, name="ears")
+app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")
 
 
@@ -55,12 +57,13 @@ def demo(
 def export(
     project: Annotated[Path, Argument(help="The project folder.")],
     out: Annotated[Path, Option(help="The folder for the tables.")],
+    clouds: Annotated[bool, Option("--clouds", help="Also write each plot's cloud.")] = False,
 ) -> None:
-    """Write a project's tables as CSV."""
+    """Write a project's tables as CSV, xlsx and GeoPackage."""
     from cropviewer.workflows.export import export_project
 
     with progress_bar() as progress:
-        report = export_project(project, out, progress)
+        report = export_project(project, out, progress, clouds=clouds)
     tell(report, out)
 
 
@@ -96,7 +99,7 @@ def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int
 
 def _names_a_path(word: str) -> bool:
     """A mistyped command must not become a new project, so a bare word has to exist."""
-    if word in ("open", "demo", "export", "doctor", "ears", "plots") or word.startswith("-"):
+    if word in get_group(app).commands or word.startswith("-"):
         return False
     return Path(word).exists() or Path(word).name != word
 

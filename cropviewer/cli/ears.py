@@ -21,6 +21,8 @@ def measure(
     model: Annotated[Path | None, Option(help="A model in place of the shipped one.")] = None,
     assign: Annotated[Path | None, Option(help="A table: capture, plot_id, plant_id.")] = None,
     sam: Annotated[Path | None, Option(help="An original SAM checkpoint (.pth).")] = None,
+    husk: Annotated[str, Option(help="husked or in_husk, for the husk column.")] = "",
+    by_plot: Annotated[Path | None, Option(help="Also write each plot's means here.")] = None,
 ) -> None:
     """Write the size and pose of each clicked or masked ear."""
     from cropviewer.workflows.ears import measure_ears
@@ -28,7 +30,7 @@ def measure(
     with progress_bar() as progress:
         report = measure_ears(
             captures, out, prompts=prompts, masks=masks, shape=shape, camera=camera,
-            model=model, assign=assign, sam=sam, progress=progress,
+            model=model, assign=assign, sam=sam, husk=husk, by_plot=by_plot, progress=progress,
         )  # fmt: skip
     tell(report, out)
 

@@ -5,27 +5,64 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
 from cropviewer.cli.terminal import progress_bar, tell
-from cropviewer.core.plots import GROUND_CUT_M
+from cropviewer.core.frames import Units
+from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
 
-app = Typer(help="Measure the plots of a trial.")
+app = Typer(help="Find and measure the plots of a trial.")
 
 
 @app.command()
 def measure(
-    clouds: Annotated[list[Path], Argument(help="LAS or LAZ files, each one survey.")],
-    plots: Annotated[Path, Option(help="The layout: plot_id, x1, y1, x2, y2, width_m.")],
-    out: Annotated[Path, Option(help="The CSV file to write.")],
-    ground: Annotated[Path | None, Option(help="A survey of the bare soil.")] = None,
+    plots: Annotated[Path, Option(help="The layout: a table of endpoints, or GIS polygons.")],
+    out: Annotated[Path, Option(help="The table to write: .csv, .xlsx or .gpkg.")],
+    cloud: Annotated[
+        list[Path] | None, Argument(help="Each is one survey: a file, or a folder of tiles.")
+    ] = None,
+    ground: Annotated[Path | None, Option(help="A bare-soil survey or terrain raster.")] = None,
     id_column: Annotated[str | None, Option(help="The layout's column of plot IDs.")] = None,
+    surveys: Annotated[Path | None, Option(help="A table of surveys: file, date.")] = None,
+    book: Annotated[list[Path] | None, Option(help="A field book to join. Repeatable.")] = None,
+    exclude: Annotated[Path | None, Option(help="A layout of areas to leave out, by date.")] = None,
+    clouds: Annotated[Path | None, Option(help="A folder for each plot's cloud, as LAZ.")] = None,
+    wide: Annotated[bool, Option("--wide", help="Write one row for each plot.")] = False,
+    align: Annotated[bool, Option(help="Line the surveys up with each other.")] = True,
     ground_cut: Annotated[float, Option(help="Canopy starts at this height (m).")] = GROUND_CUT_M,
+    voxel: Annotated[float, Option(help="The side of 3DVI's cubes (m).")] = VOXEL_M,
+    units: UnitsOption = "",
+    z_units: ZUnitsOption = "",
+    crs: CrsOption = "",
 ) -> None:
-    """Write the heights and cover of each plot in each survey."""
+    """Write the traits of each plot in each survey."""
     from cropviewer.workflows.plots import measure_plots
 
     with progress_bar() as progress:
         report = measure_plots(
-            clouds, plots, out, ground=ground, id_column=id_column, ground_cut_m=ground_cut,
+            cloud or [], plots, out, ground=ground, id_column=id_column, surveys=surveys,
+            books=book or [], exclude=exclude, units=Units(units, z_units, crs), align=align,
+            ground_cut_m=ground_cut, voxel_m=voxel, wide=wide, plot_clouds=clouds,
+            progress=progress,
+        )  # fmt: skip
+    tell(report, out)
+
+
+@app.command()
+def find(
+    cloud: Annotated[Path, Argument(help="A survey of the crop: a file, or a folder of tiles.")],
+    out: Annotated[Path, Option(help="The layout to write: .csv, .geojson, .shp or .gpkg.")],
+    count: Annotated[int | None, Option(help="How many plots the trial has.")] = None,
+    rows: Annotated[int | None, Option(help="How many crop rows make a plot.")] = None,
+    units: UnitsOption = "",
+    z_units: ZUnitsOption = "",
+    crs: CrsOption = "",
+) -> None:
+    """Propose a layout from the rows and alleys that a survey shows."""
+    from cropviewer.workflows.proposals import find_layout
+
+    with progress_bar() as progress:
+        report = find_layout(
+            cloud, out, count=count, rows_per_plot=rows, units=Units(units, z_units, crs),
             progress=progress,
         )  # fmt: skip
     tell(report, out)

@@ -7,6 +7,8 @@ from cropviewer.core.capture import Vector
 
 Pixel = tuple[float, float]
 
+HUSKS = {"": "Husk not stated", "husked": "Husked", "in_husk": "In husk"}
+
 
 @dataclass(frozen=True)
 class Click:

@@ -20,6 +20,7 @@ class Command:
     keys: tuple[str, ...] = ()
     icon: str = ""
     short: str = ""  # its text on a tool button
+    in_menu: bool = True
 
 
 class Actions:
@@ -36,7 +37,7 @@ class Actions:
 
     def add(self, menu: str, *commands: Command) -> None:
         """Adds the commands to a menu, as one group."""
-        if not self._menus[menu].isEmpty():
+        if commands[0].in_menu and not self._menus[menu].isEmpty():
             self._menus[menu].addSeparator()
         for command in commands:
             action = QAction(command.text, self._window)
@@ -48,13 +49,14 @@ class Actions:
             if command.icon:
                 action.setIcon(icon(command.icon))
             action.triggered.connect(lambda _=False, run=command.run: run())
-            self._menus[menu].addAction(action)
+            (self._menus[menu] if command.in_menu else self._window).addAction(action)
             self._actions[command.name] = action
             self._commands.append((menu, command))
 
     def enable(self, menu: str, enabled: bool) -> None:
-        for action in self._menus[menu].actions():
-            action.setEnabled(enabled)
+        for in_menu, command in self._commands:
+            if in_menu == menu:
+                self[command.name].setEnabled(enabled)
 
     def yield_keys(self, typing: bool) -> None:
         """While the user types in a box, Enter and Esc belong to the box."""

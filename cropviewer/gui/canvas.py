@@ -39,6 +39,7 @@ class Canvas(QWidget):
         self.message = ""  # shown when there is nothing to draw
         self.scale = 1.0  # screen pixels for each unit
         self.pointer: Place | None = None
+        self.shift_held = False  # when the button went down
         self._flip = np.array([1.0, -1.0 if y_up else 1.0])
         self._center: Floats = np.zeros(2)
         self._extent: Floats | None = None
@@ -114,14 +115,17 @@ class Canvas(QWidget):
         painter.setPen(QColor(color))
         painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
 
+    def draw_message(self, painter: QPainter) -> None:
+        painter.setPen(QColor(ON_BACKDROP))
+        flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(BACKDROP))
             painter.setRenderHints(QPainter.RenderHint.Antialiasing)
             if self._extent is None:
-                painter.setPen(QColor(ON_BACKDROP))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self.message)
+                self.draw_message(painter)
             else:
                 self.draw(painter)
 
@@ -142,6 +146,7 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._extent is not None and self._pressed is None:
             self._pressed = self._last = event.position()
+            self.shift_held = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
             self._panning = self._space or event.button() == Qt.MouseButton.MiddleButton
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:

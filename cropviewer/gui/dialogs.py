@@ -1,9 +1,10 @@
 """Asks for files, folders and consent."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from html import escape
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 
 
 def choose_folder(parent: QWidget, title: str, start: Path | None = None) -> Path | None:
@@ -19,6 +20,28 @@ def choose_file(parent: QWidget, title: str, suffixes: Sequence[str]) -> Path | 
 def choose_files(parent: QWidget, title: str, suffixes: Sequence[str]) -> list[Path]:
     chosen, _ = QFileDialog.getOpenFileNames(parent, title, "", _filter(suffixes))
     return [Path(name) for name in chosen]
+
+
+def choose_new_file(
+    parent: QWidget, title: str, start: Path, kinds: Mapping[str, str]
+) -> Path | None:
+    """`kinds` gives each kind of file its ending."""
+    dialog = QFileDialog(parent, title, str(start))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    endings = {f"{kind} (*{ending})": ending for kind, ending in kinds.items()}
+    dialog.setNameFilters(list(endings))
+    dialog.setDefaultSuffix(next(iter(endings.values())))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(endings[kind]))
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
+
+
+def choose_item(parent: QWidget, question: str, items: Sequence[str]) -> str:
+    """Empty if the user cancels."""
+    text = f"<p>{escape(question)}</p>".replace(". ", ".<br>")
+    item, accepted = QInputDialog.getItem(parent, "cropviewer", text, items, editable=False)
+    return item if accepted else ""
 
 
 def agrees(parent: QWidget, question: str) -> bool:

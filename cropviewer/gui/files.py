@@ -1,8 +1,9 @@
-"""The File menu's work: opening whatever the user chooses or drops, and exporting."""
+"""The File menu's work: opening whatever the user chooses or drops."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -11,18 +12,16 @@ from PySide6.QtWidgets import QWidget
 from cropviewer.core.errors import InputError
 from cropviewer.formats import clouds
 from cropviewer.formats.captures import CAMERA_FILE, capture_name
-from cropviewer.formats.layouts import read_layout
+from cropviewer.formats.layouts import LAYOUT_SUFFIXES
 from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
 from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
+from cropviewer.gui.tables_in import LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
-from cropviewer.project import edits
 from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
-from cropviewer.workflows.export import FILES, export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
-from cropviewer.workflows.rows import Report
 
 _LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are being exported."}
 
@@ -36,6 +35,8 @@ class Files(QObject):
         self._session, self._window = session, window
         self._queue: list[Path] = []
         self._stale = False
+        self.shown_survey: Callable[[], str] = str
+        self.tables = TableImporter(session, window)
         self.recomputers = [Recomputer(session, subject) for subject in SUBJECTS]
         for recomputer in self.recomputers:
             self.rechecked.connect(recomputer.retry)
@@ -49,22 +50,23 @@ class Files(QObject):
         return not doing or dialogs.agrees(self._window, f"{doing[0]} Stop it and go on?")
 
     def open_paths(self, paths: Sequence[Path]) -> None:
-        """Projects open; captures, surveys and layouts join the open project, or a new one."""
+        """Projects open; captures, surveys and tables join the open project, or a new one."""
         session = self._session
-        for path in map(_meant_by, paths):
+        for path in dict.fromkeys(map(_meant_by, paths)):
             with session.guarded():
                 if is_project(path):
                     self._switch(path)
+                elif _is_table(path):
+                    self._have_project(next(filterfalse(_is_table, map(_meant_by, paths)), path))
+                    self.tables.add(path)
                 elif path.is_dir() or path.suffix.lower() in clouds.SUFFIXES:
                     self._have_project(path)
                     if path.resolve() not in self._queue:
                         self._queue.append(path.resolve())
-                elif path.suffix.lower() in TABLE_SUFFIXES:
-                    self._import_layout(path)
                 else:
                     raise InputError(
-                        f"{path.name} is not a project, a folder of captures, a LAS or LAZ "
-                        "survey, or a layout table."
+                        f"{path.name} is not a project, a folder of captures, a survey, a layout "
+                        "or a table."
                     )
         self._scan_next()
 
@@ -79,9 +81,14 @@ class Files(QObject):
     def choose_surveys(self) -> None:
         self.open_paths(dialogs.choose_files(self._window, "Open surveys", clouds.SUFFIXES))
 
-    def choose_layout(self) -> None:
-        if path := dialogs.choose_file(self._window, "Import a layout", TABLE_SUFFIXES):
-            self.open_paths([path])
+    def choose_tiles(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "Open a folder of tiles as one survey"):
+            self.open_paths([folder])
+
+    def choose_table(self, kind: str) -> None:
+        suffixes = LAYOUT_SUFFIXES if kind == LAYOUT else TABLE_SUFFIXES
+        if path := dialogs.choose_file(self._window, f"Choose a {kind}", suffixes):
+            self.tables.add(path, kind)
 
     def choose_project(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a project", projects_folder()):
@@ -98,36 +105,9 @@ class Files(QObject):
         self._stale = True
         self._scan_next()
 
-    def export(self) -> None:
-        session = self._session
-        out = dialogs.choose_folder(self._window, "Export the tables to", session.project.folder)
-        if out is None:
-            return
-        present = ", ".join(name for name in FILES if (out / name).exists())
-        if present and not dialogs.agrees(self._window, f"Replace {present} in {out}?"):
-            return
-        work = partial(export_project, session.project.folder, out)
-        session.background.run(
-            None, work, partial(self._exported, out), slot="export", label="Exporting"
-        )
-
     def _switch(self, folder: Path, create: bool = False) -> None:
         if folder.resolve() == self._session.project.folder or self.may_leave():
             self._session.open(folder, create)
-
-    def _exported(self, out: Path, report: Report) -> None:
-        self._session.news.emit(f"Exported ears.csv and plots.csv to {out}")
-        if report.problems:
-            self._session.problem.emit(f"Exported to {out}. {' '.join(report.problems[:3])}")
-
-    def _import_layout(self, path: Path) -> None:
-        session, plots = self._session, read_layout(path)
-        self._have_project(path)
-        replaced = sum(plot.id in session.project.plots for plot in plots)
-        edit = edits.put_plots(session.project, plots, f"import {path.name}")
-        if session.do(edit, [edits.note_import(session.project, path)]):
-            also = f", replacing {replaced} with the same IDs" if replaced else ""
-            session.news.emit(f"Imported {len(plots)} plots{also}.")
 
     def _have_project(self, first: Path) -> None:
         """Nobody is asked where to save. Opening the same folder again finds the same project."""
@@ -147,7 +127,11 @@ class Files(QObject):
             run(partial(rescan, known), partial(self._checked, known), label="Checking files")
         elif paths:
             self._queue = []
-            run(partial(scan, known, paths), self._scanned, label="Opening")
+            run(
+                partial(scan, known, paths, shown=self.shown_survey()),
+                self._scanned,
+                label="Opening",
+            )
 
     def _checked(self, known: Inventory, found: Inventory) -> None:
         session = self._session
@@ -172,8 +156,14 @@ class Files(QObject):
         self._scan_next()
 
 
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in LAYOUT_SUFFIXES and path.is_file() and not clouds.is_survey(path)
+
+
 def _meant_by(path: Path) -> Path:
-    """One file of a project or of a capture stands for its folder."""
+    """One file of a project, a capture or a shapefile stands for the whole."""
+    if path.suffix.lower() in (".dbf", ".shx", ".prj") and path.with_suffix(".shp").exists():
+        return path.with_suffix(".shp")
     stands_in = (
         path.name.lower() in (FILE_NAME, CAMERA_FILE) or capture_name(path.name) != path.name
     )

@@ -11,12 +11,12 @@ from cropviewer.gui.background import Activity
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import Project, Table
+from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.ear_tasks import run_ear_tasks
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 
 _FEW = 2
-_CHUNK = 25
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Subject:
     table: Callable[[Project], Table[Any]]
     lane_for_few: str
     lane_for_many: str
+    chunk: int  # with 1, each task is long enough to show its own progress
 
 
 SUBJECTS = (
@@ -37,14 +38,25 @@ SUBJECTS = (
         lambda p: p.ear_results,
         "clicks",
         "batch",
+        25,
+    ),
+    Subject(
+        "Aligning surveys",
+        lambda results: results.field.pending_alignments(),
+        run_align_tasks,
+        lambda p: p.alignments,
+        "surveys",
+        "surveys",
+        1,
     ),
     Subject(
         "Measuring plots",
-        Results.pending_plots,
+        lambda results: results.field.pending_plots(),
         run_plot_tasks,
         lambda p: p.plot_results,
         "field",
         "field",
+        100,
     ),
 )
 
@@ -84,8 +96,9 @@ class Recomputer(QObject):
             self._activity.share = 1 - len(tasks) / self._most
             background.show(self._activity)
         lane = subject.lane_for_many if self._most > _FEW else subject.lane_for_few
-        work = partial(subject.run, tasks[:_CHUNK])
-        background.run(lane, work, self._store, self._failed, slot=self, rank=2)
+        work = partial(subject.run, tasks[: subject.chunk])
+        label = subject.doing * (subject.chunk == 1)
+        background.run(lane, work, self._store, self._failed, slot=self, rank=2, label=label)
 
     def _store(self, results: dict[str, Any]) -> None:
         table = self._subject.table(self._session.project)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from typing import Any
 
 from natsort import natsorted
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
+    QItemSelectionModel,
     QModelIndex,
     QPersistentModelIndex,
     Qt,
@@ -18,10 +20,12 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from cropviewer.core.flags import FLAGS
-from cropviewer.workflows.rows import EAR_COLUMNS, PLOT_COLUMNS, TRUTH_COLUMNS, Row
+from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS
+from cropviewer.workflows.plot_rows import PLOT_COLUMNS
+from cropviewer.workflows.rows import EAR_COLUMNS, TRUTH_COLUMNS, Row
 
 Index = QModelIndex | QPersistentModelIndex
-_MEANINGS = EAR_COLUMNS | PLOT_COLUMNS | TRUTH_COLUMNS
+_MEANINGS = SUMMARY_COLUMNS | EAR_COLUMNS | PLOT_COLUMNS | TRUTH_COLUMNS
 _ROOT = QModelIndex()
 
 
@@ -98,16 +102,19 @@ _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
 class RowsTable(QTableView):
     chosen = Signal(object)  # the key of the row that the user selected
+    chosen_many = Signal(object)  # the keys of all that are selected, that one last
 
-    def __init__(self, when_empty: str, stretch: int = -1) -> None:
+    def __init__(self, when_empty: str, stretch: int = -1, many: bool = False) -> None:
         super().__init__()
         self._when_empty, self._stretch = when_empty, stretch
         self._rows = _Rows()
         self._order: list[Any] = []
-        self._selected: Any = None
+        self._selected: list[Any] = []
+        self._quiet = False
         self.setModel(self._rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        modes = QTableView.SelectionMode
+        self.setSelectionMode(modes.ExtendedSelection if many else modes.SingleSelection)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setWordWrap(False)
@@ -136,24 +143,44 @@ class RowsTable(QTableView):
             self._size_columns()
         self._arrange()
 
-    def select(self, key: Any, reveal: bool = True) -> None:
-        """Selects the key's row without announcing it."""
-        moved, self._selected = key != self._selected, key
-        if key not in self._rows.keys:
-            self.clearSelection()
+    def select(self, key: Any) -> None:
+        self.select_many([key])
+
+    def select_many(self, keys: Sequence[Any]) -> None:
+        """Selects the keys' rows without announcing it. If the last is new, it is scrolled to."""
+        moved, self._selected = list(keys[-1:]) != self._selected[-1:], list(keys)
+        places = {key: place for place, key in enumerate(self._rows.keys)}
+        rows = [places[key] for key in keys if key in places]
+        if set(rows) == {index.row() for index in self._selected_rows()}:
             return
-        index = self._rows.index(self._rows.keys.index(key), 0)
-        self.setAutoScroll(reveal and moved)
-        self.setCurrentIndex(index)
-        self.setAutoScroll(True)
+        selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for _, run in groupby(enumerate(sorted(rows)), lambda pair: pair[1] - pair[0]):
+            block = [row for _, row in run]
+            selection.select(self._rows.index(block[0], 0), self._rows.index(block[-1], 0))
+        self._quiet = True
+        self.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
+        if rows:
+            self.setAutoScroll(moved)
+            self.selectionModel().setCurrentIndex(self._rows.index(rows[-1], 0), flags.NoUpdate)
+            self.setAutoScroll(True)
+        self._quiet = False
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         super().selectionChanged(selected, deselected)
-        if indexes := selected.indexes():
-            key = self._rows.keys[indexes[0].row()]
-            if key != self._selected:
-                self._selected = key
-                self.chosen.emit(key)
+        keys = [self._rows.keys[index.row()] for index in self._selected_rows()]
+        if keys and not self._quiet and set(keys) != set(self._selected):
+            self._selected = keys
+            self.chosen.emit(keys[-1])
+            self.chosen_many.emit(keys)
+
+    def _selected_rows(self) -> list[QModelIndex]:
+        selection = self.selectionModel().selection()
+        spans = (selection.at(index) for index in range(selection.count()))
+        return [
+            self._rows.index(row, 0)
+            for span in spans
+            for row in range(span.top(), span.bottom() + 1)
+        ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -180,7 +207,7 @@ class RowsTable(QTableView):
             rows.endResetModel()
             self.updateGeometries()
             self.verticalScrollBar().setValue(scrolled)
-            self.select(self._selected, reveal=False)
+            self.select_many(self._selected)
         self.viewport().update()
 
     def _size_columns(self) -> None:
@@ -189,4 +216,7 @@ class RowsTable(QTableView):
             fitted = self.fontMetrics().horizontalAdvance(column.title) + 22
             header.setSectionResizeMode(index, QHeaderView.ResizeMode.Interactive)
             header.resizeSection(index, max(column.width, fitted))
-        header.setSectionResizeMode(self._stretch % len(columns), QHeaderView.ResizeMode.Stretch)
+        if self._stretch == -1:  # unlike a stretched one, the last keeps its width among many
+            header.setStretchLastSection(True)
+        else:
+            header.setSectionResizeMode(self._stretch, QHeaderView.ResizeMode.Stretch)

@@ -9,6 +9,8 @@ MASK = "#0072b2"
 INFERRED = "#e69f00"
 EXCLUDED = "#d55e00"
 SELECTED = "#f0e442"
+SOIL, CANOPY = "#a08066", "#35b779"
+GROUPS = MEASURED, INFERRED, "#009e73", SELECTED, "#cc79a7", EXCLUDED, MASK, "#ffffff"
 BACKDROP = "#20242a"  # behind photos, maps and 3D views, in either theme
 ON_BACKDROP = "#e6e9ed"
 

@@ -1,11 +1,12 @@
 """Small pieces that the workspaces are laid out with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QDoubleSpinBox,
     QHBoxLayout,
     QLabel,
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QTabWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -21,17 +23,48 @@ from PySide6.QtWidgets import (
 from cropviewer.gui.theme import icon
 
 
-def row(*widgets: QWidget | None, margin: int = 0) -> QWidget:
+def row(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 0) -> QWidget:
     """None is a gap that stretches."""
-    return _boxed(QHBoxLayout(), widgets, margin)
+    return _boxed(QHBoxLayout(), widgets, grow, margin)
 
 
 def column(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 0) -> QWidget:
-    layout = QVBoxLayout()
-    box = _boxed(layout, widgets, margin)
-    if grow:
-        layout.setStretchFactor(grow, 1)
-    return box
+    return _boxed(QVBoxLayout(), widgets, grow, margin)
+
+
+def tabs(pages: Mapping[str, QWidget]) -> QTabWidget:
+    made = QTabWidget(documentMode=True)
+    made.tabBar().setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    for title, page in pages.items():
+        made.addTab(page, title)
+    return made
+
+
+class Choice(QComboBox):
+    """A list to choose from, which leaves the keys to the map and never widens the window."""
+
+    def __init__(self, on_choice: Callable[[], object], letters: int = 10) -> None:
+        super().__init__(minimumContentsLength=letters)
+        self._options: dict[str, str] = {}
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setMaxVisibleItems(24)
+        self.activated.connect(lambda: on_choice())
+
+    @property
+    def chosen(self) -> str:
+        return self.currentData() or ""
+
+    def offer(self, options: Mapping[str, str], chosen: str | None = None) -> None:
+        """Each option's key and words. With none `chosen`, the user's choice is kept."""
+        chosen = self.chosen if chosen is None else chosen
+        if list(options.items()) != list(self._options.items()):
+            self._options = dict(options)
+            self.clear()
+            for key, words in options.items():
+                self.addItem(words, key)
+            self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 20)
+        self.setCurrentIndex(max(self.findData(chosen), 0))
 
 
 def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:
@@ -89,7 +122,9 @@ def tool_button(action: QAction, text: bool = True) -> QToolButton:
     return made
 
 
-def _boxed(layout: QBoxLayout, widgets: tuple[QWidget | None, ...], margin: int) -> QWidget:
+def _boxed(
+    layout: QBoxLayout, widgets: tuple[QWidget | None, ...], grow: QWidget | None, margin: int
+) -> QWidget:
     box = QWidget()
     box.setLayout(layout)
     layout.setContentsMargins(margin, margin, margin, margin)
@@ -98,7 +133,7 @@ def _boxed(layout: QBoxLayout, widgets: tuple[QWidget | None, ...], margin: int)
         if widget is None:
             layout.addStretch()
         else:
-            layout.addWidget(widget)
+            layout.addWidget(widget, int(widget is grow))
     return box
 
 

@@ -27,6 +27,8 @@ from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.scene3d import Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
+from cropviewer.gui.tables_in import FIELD_BOOK, FIELD_MAP, LAYOUT
+from cropviewer.gui.tables_out import Exporter
 from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
 from cropviewer.gui.widgets import column
@@ -37,10 +39,19 @@ from cropviewer.workflows.imports import Inventory
 _MOUSE = (
     "<h3>Mouse</h3><p><b>Photo:</b> a click includes, Shift+click or right-click excludes, and a "
     "drag draws a box.<br>"
-    "<b>Map:</b> two clicks make a plot."
+    "<b>Map:</b> two clicks make a plot. Shift+click and Shift+drag select several."
     "<br><b>Both:</b> a click on an ear or a plot selects it, and Ctrl+click starts a new one "
     "there. The wheel zooms, and middle-drag or Space+drag pans.<br>"
     "<b>3D:</b> the left button rotates and the right pans.</p>"
+)
+_NEED_A_PROJECT = (
+    "layout",
+    "field_map",
+    "book",
+    "recheck",
+    "export",
+    "export_clouds",
+    "export_layout",
 )
 
 
@@ -74,6 +85,12 @@ class MainWindow(QMainWindow):
         session.problem.connect(self.banner.tell)
         session.opened.connect(self._opened)
         self.files.added.connect(self._show_added)
+        self.files.shown_survey = lambda: self.field.surveyor.survey
+        tables = self.files.tables
+        for signal in (tables.laid_out, tables.map_read):
+            signal.connect(lambda *_: self.go_to("Field"))
+        tables.map_read.connect(self.field.tools.name_plots)
+        tables.joined.connect(self.field.show_books)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -90,7 +107,7 @@ class MainWindow(QMainWindow):
         self.rail.setVisible(bool(name))
         for menu in ("Edit", "View", "Ears", "Field"):
             self.commands.enable(menu, menu == name if menu in self.workspaces else bool(name))
-        for command in ("export", "layout", "recheck"):
+        for command in _NEED_A_PROJECT:
             self.commands[command].setEnabled(bool(name))
         if name:
             self.commands[name].setChecked(True)
@@ -125,6 +142,7 @@ class MainWindow(QMainWindow):
 
     def _add_commands(self) -> None:
         files, add = self.files, self.commands.add
+        table, export = files.choose_table, Exporter(self.session, self)
         add(
             "File",
             Command(
@@ -133,13 +151,10 @@ class MainWindow(QMainWindow):
             Command(
                 "surveys", "Open surveys…", files.choose_surveys, ("Ctrl+Shift+O",), "plus", "Add"
             ),
-            Command(
-                "layout",
-                "Import a layout…",
-                files.choose_layout,
-                ("Ctrl+L",),
-                "view-grid-plus-outline",
-            ),
+            Command("tiles", "Open a folder of tiles as one survey…", files.choose_tiles),
+            Command("layout", "Import a layout…", partial(table, LAYOUT), ("Ctrl+L",)),
+            Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
+            Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
         )
         add(
@@ -150,7 +165,20 @@ class MainWindow(QMainWindow):
         )
         add(
             "File",
-            Command("export", "Export CSV…", files.export, ("Ctrl+E",), "table-arrow-right"),
+            Command(
+                "export",
+                "Export the tables…",
+                export.tables,
+                ("Ctrl+E",),
+                "table-arrow-right",
+                "Export",
+            ),
+            Command(
+                "export_clouds",
+                "Export the tables and each plot's cloud…",
+                partial(export.tables, clouds=True),
+            ),
+            Command("export_layout", "Export the layout…", export.layout),
             Command("quit", "Quit", self.close, ("Ctrl+Q",)),
         )
         add(
@@ -194,7 +222,7 @@ class MainWindow(QMainWindow):
                 self.ears.marker.show(next(iter(found.captures)))
         elif found.surveys:
             self.go_to("Field")
-            self.field.surveyor.show(next(iter(found.surveys)))
+            self.field.surveyor.show(next(reversed(list(found.surveys))))
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()

@@ -50,7 +50,7 @@ class SoilAround:
         in_alley = np.minimum(abs(sample.along - start), abs(sample.along - end)) <= cell_m
         roughness, top = np.quantile(heights[in_alley], 0.95), np.quantile(heights, 0.99)
         ridged = max(first.max(), last.max()) > 0.08
-        alike = (ridged and top < 0.06) or roughness > max(0.04, top / 2)
+        alike = (ridged and top < 0.06) or roughness > max(0.04, float(top) / 2)
         return Raster(grid, terrain + relief), ("ground_guess",) if alike else ()
 
 

@@ -1,5 +1,7 @@
 """A survey seen from above."""
 
+from dataclasses import astuple
+
 import numpy as np
 from scipy.ndimage import median_filter
 
@@ -8,6 +10,7 @@ from cropviewer.formats.files import whole_file
 from cropviewer.plots.grid import Grid, Raster, nearest_filled
 from cropviewer.plots.survey import Survey
 
+_OVERVIEW_PX = 1600
 _CROP_CELL_M = 0.05
 _MOST_CROP_CELLS = 16_000_000
 _POINTS_PER_CELL = 6
@@ -18,6 +21,21 @@ def draw_map(survey: Survey, bounds: Bounds, pixels: int) -> MapTile:
     """The highest point in each cell, with at most about `pixels` cells along the longer side."""
     cell_m = max(max(bounds.width_m, bounds.height_m) / pixels, survey.summary.spacing_m)
     return _from_above(survey, Grid.over(bounds, cell_m))
+
+
+def overview(survey: Survey) -> MapTile:
+    """The whole survey. It is drawn once."""
+    path = survey.folder / "overview.npz"
+    if not path.exists():
+        tile = draw_map(survey, survey.summary.bounds, _OVERVIEW_PX)
+        colors = np.empty(0) if tile.colors is None else tile.colors
+        with whole_file(path) as draft:
+            np.savez(draft, bounds=astuple(tile.bounds), heights=tile.heights_m, colors=colors)
+    with np.load(path) as saved:
+        colors = saved["colors"]
+        return MapTile(
+            Bounds(*saved["bounds"].tolist()), saved["heights"], colors if colors.size else None
+        )
 
 
 def crop_heights(survey: Survey) -> Raster:

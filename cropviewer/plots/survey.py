@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from pydantic import TypeAdapter
 
 from cropviewer.core.clouds import CloudFiles
@@ -58,11 +59,14 @@ def prepare_survey(
     """
     if not is_prepared(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="partial-", dir=folder.parent) as scratch:
-            draft = Path(scratch) / "survey"
-            draft.mkdir()
-            _build(files, frame, colors, draft, progress)
+        with (
+            FileLock(folder.with_name(f"{folder.name}.lock")),
+            tempfile.TemporaryDirectory(prefix="partial-", dir=folder.parent) as scratch,
+        ):
             if not is_prepared(folder):  # another worker may have finished it meanwhile
+                draft = Path(scratch) / "survey"
+                draft.mkdir()
+                _build(files, frame, colors, draft, progress)
                 shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
     index = _INDEX.validate_json((folder / "index.json").read_bytes())

@@ -158,6 +158,6 @@ def _voxel_index(land: _Land, canopy: Patch, voxel_m: float) -> float:
 def _profile_index(ordered_canopy: Floats, all_points: int) -> float:
     """3DPI with k = 1: each layer's share of the points, weighted by the share above it."""
     top_m = ordered_canopy[-1] if len(ordered_canopy) else 0
-    edges = np.arange(0, top_m + 2 * _LAYER_M, _LAYER_M, ordered_canopy.dtype)
+    edges = np.arange(0, top_m + 2 * _LAYER_M, _LAYER_M).astype(ordered_canopy.dtype)
     shares = np.diff(np.searchsorted(ordered_canopy, edges))[::-1] / all_points
     return float(np.sum(shares * np.exp(np.cumsum(shares) - shares)))

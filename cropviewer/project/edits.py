@@ -1,15 +1,12 @@
-"""Everything that a person can do to a project, each as one step that can be undone."""
+"""Steps that can be undone, and those that a person takes on captures, ears and settings."""
 
-import datetime
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cropviewer.core.ears import Tie
-from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
-from cropviewer.core.plots import Plot
 from cropviewer.project.records import Ear
 from cropviewer.project.sources import relative
 from cropviewer.project.store import Change, Project
@@ -65,18 +62,27 @@ def ear_key(capture: str, number: int) -> str:
     return f"{capture}#{number}"
 
 
-def accept_ear(project: Project, capture: str, marking: Marking, tie: Tie | None = None) -> Edit:
+def accept_ear(
+    project: Project,
+    capture: str,
+    marking: Marking,
+    tie: Tie | None = None,
+    husk: str | None = None,
+) -> Edit:
     """The ear is the edit's first change. `tie` applies if the capture has no plot yet.
 
     If SAM has not answered yet, the ear waits unnumbered until `History.resolve` replaces it.
     """
     photo = project.captures[capture].photo_digest
+    if husk is None:  # an ear that is being corrected keeps its own
+        corrected = project.ears.get(ear_key(capture, marking.number or 0))
+        husk = corrected.husk if corrected else project.settings.husk
     if marking.waits_for_sam:
-        ear = project.waiting.put(str(time.time_ns()), Ear(capture, 0, marking, photo))
+        ear = project.waiting.put(str(time.time_ns()), Ear(capture, 0, marking, photo, husk))
     else:
         numbers = [ear.number for ear in project.ears.records.values() if ear.capture == capture]
         number = marking.number or max(numbers, default=0) + 1
-        accepted = Ear(capture, number, marking.accepted_as(number), photo)
+        accepted = Ear(capture, number, marking.accepted_as(number), photo, husk)
         ear = project.ears.put(ear_key(capture, number), accepted)
     tied = [project.ties.put(capture, tie)] if tie and capture not in project.ties else []
     return Edit(f"accept an ear in {capture}", (ear, project.passed.remove(capture), *tied))
@@ -85,6 +91,11 @@ def accept_ear(project: Project, capture: str, marking: Marking, tie: Tie | None
 def delete_ear(project: Project, key: str) -> Edit:
     ear = project.ears[key]
     return Edit(f"delete ear {ear.number} of {ear.capture}", (project.ears.remove(key),))
+
+
+def set_husk(project: Project, keys: Iterable[str], husk: str) -> Edit:
+    changes = (project.ears.put(key, replace(project.ears[key], husk=husk)) for key in keys)
+    return Edit("say whether ears are husked", tuple(changes))
 
 
 def pass_capture(project: Project, capture: str) -> Edit:
@@ -98,27 +109,9 @@ def tie_captures(project: Project, ties: Mapping[str, Tie]) -> Edit:
     return Edit("tie captures to plots", tuple(changes))
 
 
-def put_plots(project: Project, plots: Iterable[Plot], label: str) -> Edit:
-    return Edit(label, tuple(project.plots.put(plot.id, plot) for plot in plots))
-
-
 def note_import(project: Project, table: Path) -> Change:
     """Remembers a table of the user's, so that no export replaces it."""
     return project.imported.put(relative(table, project.folder), True)
-
-
-def rename_plot(project: Project, old: str, new: str) -> Edit:
-    if not new:
-        raise InputError("A plot needs an ID.")
-    if new != old and new in project.plots:
-        raise InputError(f"There is already a plot {new}. Give each plot its own ID.")
-    plots = project.plots
-    changes = (plots.remove(old), plots.put(new, replace(plots[old], id=new))) if new != old else ()
-    return Edit(f"rename plot {old}", changes)
-
-
-def delete_plot(project: Project, plot_id: str) -> Edit:
-    return Edit(f"delete plot {plot_id}", (project.plots.remove(plot_id),))
 
 
 def remove_captures(project: Project, root: str) -> Edit:
@@ -129,18 +122,6 @@ def remove_captures(project: Project, root: str) -> Edit:
     for table in (project.ties, project.passed, project.drafts, project.captures):
         changes += [table.remove(name) for name in names]
     return Edit(f"remove {len(names)} captures", tuple(changes))
-
-
-def date_survey(project: Project, name: str, date: datetime.date | None) -> Edit:
-    dated = replace(project.surveys[name], date=date)
-    return Edit(f"date survey {name}", (project.surveys.put(name, dated),))
-
-
-def remove_survey(project: Project, name: str) -> Edit:
-    changes = [project.surveys.remove(name)]
-    if project.settings.bare_soil == name:
-        changes.append(project.options.remove("bare_soil"))
-    return Edit(f"remove survey {name}", tuple(changes))
 
 
 def change_settings(project: Project, label: str, **values: str | float) -> Edit:

@@ -1,12 +1,17 @@
 """What a project keeps beside the values in `core`. Each record is stored as JSON."""
 
 import datetime
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from cropviewer.core.capture import CaptureFiles
+from cropviewer.core.clouds import CloudFiles
+from cropviewer.core.frames import Frame, Site, Units
 from cropviewer.core.marking import Marking
-from cropviewer.core.plots import GROUND_CUT_M
+from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
+from cropviewer.core.shift import Shift
 from cropviewer.project.sources import Source
 
 
@@ -42,13 +47,55 @@ class Ear:
     number: int
     marking: Marking
     photo_digest: str  # of the photo that it was marked on
+    husk: str = ""  # a key of HUSKS
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a survey's numbers are understood."""
+
+    units: Units = Units()  # as the user gave them
+    site: Site = Site()  # from those and the files
+    vertical_m: float = 1.0
 
 
 @dataclass(frozen=True)
 class SurveyRecord:
     name: str
-    source: Source
+    place: str  # the file or folder that was opened, as a source's path
+    tiles: tuple[Source, ...]
+    reading: Reading = Reading()
+    orthophoto: Source | None = None
     date: datetime.date | None = None
+    shift: Shift | None = None  # set by hand, in place of the alignment that is found
+
+    @property
+    def site(self) -> Site:
+        return self.reading.site
+
+    @cached_property
+    def digest(self) -> str:
+        """Names its points."""
+        return _digest(sorted(tile.digest for tile in self.tiles))
+
+    def key(self, frame: Frame) -> str:
+        """Names its points as they lie in a frame."""
+        return _digest((self.digest, self.reading, frame))
+
+    def files(self, project: Path) -> CloudFiles:
+        orthophoto = self.orthophoto.locate(project) if self.orthophoto else None
+        return CloudFiles(
+            tuple(t.locate(project) for t in self.tiles), orthophoto, self.reading.units
+        )
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """How a survey was found to lie. It is kept, so that adding a survey never moves the others."""
+
+    shift: Shift | None  # None if no match was found
+    onto: str = ""  # the key of the survey that it was tried against
+    problem: str = ""  # why it could not be tried
 
 
 @dataclass(frozen=True)
@@ -65,7 +112,13 @@ class Settings:
     shape: str = "maize"
     model: str = ""  # a file in models/, in place of the shipped model for the shape
     sam_checkpoint: str = ""  # an original checkpoint, in place of SAM 2.1
+    husk: str = ""  # of the ears that are accepted from now on
     plot_width_m: float = 1.5
     ground_cut_m: float = GROUND_CUT_M
+    voxel_m: float = VOXEL_M
     bare_soil: str = ""  # the survey that serves as ground
     last_capture: str = ""
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:24]

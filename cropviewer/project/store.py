@@ -11,11 +11,14 @@ from typing import Any, Generic, TypeVar
 from natsort import natsorted
 from pydantic import TypeAdapter, ValidationError
 
+from cropviewer.core.books import FieldBook
 from cropviewer.core.ears import EarResult, Tie
 from cropviewer.core.errors import InputError
+from cropviewer.core.exclusions import Exclusion
+from cropviewer.core.frames import Site
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot, PlotTraits
-from cropviewer.project.records import CaptureRecord, Ear, Settings, SurveyRecord, Truth
+from cropviewer.project.records import Alignment, CaptureRecord, Ear, Settings, SurveyRecord, Truth
 
 FORMAT = 1
 FILE_NAME = "project.sqlite"
@@ -88,6 +91,10 @@ class Project:
         self.ears: Table[Ear] = Table("ears", Ear)
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
         self.plots: Table[Plot] = Table("plots", Plot)
+        self.site: Table[Site] = Table("site", Site)  # one record: the frames that plots are in
+        self.alignments: Table[Alignment] = Table("alignments", Alignment)  # by survey key
+        self.exclusions: Table[Exclusion] = Table("exclusions", Exclusion)
+        self.books: Table[FieldBook] = Table("books", FieldBook)
         self.imported: Table[bool] = Table("imported", bool)  # the paths of the user's tables
         self.truths: Table[Truth] = Table("truths", Truth)
         # A result's key names all of its inputs, so a stale result is simply never found.
@@ -133,6 +140,14 @@ class Project:
     def settings(self) -> Settings:
         options: dict[str, Any] = self.options.records
         return Settings(**options)
+
+    @property
+    def current_site(self) -> Site:
+        """The frames that the layout is in. Until there is one, they are a survey's."""
+        if (self.plots or self.exclusions) and "" in self.site:
+            return self.site[""]
+        sites = [survey.site for survey in self.surveys.values()]
+        return min(sites, key=lambda site: not site.native.crs, default=Site())
 
     def apply(self, changes: Iterable[Change]) -> None:
         """All of the changes or, if the disk refuses, none."""

@@ -12,13 +12,18 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.region import Region
+from cropviewer.core.shift import Shift
+from cropviewer.formats.books import read_field_book
 from cropviewer.formats.captures import write_capture
 from cropviewer.formats.clouds import write_cloud
-from cropviewer.project.edits import accept_ear
+from cropviewer.formats.csv_out import write_csv
+from cropviewer.project.edits import accept_ear, note_import
+from cropviewer.project.field_edits import join_book, put_plots
 from cropviewer.project.records import Truth
 from cropviewer.project.store import Project, is_project
 from cropviewer.workflows.export import bring_up_to_date
 from cropviewer.workflows.imports import Inventory, scan_captures, scan_survey
+from cropviewer.workflows.rows import Row
 
 # Each capture's plot, plant and number of ears. The first few come already marked.
 _CAPTURES = (
@@ -31,7 +36,12 @@ _CAPTURES = (
 )
 _MARKED_CAPTURES = 2
 _DRAWN_PLOTS = 16
-_SURVEY = "trial_2026-07-14"
+# Each survey's growth, how far east and north its coordinates are off, and its share of lodging.
+_FLIGHTS = {
+    "trial_2026-06-16": (0.45, (0.22, -0.14), 0.0),
+    "trial_2026-06-30": (0.75, (0.0, 0.0), 0.0),
+    "trial_2026-07-14": (1.0, (0.0, 0.0), 0.15),
+}
 
 
 def projects_folder() -> Path:
@@ -90,14 +100,33 @@ def _boxed(mask: Region, height: int, width: int) -> Marking:
 
 
 def _add_trial(project: Project, progress: Progress) -> None:
-    from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
+    from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season
 
     progress(0, "Simulating a trial")
-    trial = simulate_trial(TrialDesign(), np.random.default_rng(1))
-    path = project.folder / "data" / f"{_SURVEY}.laz"
-    write_cloud(path, trial.cloud, CRS)
-    project.apply(scan_survey(Inventory.of(project), path, silent).changes(project))
-    project.apply(project.plots.put(plot.id, plot) for plot in trial.plots[:_DRAWN_PLOTS])
-    for plot in trial.plots:
-        truth = Truth(_SURVEY, plot.middle, {"true_height_m": round(trial.heights_m[plot.id], 4)})
-        project.apply([project.truths.put(plot.id, truth)])
+    flights = [
+        Flight(growth, Shift(*off_m), lodged=fallen) for growth, off_m, fallen in _FLIGHTS.values()
+    ]
+    season = simulate_season(TrialDesign(points_per_m2=800), flights, np.random.default_rng(1))
+    for name, trial in zip(_FLIGHTS, season, strict=True):
+        path = project.folder / "data" / f"{name}.laz"
+        write_cloud(path, trial.cloud, CRS)
+        project.apply(scan_survey(Inventory.of(project), path, silent).changes(project))
+        for plot in trial.plots:
+            truth = Truth(name, plot.middle, {"true_height_m": round(trial.heights_m[plot.id], 4)})
+            project.apply([project.truths.put(f"{name}/{plot.id}", truth)])
+    plots, book = trial.plots[:_DRAWN_PLOTS], project.folder / "data" / "field_book.csv"
+    project.apply(put_plots(project, plots, "").changes)
+    rng = np.random.default_rng(2)
+    rows: list[Row] = [
+        {
+            "plot_id": plot.id,
+            "variety": trial.varieties[plot.id],
+            "date": name[-10:],
+            "ruler_cm": round(100 * trial.heights_m[plot.id] + rng.normal(2, 3)),
+        }
+        for name, trial in zip(_FLIGHTS, season, strict=True)
+        for plot in plots
+    ]
+    write_csv(book, list(rows[0]), rows)
+    joining = join_book(project, read_field_book(book, project.plots))
+    project.apply([*joining.changes, note_import(project, book)])

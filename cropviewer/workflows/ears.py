@@ -10,7 +10,7 @@ from natsort import natsorted
 
 from cropviewer.core.arrays import Mask
 from cropviewer.core.capture import CaptureFiles, DepthFrame
-from cropviewer.core.ears import EarResult, Prompt
+from cropviewer.core.ears import HUSKS, EarResult, Prompt
 from cropviewer.core.errors import InputError, UnmeasurableError
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.ears.assign import by_table, match_names
@@ -21,6 +21,7 @@ from cropviewer.formats.files import check_output
 from cropviewer.formats.prompts import read_prompts, read_ties
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.workflows.clicks import find_sam
+from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS, summarise_ears
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.rows import EAR_COLUMNS, Report, ear_row
 
@@ -44,16 +45,23 @@ def measure_ears(
     model: Path | None = None,
     assign: Path | None = None,
     sam: Path | None = None,
+    husk: str = "",
+    by_plot: Path | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Writes a row for each ear. One that cannot be measured has empty values and a flag."""
     if (prompts is None) == (masks is None):
         raise InputError("Give either --prompts FILE or --masks FOLDER.")
+    if husk not in HUSKS:
+        raise InputError(f"The husk must be husked or in_husk, not {husk}.")
+    if by_plot and (not assign or by_plot.resolve() == out.resolve()):
+        raise InputError("--by-plot needs --assign TABLE, and a file other than --out.")
     found = {files.name: files for files in find_captures(captures, camera)}
     mask_files = _mask_files(masks) if masks else {}
     model = choose_model(shape, model)
     sources = [path for f in found.values() for path in (f.color, f.depth, f.camera)]
-    check_output(out, [prompts, model, assign, sam, *sources, *mask_files.values()])
+    for output in filter(None, (out, by_plot)):
+        check_output(output, [prompts, model, assign, sam, *sources, *mask_files.values()])
     ties = by_table(found, read_ties(assign)) if assign else {}
     wanted: dict[str, MaskSource]
     if prompts:
@@ -69,7 +77,7 @@ def measure_ears(
         progress(0.05 + 0.95 * done / len(wanted), f"Measuring {name}")
         numbers = list(clicked[name]) if prompts else []
         for number, result in _results(found.get(name), name, wanted[name], numbers, completer):
-            report.rows.append(ear_row(name, number, ties.get(name), result))
+            report.rows.append(ear_row(name, number, ties.get(name), husk, result))
             whole_capture = "bad_capture" in result.flags
             report.note(result.problem, "" if whole_capture else f"{name}, ear {number}: ")
     if not any("length_mm" in row for row in report.rows):
@@ -77,6 +85,8 @@ def measure_ears(
     report.note_all("No clicks or mask for", [name for name in found if name not in wanted])
     report.note_all("No plot for", [name for name in wanted if assign and name not in ties])
     write_csv(out, list(EAR_COLUMNS), report.rows)
+    if by_plot:
+        write_csv(by_plot, list(SUMMARY_COLUMNS), summarise_ears(report.rows))
     return report
 
 

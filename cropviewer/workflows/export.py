@@ -1,53 +1,80 @@
 """Writes a project's tables."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
+from cropviewer.core.books import match_book
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
-from cropviewer.formats.layouts import write_layout
+from cropviewer.formats.layouts import write_geopackage, write_layout
+from cropviewer.formats.xlsx_out import write_xlsx
 from cropviewer.project.sources import absolute
 from cropviewer.project.store import Project
+from cropviewer.workflows.aligning import run_align_tasks
+from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS, summarise_ears
 from cropviewer.workflows.ear_tasks import run_ear_tasks
 from cropviewer.workflows.imports import Inventory, rescan
+from cropviewer.workflows.plot_clouds import export_clouds
+from cropviewer.workflows.plot_rows import PLOT_COLUMNS, widen
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
-from cropviewer.workflows.rows import EAR_COLUMNS, PLOT_COLUMNS, TRUTH_COLUMNS, Report, Row
+from cropviewer.workflows.rows import EAR_COLUMNS, TRUTH_COLUMNS, Report, Row
 
-FILES = "ears.csv", "plots.csv", "traits.csv", "plot_layout.csv", "dictionary.csv"
+FILES = (
+    *("ears.csv", "ears_by_plot.csv", "plots.csv", "traits.csv", "traits_wide.csv"),
+    *("plot_layout.csv", "dictionary.csv", "tables.xlsx", "traits.gpkg"),
+)
+CLOUDS_FOLDER = "clouds"
+
+Tables = dict[str, tuple[list[str], list[Row]]]
 
 
-def export_project(folder: Path, out: Path, progress: Progress = silent) -> Report:
+def export_project(
+    folder: Path, out: Path, progress: Progress = silent, *, clouds: bool = False
+) -> Report:
     """Writes `FILES` into `out`. Results whose inputs have changed are computed again first."""
     with closing(Project.snapshot(folder)) as project:
         for name in FILES:
-            check_output(out / name, [absolute(path, project.folder) for path in project.imported])
-        report = bring_up_to_date(project, progress)
-        results = Results(project)
-        ears = [results.ear_row(ear) for ear in project.ears.values()]
-        plots = [results.plot_row(*pair) for pair in results.plot_pairs]
-        ear_columns = [*EAR_COLUMNS, *results.truth_columns(of_ears=True)]
-        plot_columns = [*PLOT_COLUMNS, *results.truth_columns(of_ears=False)]
-        write_csv(out / "ears.csv", ear_columns, ears)
-        write_csv(out / "plots.csv", plot_columns, plots)
-        write_csv(out / "traits.csv", plot_columns, plots)
-        write_layout(out / "plot_layout.csv", project.plots.values())
-        entries = _dictionary(ear_columns, plot_columns)
-        write_csv(out / "dictionary.csv", ("table", "name", "meaning"), entries)
-    report.rows = ears + plots
+            check_output(out / name, _inputs(project))
+        report = bring_up_to_date(project, part(progress, 0, 0.4 if clouds else 0.9))
+        results, plots = Results(project), list(project.plots.values())
+        tables, site = _tables(results), results.field.site
+        for name, table in (tables | {"plots": tables["traits"]}).items():
+            write_csv(out / f"{name}.csv", *table)
+        write_layout(out / "plot_layout.csv", plots, site)
+        write_geopackage(out / "traits.gpkg", plots, site, *tables["traits"])
+        write_xlsx(out / "tables.xlsx", {name: table for name, table in tables.items() if table[1]})
+        for book in results.field.books.values():
+            match = match_book(book, results.field.plot_ids)
+            report.note_all(f"{book.name} has no row for plot", match.only_in_layout)
+            report.note_all(f"The layout lacks these plots of {book.name}:", match.only_in_book)
+        if clouds:
+            visits = results.field.visits
+            export_clouds(out / CLOUDS_FOLDER, visits, plots, report, part(progress, 0.4, 1))
+    report.rows = tables["ears"][1] + tables["traits"][1]
     return report
+
+
+def export_layout(folder: Path, out: Path) -> Report:
+    """Writes the plots as endpoints or as polygons, by the ending of `out`."""
+    with closing(Project.snapshot(folder)) as project:
+        check_output(out, _inputs(project))
+        write_layout(out, project.plots.values(), project.current_site)
+        return Report([{"plot_id": plot_id} for plot_id in project.plots])
 
 
 def bring_up_to_date(project: Project, progress: Progress) -> Report:
     """Checks the files, and computes every result that is missing or stale."""
     project.apply(rescan(Inventory.of(project), part(progress, 0, 0.1)).changes(project))
     project.apply(Results(project).outdated())
+    found = run_align_tasks(Results(project).field.pending_alignments(), part(progress, 0.1, 0.3))
+    project.apply(project.alignments.put(key, alignment) for key, alignment in found.items())
     results, report = Results(project), Report()
-    ears = run_ear_tasks(results.pending_ears(), part(progress, 0.1, 0.5))
-    plots = run_plot_tasks(results.pending_plots(), part(progress, 0.5, 1))
+    ears = run_ear_tasks(results.pending_ears(), part(progress, 0.3, 0.6))
+    plots = run_plot_tasks(results.field.pending_plots(), part(progress, 0.6, 1))
     project.apply(project.ear_results.put(key, result) for key, result in ears.items())
     project.apply(project.plot_results.put(key, traits) for key, traits in plots.items())
     for problem in [*(r.problem for r in ears.values()), *(t.problem for t in plots.values())]:
@@ -57,14 +84,40 @@ def bring_up_to_date(project: Project, progress: Progress) -> Report:
     return report
 
 
-def _dictionary(ear_columns: Collection[str], plot_columns: Collection[str]) -> list[Row]:
-    groups = (
-        ("ears", ear_columns, EAR_COLUMNS | TRUTH_COLUMNS),
-        ("plots", plot_columns, PLOT_COLUMNS | TRUTH_COLUMNS),
-        ("flags", FLAGS, FLAGS),
+def _inputs(project: Project) -> list[Path]:
+    tiles = (tile.path for survey in project.surveys.values() for tile in survey.tiles)
+    return [absolute(path, project.folder) for path in (*project.imported, *tiles)]
+
+
+def _tables(results: Results) -> Tables:
+    project, joined = results.project, results.field.joined
+    ears = [results.ear_row(ear) for ear in project.ears.values()]
+    traits = [results.plot_row(s, p) for s in results.field.crops for p in project.plots.values()]
+    ear_columns = [*EAR_COLUMNS, *results.truth_columns(of_ears=True)]
+    plot_columns = [*PLOT_COLUMNS, *results.truth_columns(of_ears=False)]
+    dictionary = _dictionary(
+        ears={name: (EAR_COLUMNS | TRUTH_COLUMNS)[name] for name in ear_columns},
+        ears_by_plot=SUMMARY_COLUMNS,
+        plots={name: (PLOT_COLUMNS | TRUTH_COLUMNS)[name] for name in plot_columns},
+        joined=joined.meanings,
+        flags=FLAGS,
     )
+
+    def with_books(columns: list[str], rows: list[Row]) -> tuple[list[str], list[Row]]:
+        return [*columns, *joined.meanings], [r | joined.values(r.get("plot_id")) for r in rows]
+
+    return {
+        "traits": ([*plot_columns, *joined.meanings], traits),
+        "traits_wide": widen([*plot_columns, *joined.meanings], traits),
+        "ears": with_books(ear_columns, ears),
+        "ears_by_plot": with_books(list(SUMMARY_COLUMNS), summarise_ears(ears)),
+        "dictionary": (["table", "name", "meaning"], dictionary),
+    }
+
+
+def _dictionary(**tables: Mapping[str, str]) -> list[Row]:
     return [
-        {"table": table, "name": name, "meaning": meanings[name]}
-        for table, names, meanings in groups
-        for name in names
+        {"table": table, "name": name, "meaning": meaning}
+        for table, meanings in tables.items()
+        for name, meaning in meanings.items()
     ]

@@ -11,11 +11,12 @@ from pathlib import Path
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.captures import capture_name, find_captures
-from cropviewer.formats.clouds import read_header
+from cropviewer.formats.clouds import is_orthophoto, is_survey
 from cropviewer.project.records import CaptureRecord, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
 from cropviewer.project.store import Change, Project
-from cropviewer.workflows.plots import date_in_name
+from cropviewer.workflows.survey_imports import read_survey, with_orthophoto
+from cropviewer.workflows.survey_list import date_in_name, survey_name
 
 
 @dataclass(frozen=True)
@@ -46,27 +47,37 @@ class Inventory:
     def changes(self, project: Project) -> tuple[Change, ...]:
         changes = [project.captures.put(name, record) for name, record in self.captures.items()]
         for name, survey in self.surveys.items():
-            # The user may have dated it while its file was being read.
-            changes.append(
-                project.surveys.put(
-                    name, replace(project.surveys.get(name, survey), source=survey.source)
-                )
+            # The user may have dated or moved it while its files were being read.
+            now = project.surveys.get(name, survey)
+            read = replace(
+                now, place=survey.place, tiles=survey.tiles, orthophoto=survey.orthophoto
             )
+            if now.reading.units == survey.reading.units:
+                read = replace(read, reading=survey.reading)
+            changes.append(project.surveys.put(name, read))
         return tuple(change for change in changes if change.before != change.after)
 
 
 def scan(
-    known: Inventory, paths: Sequence[Path], progress: Progress
+    known: Inventory, paths: Sequence[Path], progress: Progress, shown: str = ""
 ) -> tuple[Inventory, list[str]]:
-    """What folders of captures and survey files hold, and why any of them were refused."""
+    """What folders of captures and surveys hold, and why any of them were refused.
+
+    An orthophoto goes to a surface model that comes with it or, if none does, to the one `shown`.
+    """
     found, problems = Inventory(known.folder, {}, {}), []
-    for done, path in enumerate(paths):
-        scanner = scan_captures if path.is_dir() else scan_survey
+    photos = [path for path in paths if is_orthophoto(path)]
+    for done, path in enumerate([*(path for path in paths if path not in photos), *photos]):
+        here = part(progress, done / len(paths), (done + 1) / len(paths))
         try:
-            more = scanner(
-                known | found, path, part(progress, done / len(paths), (done + 1) / len(paths))
-            )
-            found |= more
+            if path in photos:
+                models = found.surveys or {n: s for n, s in known.surveys.items() if n == shown}
+                survey = with_orthophoto(known.folder, path, models)
+                found |= Inventory(known.folder, {}, {survey.name: survey})
+            elif path.is_dir() and not is_survey(path):
+                found |= scan_captures(known | found, path, here)
+            else:
+                found |= scan_survey(known | found, path, here)
         except (InputError, OSError) as error:
             problems.append(explain(error))
     return found, problems
@@ -105,15 +116,12 @@ def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory
 
 
 def scan_survey(known: Inventory, path: Path, progress: Progress) -> Inventory:
-    """The survey in the file. If the project knows its place or its content, it is that survey."""
     progress(0, f"Reading {path.name}")
-    read_header(path)
-    source = Source.of(path, known.folder)
-    for survey in known.surveys.values():
-        if survey.source.digest == source.digest or survey.source.path == source.path:
-            return Inventory(known.folder, {}, {survey.name: replace(survey, source=source)})
-    name = _unused((path.stem, f"{path.parent.name}/{path.stem}"), known.surveys)
-    return Inventory(known.folder, {}, {name: SurveyRecord(name, source, date_in_name(name))})
+    survey, stem = read_survey(known.folder, path, known.surveys.values()), survey_name(path)
+    name = survey.name or _unused((stem, f"{path.parent.name}/{stem}"), known.surveys)
+    return Inventory(
+        known.folder, {}, {name: replace(survey, name=name, date=survey.date or date_in_name(name))}
+    )
 
 
 def rescan(known: Inventory, progress: Progress) -> Inventory:
@@ -123,8 +131,11 @@ def rescan(known: Inventory, progress: Progress) -> Inventory:
     found, _ = scan(known, [root for root in roots if root.is_dir()], progress)
     for name, survey in known.surveys.items():
         progress(1, f"Checking {name}")
-        if (path := survey.source.locate(home)).is_file():
-            surveys[name] = replace(survey, source=Source.of(path, home, survey.source))
+        if (path := absolute(survey.place, home)).exists():
+            try:
+                surveys[name] = read_survey(home, path, [survey])
+            except InputError:  # its results must go stale, and measuring then says what is wrong
+                surveys[name] = replace(survey, tiles=(Source(survey.place, 0, 0, "unreadable"),))
     return replace(found, surveys=surveys)
 
 

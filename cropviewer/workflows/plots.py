@@ -1,33 +1,26 @@
 """Measures a layout's plots in survey files."""
 
-import datetime
-import re
-import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
+from cropviewer.core.books import FieldBook, match_book
 from cropviewer.core.errors import InputError
-from cropviewer.core.plots import GROUND_CUT_M, Plot, PlotTraits
+from cropviewer.core.frames import Site, Units
+from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M, Plot, PlotTraits, TraitOptions
 from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.shift import Shift
+from cropviewer.formats.books import read_field_book
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
-from cropviewer.formats.layouts import read_layout
-from cropviewer.plots.ground import BareSoil, SoilAround
-from cropviewer.plots.survey import Survey, prepare_survey
-from cropviewer.plots.traits import measure_plot
-from cropviewer.workflows.rows import PLOT_COLUMNS, Report, plot_row
-
-
-def date_in_name(name: str) -> datetime.date | None:
-    """The ISO date in a survey's name, if it has exactly one."""
-    dates = set()
-    for year, _, month, day in re.findall(
-        r"(?<!\d)((?:19|20)\d\d)([-_]?)(\d\d)\2(\d\d)(?!\d)", name
-    ):
-        with suppress(ValueError):
-            dates.add(datetime.date(int(year), int(month), int(day)))
-    return dates.pop() if len(dates) == 1 else None
+from cropviewer.formats.layouts import read_exclusions, read_layout, write_geopackage
+from cropviewer.workflows.aligning import describe_shift
+from cropviewer.workflows.batch import Found, read_all, scratch_beside, shifts_onto_layout, site_of
+from cropviewer.workflows.field import describe_place
+from cropviewer.workflows.plot_clouds import export_clouds
+from cropviewer.workflows.plot_rows import PLOT_COLUMNS, Joined, plot_rows, unmeasured_row, widen
+from cropviewer.workflows.plot_tasks import Placed, Visit, run_plot_tasks
+from cropviewer.workflows.rows import Report, Row
+from cropviewer.workflows.survey_list import Listed, SurveyList
 
 
 def measure_plots(
@@ -37,68 +30,122 @@ def measure_plots(
     *,
     ground: Path | None = None,
     id_column: str | None = None,
+    surveys: Path | None = None,
+    books: Sequence[Path] = (),
+    exclude: Path | None = None,
+    units: Units | None = None,
+    align: bool = True,
     ground_cut_m: float = GROUND_CUT_M,
+    voxel_m: float = VOXEL_M,
+    wide: bool = False,
+    plot_clouds: Path | None = None,
     progress: Progress = silent,
 ) -> Report:
     """Writes a row for each plot in each survey. An unusable survey's rows are flagged."""
-    check_output(out, [*clouds, layout, ground])
-    if len({cloud.stem for cloud in clouds}) < len(clouds):
-        raise InputError("Two surveys have the same name. Rename one, so that their rows differ.")
-    if not 0 <= ground_cut_m <= 10:
-        raise InputError("The ground cut is in metres, from 0 to 10.")
-    plots, report = read_layout(layout, id_column), Report()
-    step = 1 / (len(clouds) + bool(ground))
-    # The sorted points go beside the output, since the system's temporary folder may be in memory.
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".cropviewer-", dir=out.parent) as scratch:
-        bare = (
-            prepare_survey(ground, Path(scratch, "bare"), part(progress, 0, step))
-            if ground
-            else None
-        )
-        for done, cloud in enumerate(clouds, start=bool(ground)):
-            here = part(progress, done * step, (done + 1) * step)
-            try:
-                with tempfile.TemporaryDirectory(dir=scratch) as folder:
-                    survey = prepare_survey(cloud, Path(folder, "survey"), part(here, 0, 0.7))
-                    traits = _measure(survey, bare, plots, ground_cut_m, part(here, 0.7, 1))
-                _note_misses(report, cloud, survey, plots, traits)
-            except InputError as error:
-                report.note(str(error))
-                traits = [PlotTraits(flags=("bad_survey",))] * len(plots)
-            date = date_in_name(cloud.stem)
-            report.rows += [
-                plot_row(p, cloud.stem, date, t) for p, t in zip(plots, traits, strict=True)
-            ]
-    if not any(row["points"] for row in report.rows):
-        raise InputError(report.problems[0])
-    write_csv(out, list(PLOT_COLUMNS), report.rows)
+    options, report = TraitOptions(ground_cut_m, voxel_m), Report()
+    known = SurveyList(surveys, units or Units())
+    listed = known.crops(clouds, ground)
+    check_output(out, [*(one.path for one in listed), ground, layout, surveys, exclude, *books])
+    crops, bare = _readable(listed, report), Found.of(known.describe(ground)) if ground else None
+    every = [*crops, *filter(None, [bare])]
+    check_output(out, [path for one in every for path in (*one.files.tiles, one.files.orthophoto)])
+    site = site_of(crops)
+    laid_out = read_layout(layout, id_column, site)
+    plots, exclusions = laid_out.plots, read_exclusions(exclude, site) if exclude else []
+    joined = Joined([*filter(None, [laid_out.book]), *(_book(b, plots, report) for b in books)])
+    report.problems += [*laid_out.notes, *(note for one in every for note in one.header.notes)]
+    report.note_all("The table of surveys has no row for", known.lacking(listed))
+
+    stage = part(progress, 0, 0.6 if plot_clouds else 1)
+    with scratch_beside(out) as scratch:
+        soil = bare.cached(scratch / "bare", site.metric) if bare else None
+        found = {c.cached(scratch / str(n), site.metric): c.listed for n, c in enumerate(crops)}
+        problems = read_all([*filter(None, [soil]), *found], part(stage, 0, 0.7))
+        if soil in problems or len(problems) == len(found):
+            raise InputError(next(iter(problems.values())))
+        report.problems += problems.values()
+        dates = {files: one.date for files, one in found.items() if files not in problems}
+        shifts = shifts_onto_layout(dates, soil, plots, part(stage, 0.7, 0.8)) if align else {}
+        visits = [
+            Visit(
+                found[files].name,
+                date,
+                Placed(files, shifts.get(files) or Shift()),
+                Placed(soil, shifts.get(soil) or Shift()) if soil else None,
+                options,
+                tuple(one.area for one in exclusions if one.applies_on(date)),
+                ("not_aligned",) if shifts.get(files, Shift()) is None else (),
+            )
+            for files, date in dates.items()
+        ]
+        tasks = [visit.task(plot) for visit in visits for plot in plots]
+        results = run_plot_tasks(tasks, part(stage, 0.8, 1))
+        for visit in visits:
+            _note(report, visit, plots, [results[visit.task(plot).key] for plot in plots], site)
+    if not any(traits.points for traits in results.values()):
+        raise InputError(report.problems[-1])
+
+    rows = {(r["survey"], p): r for p in plots for r in plot_rows(p, visits, results, joined)}
+    report.rows = [
+        rows.get((one.name, plot)) or unmeasured_row(plot, one.name, one.date, joined, "bad_survey")
+        for one in listed
+        for plot in plots
+    ]
+    columns = [*PLOT_COLUMNS, *joined.meanings]
+    _write(out, plots, site, *(widen(columns, report.rows) if wide else (columns, report.rows)))
+    if plot_clouds:
+        export_clouds(plot_clouds, visits, plots, report, part(progress, 0.6, 1))
     return report
 
 
-def _measure(
-    survey: Survey, bare: Survey | None, plots: list[Plot], cut_m: float, progress: Progress
-) -> list[PlotTraits]:
-    ground = BareSoil.under(survey, bare) if bare else SoilAround(survey)
-    traits = []
-    for done, plot in enumerate(plots):
-        progress(done / len(plots), "Measuring plots")
-        traits.append(measure_plot(survey, ground, plot, cut_m))
-    return traits
+def _readable(listed: Sequence[Listed], report: Report) -> list[Found]:
+    found = []
+    for one in listed:
+        try:
+            found.append(Found.of(one))
+        except InputError as error:
+            report.note(str(error))
+    if not found:
+        raise InputError(report.problems[0])
+    return found
 
 
-def _note_misses(
-    report: Report, cloud: Path, survey: Survey, plots: list[Plot], traits: list[PlotTraits]
+def _book(path: Path, plots: Sequence[Plot], report: Report) -> FieldBook:
+    ids = [plot.id for plot in plots]
+    book = read_field_book(path, ids)
+    match = match_book(book, ids)
+    report.problems += book.notes
+    report.note_all(f"{path.name} has no row for plot", match.only_in_layout)
+    report.note_all(f"The layout lacks these plots of {path.name}:", match.only_in_book)
+    return book
+
+
+def _note(
+    report: Report, visit: Visit, plots: Sequence[Plot], traits: Sequence[PlotTraits], site: Site
 ) -> None:
-    missed = [plot.id for plot, found in zip(plots, traits, strict=True) if not found.points]
-    if len(missed) == len(plots):
-        (x, y), bounds = plots[0].start, survey.summary.bounds
+    shift = visit.crop.shift
+    if shift:
+        report.note(f"{visit.name} was moved {describe_shift(shift)} to line up with the layout.")
+    missed = [plot.id for plot, found in zip(plots, traits, strict=True) if found.points == 0]
+    if traits[0].problem:
+        report.note(f"{visit.name}: {traits[0].problem}")
+    elif len(missed) == len(plots):
+        bounds = visit.crop.survey.open().summary.bounds
+        near, at = (describe_place(site, p) for p in ((bounds.west, bounds.south), plots[0].start))
         report.note(
-            f"No plot lies on {cloud.name}, which is near {bounds.west:.0f}, {bounds.south:.0f}; "
-            f"plot {plots[0].id} is at {x:.0f}, {y:.0f}. "
+            f"No plot lies on {visit.name}, which is near {near}; plot {plots[0].id} is at {at}. "
             "Give the layout in the survey's coordinates."
         )
     else:
-        report.note_all(f"{cloud.name} has no points in plot", missed)
-    if not survey.summary.crs:
-        report.note(f"{cloud.name} names no coordinate system, so it was taken to be in metres.")
+        report.note_all(f"{visit.name} has no points in plot", missed)
+
+
+def _write(out: Path, plots: list[Plot], site: Site, columns: list[str], rows: list[Row]) -> None:
+    if out.suffix.lower() == ".gpkg":
+        write_geopackage(out, plots, site, columns, rows)
+    elif out.suffix.lower() == ".xlsx":
+        from cropviewer.formats.xlsx_out import write_xlsx
+
+        write_xlsx(out, {"plots": (columns, rows)})
+    else:
+        write_csv(out, columns, rows)

@@ -5,19 +5,21 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.learning.cards import read_card, shipped_model
+from cropviewer.plots.season import Season
 from cropviewer.project.records import Ear, SurveyRecord, Truth
 from cropviewer.project.store import Change, Project
 from cropviewer.workflows.ear_tasks import EarTask
-from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles
-from cropviewer.workflows.rows import TRUTH_COLUMNS, Row, ear_row, plot_row
+from cropviewer.workflows.field import Field
+from cropviewer.workflows.rows import TRUTH_COLUMNS, Row, ear_row
 
-# Raise one when its method changes what it computes, so that stored results are computed again.
+# Raise it when the method changes what it computes, so that stored results are computed again.
 _EAR_METHOD = 1
-_PLOT_METHOD = 1
 _SAME_EAR_M, _SAME_PLOT_M = 0.08, 0.5
 
 
@@ -27,6 +29,7 @@ class Results:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.settings = project.settings
+        self.field = Field(project)
 
     @cached_property
     def model_path(self) -> Path:
@@ -66,46 +69,28 @@ class Results:
 
     def ear_row(self, ear: Ear) -> Row:
         result = self.project.ear_results.get(self.ear_key(ear))
-        row = ear_row(ear.capture, ear.number, self.project.ties.get(ear.capture), result)
+        row = ear_row(ear.capture, ear.number, self.project.ties.get(ear.capture), ear.husk, result)
         if result and result.measurement:
             row |= self._truth(ear.capture, result.measurement.center_m, _SAME_EAR_M)
         return row
 
-    @cached_property
-    def crop_surveys(self) -> list[SurveyRecord]:
-        return [s for s in self.project.surveys.values() if s.name != self.settings.bare_soil]
-
-    def survey_files(self, survey: SurveyRecord) -> SurveyFiles:
-        cache = self.project.cache / "surveys" / f"{_PLOT_METHOD}-{survey.source.digest}"
-        return SurveyFiles(survey.source.locate(self.project.folder), cache)
-
-    def plot_key(self, survey: SurveyRecord, plot: Plot) -> str:
-        bare = self._bare_soil(survey)
-        sources = f"{survey.source.digest[:16]}/{bare.source.digest[:16] if bare else ''}"
-        outline = f"{plot.start}{plot.end}{plot.width_m}"
-        return f"{_PLOT_METHOD}/{sources}/{self.settings.ground_cut_m}/{outline}"
-
-    def plot_task(self, survey: SurveyRecord, plot: Plot) -> PlotTask:
-        bare = self._bare_soil(survey)
-        files = self.survey_files(survey), self.survey_files(bare) if bare else None
-        return PlotTask(self.plot_key(survey, plot), plot, *files, self.settings.ground_cut_m)
-
-    def pending_plots(self) -> list[PlotTask]:
-        known = self.project.plot_results.records
-        return [
-            self.plot_task(*pair) for pair in self.plot_pairs if self.plot_key(*pair) not in known
-        ]
-
-    @cached_property
-    def plot_pairs(self) -> list[tuple[SurveyRecord, Plot]]:
-        return [
-            (survey, plot) for survey in self.crop_surveys for plot in self.project.plots.values()
-        ]
-
     def plot_row(self, survey: SurveyRecord, plot: Plot) -> Row:
-        traits = self.project.plot_results.get(self.plot_key(survey, plot))
-        row = plot_row(plot, survey.name, survey.date, traits)
+        row = self.field.rows_of(plot)[survey.name]
         return row | self._truth(survey.name, plot.middle, _SAME_PLOT_M)
+
+    def trait_values(self, survey: str, trait: str) -> dict[str, float]:
+        """Each plot's value in a survey of the crop, where it has one."""
+        crops, plots = [s for s in self.field.crops if s.name == survey], self.project.plots
+        values = (
+            (plot.id, self.plot_row(s, plot).get(trait)) for s in crops for plot in plots.values()
+        )
+        return {plot: value for plot, value in values if isinstance(value, int | float)}
+
+    def season(self, trait: str) -> Season:
+        plots, surveys = list(self.project.plots), [survey.name for survey in self.field.crops]
+        found = (self.trait_values(survey, trait) for survey in surveys)
+        values = [[known.get(plot, math.nan) for plot in plots] for known in found]
+        return Season(plots, surveys, np.reshape(values, (len(surveys), len(plots))).T)
 
     def truth_columns(self, of_ears: bool) -> list[str]:
         """The columns of known sizes that this project has. Only the demo has any."""
@@ -118,17 +103,15 @@ class Results:
         """Removes results that nothing uses, and those of files that may be readable by now."""
         ears, plots = self.project.ear_results, self.project.plot_results
         used = {self.ear_key(ear) for ear in self.project.ears.values()}
-        used |= {self.plot_key(*pair) for pair in self.plot_pairs}
-        return [
+        used |= {task.key for task in self.field.tasks}
+        alignments = self.project.alignments
+        untried = [alignments.remove(key) for key, found in alignments.items() if found.problem]
+        return untried + [
             table.remove(key)
             for table in (ears, plots)
             for key, result in table.records.items()
             if key not in used or {"bad_capture", "bad_survey"} & set(result.flags)
         ]
-
-    def _bare_soil(self, survey: SurveyRecord) -> SurveyRecord | None:
-        name = self.settings.bare_soil
-        return self.project.surveys.get(name) if name != survey.name else None
 
     @cached_property
     def _truths(self) -> dict[str, list[Truth]]:

@@ -1,14 +1,13 @@
-"""The ear and plot tables: their columns, and a result as a row."""
+"""Rows and reports, and the ear table: its columns, and a result as a row."""
 
-import datetime
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 from cropviewer.core.ears import EarMeasurement, EarResult, Tie
-from cropviewer.core.plots import Plot, PlotTraits
 from cropviewer.formats.csv_out import Cell
 
 Row = dict[str, Cell]
+_MOST_NAMED = 50
 
 EAR_COLUMNS = {
     "capture": "The capture's name.",
@@ -42,22 +41,7 @@ EAR_COLUMNS = {
     "flags": "Why a value is missing or doubtful.",
     "model": "The model that completed the ear.",
     "plant_id": "The plant that the capture is tied to.",
-}
-
-PLOT_COLUMNS = {
-    "plot_id": "The plot's ID, as typed.",
-    "survey": "The survey's name.",
-    "date": "The survey's date.",
-    "area_m2": "The area inside the outline.",
-    "points": "Every point inside the outline.",
-    "height_m": "The 95th percentile of height above ground, among points above the ground cut.",
-    "height_mean_m": "The mean height of the points above the ground cut.",
-    "height_top_m": "The 95th percentile of the cells' tops; the figure closest to a ruler.",
-    "cover": "The share of the cells' tops that are above the ground cut.",
-    "volume_m3": "Top times area, summed over the cells above the ground cut.",
-    "index_3dvi": "Occupied 13 cm cubes for each 13 cm square of ground. It grows with density.",
-    "index_3dpi": "The sum over 1 cm layers of a layer's share of points times exp(share above).",
-    "flags": "Why a value is missing or doubtful.",
+    "husk": "husked or in_husk, if the user has said which.",
 }
 
 TRUTH_COLUMNS = {
@@ -75,30 +59,23 @@ class Report:
     problems: list[str] = field(default_factory=list)
 
     def note(self, problem: str, about: str = "") -> None:
-        if problem and about + problem not in self.problems[-1:]:
+        if problem and about + problem not in self.problems[-20:]:
             self.problems.append(about + problem)
 
     def note_all(self, lead: str, names: Sequence[str]) -> None:
         if names:
-            self.problems.append(f"{lead} {', '.join(names)}.")
+            more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
+            self.problems.append(f"{lead} {', '.join(names[:_MOST_NAMED])}{more}.")
 
 
-def ear_row(capture: str, number: int | None, tie: Tie | None, result: EarResult | None) -> Row:
-    row: Row = {"capture": capture, "ear": number, **(asdict(tie) if tie else {})}
+def ear_row(
+    capture: str, number: int | None, tie: Tie | None, husk: str, result: EarResult | None
+) -> Row:
+    row: Row = {"capture": capture, "ear": number, "husk": husk, **(asdict(tie) if tie else {})}
     if result:
         row |= {"flags": ";".join(result.flags), "model": result.model}
     if result and result.measurement:
         row |= _measured(result.measurement)
-    return row
-
-
-def plot_row(plot: Plot, survey: str, date: datetime.date | None, traits: PlotTraits | None) -> Row:
-    row: Row = {"plot_id": plot.id, "survey": survey, "date": date.isoformat() if date else None}
-    row["area_m2"] = round(plot.area_m2, 4)
-    if traits:
-        values = (item for item in vars(traits).items() if item[0] in PLOT_COLUMNS)
-        row |= {name: round(v, 4) if isinstance(v, float) else v for name, v in values}
-        row["flags"] = ";".join(traits.flags)
     return row
 
 

@@ -47,6 +47,10 @@ class App:
         return self.window.ears.marker
 
     @property
+    def tool(self):
+        return self.window.field.tools.active
+
+    @property
     def problem(self):
         return self.window.banner.text.text() if self.window.banner.isVisible() else ""
 
@@ -67,10 +71,11 @@ class App:
         """Waits for everything except SAM's own preparations."""
         background = self.window.session.background
         slots = ["scan", "photo", "mask", "scene", "survey", "plot", "detail", "demo", "export"]
+        slots += ["table", "find", "snap", "units", "layout"]
         slots += self.window.files.recomputers
         while True:
             self.wait(lambda: not any(map(background.is_running, slots)))
-            self.pause(0.02)
+            self.pause(0.03)
             if not any(map(background.is_running, slots)):
                 return
 
@@ -104,9 +109,9 @@ class App:
     def click(self, canvas, place, button=LEFT, modifier=Qt.NoModifier):
         QTest.mouseClick(canvas, button, modifier, canvas.point(place).toPoint())
 
-    def drag(self, canvas, *places, button=LEFT):
+    def drag(self, canvas, *places, button=LEFT, modifier=Qt.NoModifier):
         points = [canvas.point(place).toPoint() for place in places]
-        QTest.mousePress(canvas, button, Qt.NoModifier, points[0])
+        QTest.mousePress(canvas, button, modifier, points[0])
         for point in points[1:]:
             QTest.mouseMove(canvas, point)
         QTest.mouseRelease(canvas, button, Qt.NoModifier, points[-1])
@@ -135,9 +140,18 @@ class App:
         self.press("B")
         self.drag(self.window.ears.photo, *places)
 
-    def click_map(self, *places):
+    def tick(self, box):
+        QTest.mouseClick(box, LEFT, Qt.NoModifier, QPoint(8, box.height() // 2))
+
+    def open_tab(self, tabs, title):
+        bar = tabs.tabBar()
+        [index] = [index for index in range(bar.count()) if bar.tabText(index) == title]
+        QTest.mouseClick(bar, LEFT, Qt.NoModifier, bar.tabRect(index).center())
+        self.settle()
+
+    def click_map(self, *places, **options):
         for place in places:
-            self.click(self.window.field.map, place)
+            self.click(self.window.field.map, place, **options)
         self.settle()
 
     def export(self, folder):

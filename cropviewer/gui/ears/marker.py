@@ -163,7 +163,7 @@ class Marker(QObject):
             self._ask_for_waiting()
             return
         marking = ear.marking.with_answer(ear.marking.prompt, options)
-        edit = edits.accept_ear(session.project, ear.capture, marking)
+        edit = edits.accept_ear(session.project, ear.capture, marking, husk=ear.husk)
         saved = session.resolve(session.project.waiting.remove(key).inverse(), edit)
         if saved and ear.capture == self.capture and not self.marking.marks:
             self.show(self.capture, edit.changes[0].key)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QComboBox
 
+from cropviewer.core.ears import HUSKS
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.ears.captures import CapturesPanel
@@ -15,15 +16,17 @@ from cropviewer.gui.ears.photo import PhotoView
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable, with_truth
-from cropviewer.gui.widgets import column, label, row, tool_button
+from cropviewer.gui.widgets import Choice, column, label, row, tabs, tool_button
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project import edits
+from cropviewer.workflows.ear_summary import summarise_ears
 
 SHAPE_NAMES = {"maize": "Maize ears", "round": "Round fruit"}
 _COLUMNS = (
     Column("capture", "Capture", 140),
     Column("ear", "Ear", number="d"),
     Column("plot_id", "Plot", 56),
+    Column("husk", "Husk", 64),
     Column("length_mm", "Length (mm)", number=".1f"),
     Column("true_length_mm", "True length", number=".1f"),
     Column("width_mm", "Width (mm)", number=".1f"),
@@ -33,6 +36,20 @@ _COLUMNS = (
     Column("pitch_deg", "Pitch (°)", number=".0f"),
     Column("hidden_fraction", "Hidden", number=".0%"),
     Column("flags", "Notes"),
+)
+_SUMMARY = (
+    Column("plot_id", "Plot", 80),
+    Column("husk", "Husk", 64),
+    Column("n", "Ears", number="d"),
+    Column("views", "Views", number="d"),
+    Column("flagged_views", "Flagged", number="d"),
+    Column("length_mean_mm", "Length (mm)", number=".1f"),
+    Column("length_sd_mm", "SD", 56, ".1f"),
+    Column("width_mean_mm", "Width (mm)", number=".1f"),
+    Column("width_sd_mm", "SD", 56, ".1f"),
+    Column("volume_mean_cm3", "Volume (cm³)", number=".0f"),
+    Column("volume_sd_cm3", "SD", 56, ".0f"),
+    Column("", ""),
 )
 
 
@@ -49,7 +66,7 @@ class EarsWorkspace(Workspace):
         self.table.chosen.connect(
             lambda key: self.marker.show(session.project.ears[key].capture, key)
         )
-        self.count = label(bold=True)
+        self.count = label()
         self.shape = QComboBox()
         self.shape.addItems(list(SHAPE_NAMES.values()))
         self.shape.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -61,7 +78,14 @@ class EarsWorkspace(Workspace):
         ]
         middle = column(row(*buttons, None, self.shape), self.photo, grow=self.photo)
         others = (tool_button(actions[name]) for name in ("correct", "delete_ear", "export"))
-        below = column(row(self.count, None, *others), self.table)
+        self.husk = Choice(
+            lambda: self._set("say whether new ears are husked", husk=self.husk.chosen), 13
+        )
+        self.husk.setToolTip("For the ears accepted from now on. H changes the selected ear.")
+        self.by_plot = RowsTable("Tie captures to plots (T) to see each plot's means.")
+        self.tables = below = tabs({"Ears": self.table, "By plot": self.by_plot})
+        below.setCornerWidget(row(self.count, label("   New ears"), self.husk, *others))
+        below.currentChanged.connect(self._fill)
         self.arrange(self.captures, middle, self.panel, below)
         self.setFocusProxy(self.photo)
         session.changed.connect(self._fill)
@@ -134,6 +158,8 @@ class EarsWorkspace(Workspace):
             ),
         )
         add(
+            Command("husk", "Switch the ear between husked and in husk", self._switch_husk, ("H",)),
+            Command("husks", "Give the new ears' husk to all that have none", self._fill_husks),
             Command("tie", "Tie captures to plots…", self._tie, ("T",), "link-variant"),
             Command(
                 "remove_captures", "Remove this folder's captures from the project", self._remove
@@ -152,7 +178,11 @@ class EarsWorkspace(Workspace):
         columns = with_truth(_COLUMNS, known)
         self.table.fill(columns, list(ears), lambda key: results.ear_row(ears[key]))
         self.table.select(self.marker.selected)
-        words = [f"{len(ears)} accepted" if ears else "Results"]
+        self.husk.offer(HUSKS, results.settings.husk)
+        if self.tables.currentWidget() is self.by_plot:
+            rows = summarise_ears(map(results.ear_row, ears.values()))
+            self.by_plot.fill(_SUMMARY, range(len(rows)), rows.__getitem__)
+        words = [f"{len(ears)} accepted"]
         if waiting := len(results.project.waiting):
             words.append(f"{waiting} waiting for SAM")
         self.count.setText(", ".join(words) + " (simulated captures)" * bool(known))
@@ -181,6 +211,17 @@ class EarsWorkspace(Workspace):
     def _delete(self) -> None:
         if self.marker.selected:
             self._session.do(edits.delete_ear(self._session.project, self.marker.selected))
+
+    def _switch_husk(self) -> None:
+        project = self._session.project
+        if ear := project.ears.get(self.marker.selected):
+            husk = "in_husk" if ear.husk == "husked" else "husked"
+            self._session.do(edits.set_husk(project, [self.marker.selected], husk))
+
+    def _fill_husks(self) -> None:
+        project = self._session.project
+        keys = [key for key, ear in project.ears.items() if not ear.husk]
+        self._session.do(edits.set_husk(project, keys, project.settings.husk))
 
     def _remove(self) -> None:
         project = self._session.project

@@ -1,26 +1,30 @@
-"""The picture under the plots, with its legend and scale bar."""
+"""The picture under the plots."""
 
 import math
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPixmap
 
 from cropviewer.core.plots import MapTile
+from cropviewer.core.shift import Shift
 from cropviewer.gui.canvas import Canvas, pixmap
-from cropviewer.gui.theme import BACKDROP, ON_BACKDROP, tinted
+from cropviewer.gui.field.legend import Scale
 
 _VIRIDIS_BGR = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_VIRIDIS)
-_RAMP = np.asarray(_VIRIDIS_BGR, np.uint8).reshape(256, 3)[:, ::-1]
+VIRIDIS = np.asarray(_VIRIDIS_BGR, np.uint8).reshape(256, 3)[:, ::-1]
+_GREY = np.linspace((40, 40, 40), (190, 190, 190), 256).astype(np.uint8)
+
+HEIGHT, COLOR, GREY = "height", "color", "grey"
 
 
 class Backdrop:
-    def __init__(self, overview: MapTile, in_color: bool) -> None:
+    def __init__(self, overview: MapTile, look: str) -> None:
         sample = overview.heights_m[::3, ::3]
         sample = np.append(sample[np.isfinite(sample)], 0)
         self._top_m = max(math.ceil(float(np.quantile(sample, 0.995)) * 10) / 10, 0.1)
-        self._in_color = in_color and overview.colors is not None
+        self._look = HEIGHT if look == COLOR and overview.colors is None else look
         self._tiles = [(overview, self._picture(overview))]
 
     @property
@@ -28,48 +32,30 @@ class Backdrop:
         overview, picture = self._tiles[0]
         return overview.bounds.width_m / picture.width()
 
+    @property
+    def scale(self) -> Scale | None:
+        return Scale("Height", "0", f"{self._top_m:g} m", VIRIDIS) if self._look == HEIGHT else None
+
     def sharpen(self, detail: MapTile) -> None:
         self._tiles[1:] = [(detail, self._picture(detail))]
 
-    def draw(self, painter: QPainter, canvas: Canvas) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    def draw(self, painter: QPainter, canvas: Canvas, shift: Shift) -> None:
         for tile, picture in self._tiles:
             bounds = tile.bounds
-            area = canvas.rectangle((bounds.west, bounds.south), (bounds.east, bounds.north))
+            x, y = shift.of_points(np.array([bounds.west, bounds.north]))
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.translate(canvas.point((x, y)))
+            painter.rotate(-shift.turn_deg)
+            area = QRectF(0, 0, bounds.width_m * canvas.scale, bounds.height_m * canvas.scale)
             painter.drawPixmap(area, picture, picture.rect())
-
-    def draw_legends(self, painter: QPainter, canvas: Canvas) -> None:
-        plate = QRectF(0, canvas.height() - 26, canvas.width(), 26)
-        painter.fillRect(plate, tinted(BACKDROP, 215))
-        painter.setPen(QPen(QColor(ON_BACKDROP), 2))
-        middle = plate.center().y()
-
-        def write(text: str, x: float) -> float:
-            painter.drawText(plate.adjusted(x, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
-            return x + painter.fontMetrics().horizontalAdvance(text) + 6
-
-        decade = 10 ** math.floor(math.log10(90 / canvas.scale))
-        bar_m = max(step * decade for step in (1, 2, 5) if step * decade * canvas.scale <= 90.001)
-        x = write("↑ N ", 8)
-        painter.drawLine(QPointF(x, middle), QPointF(x + bar_m * canvas.scale, middle))
-        x = write(f"{bar_m:g} m", x + bar_m * canvas.scale + 6) + 12
-        if not self._in_color:
-            x = write("Height 0", x)
-            painter.drawPixmap(
-                QRectF(x, middle - 5, 70, 10), pixmap(_RAMP[None]), QRectF(0, 0, 256, 1)
-            )
-            write(f"{self._top_m:g} m", x + 76)
-        if canvas.pointer:
-            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(
-                plate.adjusted(0, 0, -8, 0), right, "{:.2f}, {:.2f}".format(*canvas.pointer)
-            )
+            painter.restore()
 
     def _picture(self, tile: MapTile) -> QPixmap:
         colors = tile.colors
-        if colors is None or not self._in_color:
-            levels = (
-                np.nan_to_num(tile.heights_m * (255 / self._top_m)).clip(0, 255).astype(np.uint8)
+        if colors is None or self._look != COLOR:
+            levels = np.nan_to_num(tile.heights_m * (255 / self._top_m)).clip(0, 255)
+            colors = (_GREY if self._look == GREY else VIRIDIS).take(
+                levels.astype(np.uint8), axis=0
             )
-            colors = _RAMP.take(levels, axis=0)
         return pixmap(np.dstack([colors, np.isfinite(tile.heights_m) * np.uint8(255)]))

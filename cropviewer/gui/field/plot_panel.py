@@ -1,18 +1,21 @@
-"""The selected plot: its ID, and its points in 3D."""
+"""The selected plot: its ID, its points in 3D, and the charts."""
 
 import numpy as np
 from PySide6.QtWidgets import QLabel, QLineEdit, QVBoxLayout, QWidget
 
 from cropviewer.core.geometry import unit
 from cropviewer.core.plots import PlotScene
+from cropviewer.gui.field.charts.comparison import Comparison
+from cropviewer.gui.field.charts.growth import Growth
+from cropviewer.gui.field.charts.sections import Sections
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import notes
-from cropviewer.gui.theme import ON_BACKDROP
-from cropviewer.gui.widgets import label, row, text_panel
+from cropviewer.gui.theme import CANOPY, ON_BACKDROP, SOIL
+from cropviewer.gui.widgets import column, label, row, tabs, text_panel
+from cropviewer.project import field_edits
 
-_SOIL, _CANOPY = "#a08066", "#35b779"
 _TOWARD, _UP = unit(np.array([0.55, 1.0, -0.55])), np.array([0.0, 0.0, 1.0])
 
 
@@ -27,24 +30,31 @@ class PlotPanel(QWidget):
         self.name.returnPressed.connect(then.setFocus)
         self.scene = Scene(panes=1)
         layer, flat = self.scene.layer, {"point_size": 2, "lighting": False}
-        self._soil = layer(dots(BOX_EDGES), 0, color=_SOIL, **flat)
+        self._soil = layer(dots(BOX_EDGES), 0, color=SOIL, **flat)
         sample = dots(BOX_EDGES)
         sample["shade"] = np.zeros(len(BOX_EDGES))
         self._canopy = layer(
             sample, 0, scalars="shade", clim=(-0.9, 1), show_scalar_bar=False, **flat
         )
         self._box = layer(lines(BOX_EDGES), 0, color=ON_BACKDROP, lighting=False)
-        self.sizes, self.details = label(bold=True, wrap=True), text_panel(4)
-        key = QLabel(
-            f"<font color='{_CANOPY}'>●</font> canopy <font color='{_SOIL}'>●</font> ground"
+        self.sizes, self.details = label(bold=True), text_panel(3)
+        key = QLabel(f"<font color='{CANOPY}'>●</font> canopy <font color='{SOIL}'>●</font> soil")
+        self.sections = Sections(session, surveyor)
+        self.growth, self.comparison = Growth(session, surveyor), Comparison(session, surveyor)
+        solid = column(self.scene, row(self.sizes, None, key), self.details, grow=self.scene)
+        self.views = tabs(
+            {
+                "3D": solid,
+                "Section": self.sections,
+                "Growth": self.growth,
+                "Compare": self.comparison,
+            }
         )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(row(label("Plot"), self.name, key))
-        layout.addWidget(self.scene, 1)
-        layout.addWidget(self.sizes)
-        layout.addWidget(self.details)
+        layout.addWidget(row(label("Plot"), self.name))
+        layout.addWidget(self.views, 1)
         surveyor.changed.connect(self._follow)
 
     def start_renaming(self) -> None:
@@ -54,23 +64,28 @@ class PlotPanel(QWidget):
     def _rename(self) -> None:
         if self.name.isModified():
             self.name.setModified(False)
-            self._surveyor.rename(self.name.text().strip())
+            session, old, new = self._session, self._surveyor.selected, self.name.text().strip()
+            with session.guarded():
+                if old and session.do(
+                    field_edits.rename_plots(session.project, {old: new}, f"rename plot {old}")
+                ):
+                    self._surveyor.select([new])
             self._follow()
 
     def _follow(self) -> None:
         surveyor, results = self._surveyor, self._session.results
-        plot, survey = surveyor.plot, results.project.surveys.get(surveyor.survey)
+        plot, survey = surveyor.plot, surveyor.record
+        bare = survey is results.field.bare_soil
         self.name.setEnabled(plot is not None)
         if not self.name.isModified():
             self.name.setText(surveyor.selected)
-        traits = results.plot_row(survey, plot) if plot and survey else {}
+        traits = results.plot_row(survey, plot) if plot and survey and not bare else {}
         height = traits.get("height_m")
         self.sizes.setText(f"{height:.2f} m high, {traits['cover']:.0%} cover" if height else "")
         if plot is None:
             self.details.setPlainText("Draw or select a plot to see its points.")
         else:
-            bare = surveyor.survey == results.settings.bare_soil
-            words = "This survey is the bare soil." if bare else notes(traits)
+            words = "This survey is the bare soil." if survey and bare else notes(traits)
             size = f"{plot.length_m:.2f} × {plot.width_m:.2f} m"
             self.details.setPlainText(
                 f"{size}{'; the box shows the height' * bool(height)}\n{words}"

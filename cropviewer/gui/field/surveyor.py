@@ -1,21 +1,24 @@
-"""What the user is doing in the Field workspace: which survey, and which plot."""
+"""What the user is looking at in the Field workspace: which survey, plots and trait."""
 
+from collections.abc import Iterable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from cropviewer.core.plots import Bounds, MapTile, Plot, PlotScene, Point, SurveySummary
+from cropviewer.core.arrays import Floats
+from cropviewer.core.plots import Bounds, MapTile, Plot, PlotScene, SurveySummary
+from cropviewer.core.shift import Shift
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
-from cropviewer.plots.naming import next_plot_id
-from cropviewer.project import edits
+from cropviewer.project.records import SurveyRecord
 from cropviewer.workflows.plot_tasks import SurveyFiles, map_detail, open_survey, task_scene
 
 
 class Surveyor(QObject):
     survey_changed = Signal()
     detail_drawn = Signal(object)  # a MapTile
-    changed = Signal()  # the selection or the scene
+    changed = Signal()  # the project, the selection, the trait or the scene
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -23,8 +26,10 @@ class Surveyor(QObject):
         self.survey = ""
         self.summary: SurveySummary | None = None
         self.overview: MapTile | None = None
+        self.shift = Shift()  # from the survey's coordinates to the layout's
         self.problem = ""
-        self.selected = ""  # a plot's ID
+        self.selection: list[str] = []  # plot IDs; the last is the one that is shown
+        self.trait = "height_m"
         self.scene: PlotScene | None = None
         self._files: SurveyFiles | None = None
         self._scene_key = ""
@@ -32,8 +37,25 @@ class Surveyor(QObject):
         session.leaving.connect(self._leave)
 
     @property
+    def record(self) -> SurveyRecord | None:
+        return self._session.project.surveys.get(self.survey)
+
+    @property
+    def selected(self) -> str:
+        return self.selection[-1] if self.selection else ""
+
+    @property
     def plot(self) -> Plot | None:
         return self._session.project.plots.get(self.selected)
+
+    @property
+    def plots(self) -> list[Plot]:
+        plots = self._session.project.plots
+        return [plots[plot_id] for plot_id in self.selection if plot_id in plots]
+
+    @property
+    def plots_or_all(self) -> list[Plot]:
+        return self.plots or list(self._session.project.plots.values())
 
     def show(self, survey: str) -> None:
         self.survey = survey
@@ -44,58 +66,32 @@ class Surveyor(QObject):
             self._files = None
             self._follow_project()
 
-    def select(self, plot_id: str) -> None:
-        self.selected = plot_id
+    def select(self, plot_ids: Iterable[str]) -> None:
+        self.selection = list(dict.fromkeys(plot_ids))
         self._follow_project()
 
-    def ask_detail(self, bounds: Bounds, pixels: int) -> None:
+    def choose_trait(self, trait: str) -> None:
+        self.trait = trait
+        self.changed.emit()
+
+    def ask_detail(self, corners: Floats, pixels: int) -> None:
         if self._files and self.summary:
+            bounds = Bounds.around(np.asarray(self.shift.inverse().of_points(corners)))
             work = partial(map_detail, self._files, bounds, pixels)
             self._session.background.run(
-                "field", work, self.detail_drawn.emit, slot="detail", rank=1
+                "photos", work, self.detail_drawn.emit, slot="detail", rank=1
             )
 
-    def draw_plot(self, start: Point, end: Point) -> None:
-        session, plots = self._session, self._session.project.plots
-        plot_id = next_plot_id(self.selected or next(reversed(list(plots)), ""), plots)
-        with session.guarded():
-            plot = Plot(plot_id, start, end, session.results.settings.plot_width_m)
-            if session.do(edits.put_plots(session.project, [plot], f"draw plot {plot_id}")):
-                self.select(plot_id)
-
-    def reshape(self, plot: Plot) -> None:
-        """A new width is also the width of the plots drawn from now on."""
-        project = self._session.project
-        resized = plot.width_m != project.plots[plot.id].width_m
-        also = [project.options.put("plot_width_m", plot.width_m)] if resized else []
-        label = f"{'resize' if resized else 'move'} plot {plot.id}"
-        self._session.do(edits.put_plots(project, [plot], label), also)
-
-    def rename(self, plot_id: str) -> None:
-        session = self._session
-        with session.guarded():
-            if self.plot and session.do(edits.rename_plot(session.project, self.selected, plot_id)):
-                self.select(plot_id)
-
-    def delete(self) -> None:
-        if self.plot:
-            self._session.do(edits.delete_plot(self._session.project, self.selected))
-
     def _follow_project(self) -> None:
-        results, background = self._session.results, self._session.background
-        surveys = results.project.surveys
-        if self.survey not in surveys:
-            self.survey = next((s.name for s in results.crop_surveys), next(iter(surveys), ""))
-        if self.plot is None:
-            self.selected = ""
-        files = results.survey_files(surveys[self.survey]) if self.survey else None
-        if files != self._files:
+        field, background = self._session.results.field, self._session.background
+        if self.record is None:
+            self.survey = next((s.name for s in reversed(field.crops or field.surveys)), "")
+        self.selection = [plot.id for plot in self.plots]
+        record, plot = self.record, self.plot
+        self.shift = field.placed(record).shift if record else Shift()
+        if (files := field.files.get(self.survey)) != self._files:
             self._open(files)
-        task = (
-            results.plot_task(surveys[self.survey], self.plot)
-            if self.summary and self.plot
-            else None
-        )
+        task = field.visit(record).task(plot) if record and plot and self.summary else None
         if (key := task.key if task else "") != self._scene_key:
             self._scene_key, self.scene = key, None
             background.drop("plot")
@@ -124,10 +120,10 @@ class Surveyor(QObject):
         self.problem = f"{failure.message} Press F5 to try again."
         self.survey_changed.emit()
 
-    def _drawn(self, scene: PlotScene) -> None:
+    def _drawn(self, scene: PlotScene | None) -> None:
         self.scene = scene
         self.changed.emit()
 
     def _leave(self) -> None:
-        self.survey = self.selected = ""
+        self.survey, self.selection, self.trait = "", [], "height_m"
         self._open(None)

@@ -1,22 +1,25 @@
-"""The list of surveys, and how their heights are taken."""
+"""The list of surveys, how each lies, and how their heights are taken."""
 
-import datetime
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFormLayout,
-    QLineEdit,
-    QVBoxLayout,
-    QWidget,
-)
-
+from cropviewer.formats.dates import parse_date
 from cropviewer.gui.actions import Actions
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import label, metres_box, row, show_value, tool_button
-from cropviewer.project import edits
+from cropviewer.gui.widgets import (
+    Choice,
+    button,
+    label,
+    metres_box,
+    row,
+    show_value,
+    text_panel,
+    tool_button,
+)
+from cropviewer.project import edits, field_edits
+from cropviewer.project.records import SurveyRecord
+from cropviewer.workflows.aligning import describe_shift
 from cropviewer.workflows.rows import Row
 
 _COLUMNS = Column("survey", "Survey"), Column("date", "Date", 84)
@@ -31,82 +34,97 @@ class SurveysPanel(QWidget):
         self._session, self._surveyor = session, surveyor
         self.table = RowsTable("No surveys yet.", stretch=0)
         self.table.chosen.connect(surveyor.show)
-        self.facts = label(wrap=True)
+        self.facts = text_panel(5)
         self.date = QLineEdit(placeholderText="YYYY-MM-DD")
-        self.date.editingFinished.connect(self._dated)
+        self.date.editingFinished.connect(self._typed_date)
         self.date.returnPressed.connect(then.setFocus)
-        self.ground = QComboBox(minimumContentsLength=8)
-        self.ground.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self.ground.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.ground.setToolTip("If you have a survey of the bare soil, open it and choose it here.")
-        self.ground.activated.connect(self._choose_ground)
-        self.cut = metres_box(0, 10, self._set_cut, then)
+        self.flown = button("", lambda: self._set_date(self.flown.text().split()[1]))
+        self.flown.setToolTip("The day of the flight, by the points' GPS time.")
+        self.ground = Choice(self._choose_ground, letters=8)
+        self.ground.setToolTip("Open a survey of the bare soil or a terrain raster to choose it.")
+        self.cut = metres_box(0, 10, lambda m: self._set("the ground cut", ground_cut_m=m), then)
         self.cut.setToolTip("Points above this height count as canopy.")
+        self.voxel = metres_box(0.01, 1, lambda m: self._set("the voxel size", voxel_m=m), then)
+        self.voxel.setSingleStep(0.01)
         form = QFormLayout()
-        for name, box in (("Date", self.date), ("Ground", self.ground), ("Canopy from", self.cut)):
-            form.addRow(name, box)
+        form.setVerticalSpacing(3)
+        form.addRow("Date", self.date)
+        form.addRow(self.flown)
+        form.addRow("Ground", self.ground)
+        form.addRow("Canopy from", self.cut)
+        form.addRow("3DVI cubes", self.voxel)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         layout.addWidget(row(label("Surveys", bold=True), None, tool_button(actions["surveys"])))
         layout.addWidget(self.table, 1)
         layout.addWidget(self.facts)
+        layout.addWidget(row(tool_button(actions["units"]), tool_button(actions["match"]), None))
         layout.addLayout(form)
         surveyor.changed.connect(self._fill)
         surveyor.survey_changed.connect(self._fill)
 
     def _fill(self) -> None:
-        surveys, settings = self._session.project.surveys, self._session.results.settings
-        self.table.fill(_COLUMNS, list(surveys), self._row)
+        field, survey, summary = (
+            self._session.results.field,
+            self._surveyor.record,
+            self._surveyor.summary,
+        )
+        names, settings = [one.name for one in field.surveys], field.settings
+        self.table.fill(_COLUMNS, names, self._row)
         self.table.select(self._surveyor.survey)
-        choices = ["Soil around plots", *surveys]
-        if choices != [self.ground.itemText(index) for index in range(self.ground.count())]:
-            self.ground.clear()
-            self.ground.addItems(choices)
-        bare = settings.bare_soil
-        self.ground.setCurrentIndex(list(surveys).index(bare) + 1 if bare in surveys else 0)
+        self.ground.offer({"": "Soil around plots"} | {n: n for n in names}, settings.bare_soil)
         show_value(self.cut, settings.ground_cut_m)
-        survey, summary = surveys.get(self._surveyor.survey), self._surveyor.summary
+        show_value(self.voxel, settings.voxel_m)
         self.date.setEnabled(survey is not None)
         if not self.date.isModified():
             self.date.setText(survey.date.isoformat() if survey and survey.date else "")
-        self.facts.setText(
-            f"{summary.points:,} points, "
-            f"{summary.bounds.width_m:.0f} × {summary.bounds.height_m:.0f} m\n"
-            f"{summary.crs or 'No coordinate system: taken as metres'}"
-            if summary
-            else ""
-        )
+        flown = summary.header.flown if survey and summary and not survey.date else None
+        self.flown.setText(f"Use {flown}")
+        self.flown.setVisible(flown is not None)
+        if (facts := self._facts(survey) if survey else "") != self.facts.toPlainText():
+            self.facts.setPlainText(facts)
+
+    def _facts(self, survey: SurveyRecord) -> str:
+        if (summary := self._surveyor.summary) is None:
+            return ""
+        bounds, header = summary.bounds, summary.header
+        size = f"{summary.points:,} points, {bounds.width_m:.0f} × {bounds.height_m:.0f} m"
+        return "\n".join(filter(None, [size, header.frame.name, self._lie(survey), *header.notes]))
+
+    def _lie(self, survey: SurveyRecord) -> str:
+        field = self._session.results.field
+        alignment, how = field.alignment(survey), " by hand" * (survey.shift is not None)
+        if alignment and alignment.shift:
+            return f"Moved{how} {describe_shift(alignment.shift)}."
+        if alignment is None or len(field.surveys) == 1:
+            return ""
+        if alignment.shift is None and survey is not field.bare_soil:
+            return "It matches no other survey. Check it, or press Align."
+        return "Not moved."
 
     def _row(self, name: str) -> Row:
         date = self._session.project.surveys[name].date
         bare = name == self._session.results.settings.bare_soil
         return {"survey": name, "date": "bare soil" if bare else date.isoformat() if date else None}
 
-    def _dated(self) -> None:
-        session, text = self._session, self.date.text().strip()
-        if not self.date.isModified():
-            return
-        self.date.setModified(False)
-        try:
-            date = datetime.date.fromisoformat(text) if text else None
-        except ValueError:
-            session.problem.emit(f"'{text}' is not a date. Write it year first, as in 2026-07-14.")
-        else:
-            session.do(edits.date_survey(session.project, self._surveyor.survey, date))
+    def _typed_date(self) -> None:
+        if self.date.isModified():
+            self.date.setModified(False)
+            self._set_date(self.date.text().strip())
+
+    def _set_date(self, text: str) -> None:
+        session, name = self._session, self._surveyor.survey
+        with session.guarded():
+            date = parse_date(text) if text else None
+            session.do(field_edits.change_survey(session.project, name, f"date {name}", date=date))
         self._fill()
 
-    def _choose_ground(self, index: int) -> None:
-        session = self._session
-        name = ["", *session.project.surveys][index]
-        session.do(edits.change_settings(session.project, "choose the ground", bare_soil=name))
-        if name == self._surveyor.survey and session.results.crop_surveys:
-            self._surveyor.show(session.results.crop_surveys[0].name)
+    def _choose_ground(self) -> None:
+        name = self.ground.chosen
+        self._set("the ground", bare_soil=name)
+        if name == self._surveyor.survey and (crops := self._session.results.field.crops):
+            self._surveyor.show(crops[-1].name)
 
-    def _set_cut(self, cut_m: float) -> None:
-        session = self._session
-        session.do(
-            edits.change_settings(session.project, "change the ground cut", ground_cut_m=cut_m)
-        )
+    def _set(self, what: str, **values: str | float) -> None:
+        self._session.do(edits.change_settings(self._session.project, f"change {what}", **values))

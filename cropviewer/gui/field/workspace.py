@@ -1,35 +1,33 @@
 """Assembles the Field workspace."""
 
-from dataclasses import replace
-from functools import partial
-
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from cropviewer.core.plots import LONGEST_SIDE_M, SHORTEST_SIDE_M
 from cropviewer.gui.actions import Actions, Command
+from cropviewer.gui.field.backdrop import COLOR, GREY, HEIGHT
+from cropviewer.gui.field.columns import table_columns, traits
+from cropviewer.gui.field.commands import field_commands
 from cropviewer.gui.field.map_view import MapView
 from cropviewer.gui.field.plot_panel import PlotPanel
+from cropviewer.gui.field.reviews import Books, Outliers
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.surveys import SurveysPanel
+from cropviewer.gui.field.toolbox import Toolbox
+from cropviewer.gui.field.tools.tool import Desk
 from cropviewer.gui.session import Session
-from cropviewer.gui.table import Column, RowsTable, with_truth
-from cropviewer.gui.widgets import column, label, metres_box, row, show_value, tool_button
-from cropviewer.gui.workspace import Workspace
-from cropviewer.project import edits
-
-_COLUMNS = (
-    Column("plot_id", "Plot", 80),
-    Column("points", "Points", 80, ",d"),
-    Column("area_m2", "Area (m²)", number=".2f"),
-    Column("height_m", "Height (m)", number=".3f"),
-    Column("true_height_m", "True height", number=".3f"),
-    Column("height_mean_m", "Mean (m)", number=".3f"),
-    Column("height_top_m", "Top (m)", number=".3f"),
-    Column("cover", "Cover", number=".0%"),
-    Column("volume_m3", "Volume (m³)", number=".2f"),
-    Column("flags", "Notes"),
+from cropviewer.gui.table import RowsTable
+from cropviewer.gui.widgets import (
+    Choice,
+    column,
+    label,
+    metres_box,
+    row,
+    show_value,
+    tabs,
+    tool_button,
 )
+from cropviewer.gui.workspace import Workspace
+from cropviewer.plots.layouts import Adjustment
 
 
 class FieldWorkspace(Workspace):
@@ -39,93 +37,100 @@ class FieldWorkspace(Workspace):
         self.surveyor = surveyor = Surveyor(session)
         self.map = MapView(session, surveyor)
         self.panel = PlotPanel(session, surveyor, then=self.map)
-        add = partial(actions.add, "Field")
-        add(
-            Command(
-                "rename", "Rename the plot", self.panel.start_renaming, ("F2",), "pencil", "Rename"
-            ),
-            Command(
-                "delete_plot",
-                "Delete the plot",
-                surveyor.delete,
-                ("Del", "Backspace"),
-                "delete",
-                "Delete",
-            ),
-            Command("abandon", "Stop drawing, or deselect", self._escape, ("Esc",)),
-            Command("fit_map", "Whole survey", self.map.fit, ("F",), "fit-to-screen"),
+        self.tools = Toolbox(Desk(session, surveyor, self.map), self.panel)
+        for commands in field_commands(self.tools):
+            actions.add("Field", *commands)
+        actions.add(
+            "Field", Command("rename", "Rename the plot", self.panel.start_renaming, ("F2",))
         )
-        add(Command("remove_survey", "Remove this survey from the project", self._remove))
         self.surveys = SurveysPanel(session, surveyor, actions, then=self.map)
-        self.table = RowsTable(
-            "Plots appear here. Click a plot's two ends on the map, or import a layout."
-        )
-        self.table.chosen.connect(self._choose)
-        self.count = label(bold=True)
-        self.plot_width = metres_box(
-            SHORTEST_SIDE_M, LONGEST_SIDE_M, self._set_width, then=self.map
-        )
-        self.plot_width.setToolTip("The width of the selected plot, and of those drawn next.")
-        self.coloring = QComboBox()
-        self.coloring.addItems(["Height", "Colour"])
-        self.coloring.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.coloring.activated.connect(lambda index: self.map.show_color(index == 1))
-
-        tools = (tool_button(actions[name]) for name in ("layout", "fit_map"))
-        above = row(label("Plot width"), self.plot_width, *tools, None, self.coloring)
-        others = (tool_button(actions[name]) for name in ("rename", "delete_plot", "export"))
-        below = column(row(self.count, None, *others), self.table)
-        self.arrange(self.surveys, column(above, self.map, grow=self.map), self.panel, below)
+        self.coloring = Choice(self._choose_coloring, letters=16)
+        self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
+        names = "find", "grid", "line", "adjust", "snap", "exclude"
+        buttons = [
+            *(tool_button(actions[n]) for n in names),
+            tool_button(actions["fit_map"], False),
+        ]
+        middle = column(row(*buttons, None, self.coloring), self.map, grow=self.map)
+        self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)
         surveyor.changed.connect(self._fill)
-        self.map.drawing_changed.connect(self.hinted)
+        self.map.used.connect(self.hinted)
+        self.tools.switched.connect(self.hinted)
 
     def hint(self) -> str:
         if self.surveyor.summary is None:
             return "" if self.surveyor.survey else "Open a survey to begin."
-        if self.map.first_end:
-            return "Click the plot's other end. Esc gives it up."
-        if self.surveyor.plot:
-            return "Drag the plot or its handles, or click the next plot's first end."
-        return "Click a plot's two ends to draw it. Click a plot to select it. The wheel zooms."
+        return self.tools.tool.hint()
 
     def undo_unsaved(self) -> bool:
-        return self.map.abandon()
+        had = self.tools.tool.take_back()
+        self.hinted.emit()
+        return had
+
+    def show_books(self) -> None:
+        self.tables.setCurrentWidget(self.books)
+
+    def _make_tables(self, actions: Actions) -> QWidget:
+        self.table = RowsTable(
+            "Plots appear here. Press Find plots, lay out a grid, click a plot's two ends, "
+            "or drop a layout.",
+            many=True,
+        )
+        self.table.chosen_many.connect(self._choose)
+        self.outliers = Outliers(self._session, self.surveyor, self.map)
+        self.books = Books(self._session, self.surveyor)
+        self.tables: QTabWidget = tabs(
+            {"Plots": self.table, "Outliers": self.outliers, "Field book": self.books}
+        )
+        self.count = label()
+        self.plot_width = metres_box(SHORTEST_SIDE_M, LONGEST_SIDE_M, self._set_width, self.map)
+        self.plot_width.setToolTip("The width of the selected plots, and of those drawn next.")
+        buttons = (tool_button(actions[name]) for name in ("delete_plot", "export"))
+        self.tables.setCornerWidget(
+            row(self.count, label("   Plot width"), self.plot_width, *buttons)
+        )
+        return self.tables
 
     def _fill(self) -> None:
         results, surveyor = self._session.results, self.surveyor
-        plots, survey = results.project.plots, results.project.surveys.get(surveyor.survey)
-        known = results.truth_columns(of_ears=False)
-        columns = with_truth(_COLUMNS, known)
-        if survey and survey in results.crop_surveys:
+        plots, survey, columns = results.project.plots, surveyor.record, table_columns(results)
+        if survey and survey is not results.field.bare_soil:
             self.table.fill(columns, list(plots), lambda key: results.plot_row(survey, plots[key]))
-            where = f" in {survey.name}" + " (simulated)" * bool(known)
+            where = f" in {survey.name}" + " (simulated)" * bool(results.truth_columns(False))
         else:
             self.table.fill(columns, list(plots), lambda key: {"plot_id": key, "flags": ""})
             where = "; select a survey of the crop to see their traits"
-        self.table.select(surveyor.selected)
-        self.count.setText(
-            f"{len(plots)} plot{'s' * (len(plots) > 1)}{where}" if plots else "Results"
-        )
+        self.table.select_many(surveyor.selection)
+        some = f"{len(surveyor.selection)} of " * (len(surveyor.selection) > 1)
+        self.count.setText(f"{some}{len(plots)} plot{'s' * (len(plots) > 1)}{where}" * bool(plots))
         plot = surveyor.plot
         show_value(self.plot_width, plot.width_m if plot else results.settings.plot_width_m)
-        self.coloring.setVisible(bool(surveyor.summary and surveyor.summary.has_color))
+        self._offer_colorings()
         self.hinted.emit()
 
-    def _choose(self, plot_id: str) -> None:
-        self.surveyor.select(plot_id)
-        self.map.reveal(self._session.project.plots[plot_id])
+    def _offer_colorings(self) -> None:
+        surveyor, looks = self.surveyor, {HEIGHT: "Survey: height"}
+        if self.map.look == COLOR or surveyor.summary and surveyor.summary.has_color:
+            looks[COLOR] = "Survey: colour"
+        heat = {
+            f"{GREY} {n}": f"Plots: {t.title}" for n, t in traits(self._session.results).items()
+        }
+        look = f"{GREY} {surveyor.trait}" if self.map.look == GREY else self.map.look
+        self.coloring.offer(looks | heat, look)
 
-    def _escape(self) -> None:
-        if not self.map.abandon():
-            self.surveyor.select("")
+    def _choose_coloring(self) -> None:
+        look, _, trait = self.coloring.chosen.partition(" ")
+        self.map.set_look(look)
+        self.surveyor.choose_trait(trait or self.surveyor.trait)
+
+    def _choose(self, plot_ids: list[str]) -> None:
+        self.surveyor.select(plot_ids)
+        if plot := self.surveyor.plot:
+            self.map.reveal(plot)
 
     def _set_width(self, width_m: float) -> None:
-        if plot := self.surveyor.plot:
-            self.surveyor.reshape(replace(plot, width_m=width_m))
+        if self.surveyor.plot:
+            self.tools.editing.adjust(Adjustment(width_m=width_m), "resize")
         else:
             self._session.store([self._session.project.options.put("plot_width_m", width_m)])
-
-    def _remove(self) -> None:
-        if self.surveyor.survey:
-            self._session.do(edits.remove_survey(self._session.project, self.surveyor.survey))

@@ -1,0 +1,47 @@
+"""A chart in the colours of the map and the 3D views."""
+
+from html import escape
+from typing import Any
+
+import pyqtgraph
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from cropviewer.gui.theme import BACKDROP, ON_BACKDROP
+
+
+class Chart(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        view = pyqtgraph.PlotWidget(background=BACKDROP, enableMenu=False)
+        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        view.setAntialiasing(True)
+        self.axes: Any = view.getPlotItem()
+        for side in ("left", "bottom"):
+            axis = self.axes.getAxis(side)
+            axis.setTextPen(ON_BACKDROP)
+            axis.enableAutoSIPrefix(False)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(view)
+
+    def begin(self, x_title: str, y_title: str) -> None:
+        self.axes.clear()
+        self.axes.enableAutoRange()
+        for side, title in (("bottom", x_title), ("left", y_title)):
+            self.axes.setLabel(side, escape(title), color=ON_BACKDROP)
+            self.axes.showLabel(side, bool(title))
+
+    def line(self, x: Any, y: Any, color: Any, width: float = 1, name: str = "") -> None:
+        """NaN breaks it."""
+        pen = pyqtgraph.mkPen(color, width=width)
+        self.axes.addItem(
+            pyqtgraph.PlotCurveItem(
+                x, y, pen=pen, connect="finite", antialias=True, name=escape(name) or None
+            )
+        )
+
+    def dots(self, x: Any, y: Any, color: Any, size: float, **options: Any) -> Any:
+        item = pyqtgraph.ScatterPlotItem(x, y, pen=None, brush=color, size=size, **options)
+        self.axes.addItem(item)
+        return item

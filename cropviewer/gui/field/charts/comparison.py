@@ -1,0 +1,63 @@
+"""A trait against the user's own readings in the field."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox
+
+from cropviewer.gui.chart import Chart
+from cropviewer.gui.field.columns import traits
+from cropviewer.gui.field.pane import Pane
+from cropviewer.gui.field.surveyor import Surveyor
+from cropviewer.gui.field.trait_box import TraitBox
+from cropviewer.gui.session import Session
+from cropviewer.gui.theme import INFERRED, MEASURED, SELECTED
+from cropviewer.gui.widgets import Choice, label, row
+from cropviewer.plots.season import agreement
+
+
+class Comparison(Pane):
+    def __init__(self, session: Session, surveyor: Surveyor) -> None:
+        super().__init__(session, surveyor)
+        self.reading, self.chart, self.note = Choice(self.fill), Chart(), label(wrap=True)
+        self.pooled = QCheckBox("All dates together, which flatters the fit")
+        self.pooled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.pooled.toggled.connect(self.fill)
+        choices = row(TraitBox(session, surveyor), label("against"), self.reading)
+        self.arrange(choices, self.chart, self.pooled, self.note, grow=self.chart)
+
+    def fill(self) -> None:
+        results, surveyor = self.session.results, self.surveyor
+        self.reading.offer({name: name for name in results.field.joined.numeric})
+        self.pooled.setVisible(len(results.field.crops) > 1)
+        reading, trait = self.reading.chosen, traits(results).get(surveyor.trait)
+        self.chart.begin(reading, trait.title if trait else "")
+        if not reading:
+            self.note.setText("Drop a field book with your own readings, such as ruler heights.")
+            return
+        theirs, ours = results.season(reading), results.season(surveyor.trait)
+        dates = [self.pooled.isChecked() or name == surveyor.survey for name in ours.surveys]
+        known = np.isfinite(theirs.values + ours.values) & np.array(dates, bool)
+        x, y, plots = (
+            theirs.values[known],
+            ours.values[known],
+            np.array(ours.plots)[known.nonzero()[0]],
+        )
+        self.chart.dots(x, y, MEASURED, 7, data=plots).sigClicked.connect(self._pick)
+        chosen = np.isin(plots, surveyor.selection)
+        self.chart.dots(x[chosen], y[chosen], SELECTED, 10)
+        if fit := agreement(x, y):
+            ends = np.array([x.min(), x.max()])
+            self.chart.line(ends, fit.slope * ends + fit.intercept, INFERRED, 1.5)
+            self.note.setText(
+                f"r = {fit.r:.2f}, R² = {fit.r**2:.2f}, n = {fit.count}; "
+                f"RMSE about the line {fit.rmse:.3g}. Click a dot to see its plot."
+            )
+        else:
+            self.note.setText(
+                "Too few plots have both. A reading must be within 7 days of the survey."
+            )
+
+    def _pick(self, _: object, dots: Any) -> None:
+        self.surveyor.select([str(dots[0].data())])

@@ -1,0 +1,38 @@
+"""The plot table's columns, and the traits that can be mapped and charted."""
+
+from cropviewer.gui.table import Column, with_truth
+from cropviewer.workflows.results import Results
+
+_TRAITS = (
+    Column("height_m", "Height (m)", number=".3f"),
+    Column("true_height_m", "True height", number=".3f"),
+    Column("height_mean_m", "Mean (m)", number=".3f"),
+    Column("height_top_m", "Top (m)", number=".3f"),
+    Column("cover", "Cover", number=".0%"),
+    Column("volume_m3", "Volume (m³)", number=".2f"),
+    Column("gap_share", "Gaps", number=".0%"),
+    Column("lodged_share", "Lodged", number=".0%"),
+    Column("index_3dvi", "3DVI", number=".2f"),
+    Column("index_3dpi", "3DPI", number=".2f"),
+    Column("points", "Points", 70, ",.0f"),
+)
+
+
+def measured_traits(results: Results) -> list[Column]:
+    return with_truth(_TRAITS, results.truth_columns(of_ears=False))
+
+
+def book_columns(results: Results) -> list[Column]:
+    joined = results.field.joined
+    return [Column(name, name, 80, ".6g" * (name in joined.numeric)) for name in joined.meanings]
+
+
+def traits(results: Results) -> dict[str, Column]:
+    columns = [*measured_traits(results), *book_columns(results)]
+    return {column.name: column for column in columns if column.number}
+
+
+def table_columns(results: Results) -> list[Column]:
+    first, area = Column("plot_id", "Plot", 80), Column("area_m2", "Area (m²)", number=".2f")
+    ours = [first, *measured_traits(results), area]
+    return [*ours, *book_columns(results), Column("flags", "Notes", 240)]

@@ -1,0 +1,118 @@
+"""Brings dropped layouts, field maps and field books into the project, one at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QWidget
+
+from cropviewer.core.books import FieldBook, match_book
+from cropviewer.core.errors import InputError
+from cropviewer.core.shift import Shift
+from cropviewer.formats.field_maps import read_field_map
+from cropviewer.formats.layouts import Layout
+from cropviewer.formats.table_kinds import table_kind
+from cropviewer.gui import dialogs
+from cropviewer.gui.session import Session
+from cropviewer.jobs.worker import Failed
+from cropviewer.project import edits, field_edits
+from cropviewer.project.edits import Edit
+from cropviewer.workflows.dropped_tables import Question, open_book, open_layout
+
+LAYOUT, FIELD_MAP, FIELD_BOOK = KINDS = "layout", "field map", "field book"  # in working order
+
+
+class TableImporter(QObject):
+    laid_out = Signal()
+    map_read = Signal(object, object)  # its path, and its lines of IDs
+    joined = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+        self._queue: list[tuple[str, Path]] = []
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._continue)
+        session.changed.connect(self._soon.start)
+        session.background.activities_changed.connect(self._soon.start)
+        session.leaving.connect(lambda: self._queue.clear())
+
+    def add(self, path: Path, kind: str = "") -> None:
+        self._queue.append((kind or table_kind(path), path))
+        self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
+        self._soon.start()
+
+    def _continue(self) -> None:
+        session = self._session
+        if not self._queue or any(map(session.background.is_running, ("scan", "table"))):
+            return
+        kind, path = self._queue[0]
+        if kind == LAYOUT and not session.project.surveys:  # only a survey tells its units
+            session.news.emit(f"{path.name} will be laid out as soon as you open a survey.")
+        elif kind != LAYOUT or not session.results.field.pending_alignments():
+            del self._queue[0]
+            with session.guarded():
+                self._read(kind, path, None)
+            self._soon.start()
+
+    def _read(self, kind: str, path: Path, id_column: str | None) -> None:
+        project, field = self._session.project, self._session.results.field
+        work: Callable[[], Any]
+        if kind == FIELD_MAP:
+            if not project.plots:
+                raise InputError(f"{path.name} looks like a field map. Lay out its plots first.")
+            self.map_read.emit(path, read_field_map(path))
+            return
+        if kind == LAYOUT:
+            free = (
+                [] if project.plots or project.exclusions else filter(field.is_aligned, field.crops)
+            )
+            work = partial(open_layout, path, id_column, field.site, list(map(field.placed, free)))
+        else:
+            work = partial(open_book, path, id_column, field.plot_ids)
+        done, label = partial(self._received, kind, path), f"Reading {path.name}"
+        self._session.background.run("batch", work, done, self._failed, slot="table", label=label)
+
+    def _received(
+        self, kind: str, path: Path, found: tuple[Layout, Shift] | FieldBook | Question
+    ) -> None:
+        if isinstance(found, Question):
+            if column := dialogs.choose_item(self._window, found.text, found.choices):
+                self._read(kind, path, column)
+        elif isinstance(found, FieldBook):
+            self._join(path, found)
+        else:
+            self._lay_out(path, *found)
+        self._soon.start()
+
+    def _failed(self, failure: Failed) -> None:
+        self._session.background.tell(failure)
+        self._soon.start()
+
+    def _lay_out(self, path: Path, layout: Layout, shift: Shift) -> None:
+        session, project = self._session, self._session.project
+        replaced = sum(plot.id in project.plots for plot in layout.plots)
+        changes = [*field_edits.put_plots(project, layout.plots, "").changes]
+        changes += field_edits.join_book(project, layout.book).changes if layout.book else ()
+        changes += field_edits.move_surveys(project, shift)
+        if session.do(
+            Edit(f"import {path.name}", tuple(changes)), [edits.note_import(project, path)]
+        ):
+            self.laid_out.emit()
+            also = f", replacing {replaced} with the same IDs" if replaced else ""
+            session.news.emit(f"Imported {len(layout.plots)} plots{also}.")
+            if layout.notes:
+                session.problem.emit(" ".join(layout.notes))
+
+    def _join(self, path: Path, book: FieldBook) -> None:
+        session, project = self._session, self._session.project
+        if session.do(field_edits.join_book(project, book), [edits.note_import(project, path)]):
+            self.joined.emit()
+            matched = len(match_book(book, session.results.field.plot_ids).matched)
+            session.news.emit(
+                f"Joined {path.name} by {book.id_column}: {matched} of {len(book.ids)} match."
+            )
+            if book.notes:
+                session.problem.emit(" ".join(book.notes))

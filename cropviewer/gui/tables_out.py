@@ -1,0 +1,49 @@
+"""The File menu's exports."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from cropviewer.gui import dialogs
+from cropviewer.gui.session import Session
+from cropviewer.workflows.export import CLOUDS_FOLDER, FILES, export_layout, export_project
+from cropviewer.workflows.rows import Report
+
+_LAYOUT_KINDS = {
+    "Plot endpoints": ".csv",
+    "GeoPackage": ".gpkg",
+    "GeoJSON": ".geojson",
+    "Shapefile": ".shp",
+}
+
+
+class Exporter:
+    def __init__(self, session: Session, window: QWidget) -> None:
+        self._session, self._window = session, window
+
+    def tables(self, clouds: bool = False) -> None:
+        session = self._session
+        out = dialogs.choose_folder(self._window, "Export to", session.project.folder)
+        if out is None:
+            return
+        names = [*FILES, CLOUDS_FOLDER] if clouds else FILES
+        present = ", ".join(name for name in names if (out / name).exists())
+        if present and not dialogs.agrees(self._window, f"Replace {present} in {out}?"):
+            return
+        work = partial(export_project, session.project.folder, out, clouds=clouds)
+        session.background.run(
+            None, work, partial(self._done, out), slot="export", label="Exporting"
+        )
+
+    def layout(self) -> None:
+        session = self._session
+        start = session.project.folder / "layout"
+        if out := dialogs.choose_new_file(self._window, "Export the layout", start, _LAYOUT_KINDS):
+            work = partial(export_layout, session.project.folder, out)
+            session.background.run("batch", work, partial(self._done, out), slot="layout")
+
+    def _done(self, out: Path, report: Report) -> None:
+        self._session.news.emit(f"Exported to {out}")
+        if report.problems:
+            self._session.problem.emit(f"Exported to {out}. {' '.join(report.problems[:3])}")

@@ -1,0 +1,71 @@
+"""Proposes a layout from a survey, and fits plots to its rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cropviewer.core.errors import InputError
+from cropviewer.core.frames import Units
+from cropviewer.core.plots import Plot
+from cropviewer.core.progress import Progress, part, silent
+from cropviewer.formats.files import check_output
+from cropviewer.formats.layouts import write_layout
+from cropviewer.plots.layouts import plot_between
+from cropviewer.plots.maps import crop_heights
+from cropviewer.workflows.batch import Found, scratch_beside
+from cropviewer.workflows.plot_tasks import Placed
+from cropviewer.workflows.rows import Report
+from cropviewer.workflows.survey_list import SurveyList
+
+LAYOUT_ENDINGS = ".csv", ".xlsx", ".geojson", ".shp", ".gpkg"
+
+
+def find_layout(
+    cloud: Path,
+    out: Path,
+    *,
+    count: int | None = None,
+    rows_per_plot: int | None = None,
+    units: Units | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Writes the plots that it finds, as endpoints or as polygons by the ending of `out`."""
+    if any(number is not None and number < 1 for number in (count, rows_per_plot)):
+        raise InputError("The number of plots, and of rows in a plot, must be at least 1.")
+    if out.suffix.lower() not in LAYOUT_ENDINGS:
+        raise InputError(f"End the layout's name in {' or '.join(LAYOUT_ENDINGS)}.")
+    found = Found.of(SurveyList(None, units or Units()).describe(cloud))
+    check_output(out, found.files.tiles)
+    site = found.header.site
+    with scratch_beside(out) as scratch:
+        survey = found.cached(scratch / "survey", site.metric)
+        survey.open(part(progress, 0, 0.6))
+        plots = propose_plots(Placed(survey), count, rows_per_plot, part(progress, 0.6, 1))
+    write_layout(out, plots, site)
+    report = Report([{"plot_id": plot.id} for plot in plots], list(found.header.notes))
+    if count and count != len(plots):
+        report.note(f"{len(plots)} plots were found, not {count}.")
+    return report
+
+
+def propose_plots(
+    crop: Placed, count: int | None, rows_per_plot: int | None, progress: Progress
+) -> list[Plot]:
+    from cropviewer.plots.finding import find_plots
+
+    heights = crop_heights(crop.survey.open())
+    found = find_plots(heights, count=count, rows_per_plot=rows_per_plot, progress=progress)
+    return _in_layout(crop, found)
+
+
+def snap_plots(crop: Placed, plots: Sequence[Plot]) -> list[Plot]:
+    """Only the plots that move."""
+    from cropviewer.plots.finding import snap_to_rows
+
+    located = list(map(crop.locate, plots))
+    snapped = snap_to_rows(crop_heights(crop.survey.open()), located)
+    return _in_layout(crop, [new for old, new in zip(located, snapped, strict=True) if new != old])
+
+
+def _in_layout(crop: Placed, plots: Sequence[Plot]) -> list[Plot]:
+    moved = map(crop.shift.of_plot, plots)
+    return [plot_between(plot.id, plot.start, plot.end, plot.width_m) for plot in moved]

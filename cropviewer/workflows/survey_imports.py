@@ -1,0 +1,58 @@
+"""Makes a project's records of surveys from their files."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from cropviewer.core.errors import InputError
+from cropviewer.core.frames import Units
+from cropviewer.formats.clouds import find_survey, read_header
+from cropviewer.project.records import Reading, SurveyRecord
+from cropviewer.project.sources import Source, absolute, relative
+from cropviewer.workflows.survey_list import date_in_name, survey_name
+
+_SURFACE_MODELS = ".tif", ".tiff"
+
+
+def read_survey(home: Path, path: Path, known: Collection[SurveyRecord]) -> SurveyRecord:
+    """The survey in a file or folder. If its place or its content is known, it is that survey.
+
+    A new one has no name yet.
+    """
+    files, place = find_survey(path), relative(path, home)
+    sources = {source.path: source for s in known for source in (*s.tiles, s.orthophoto) if source}
+
+    def source(file: Path) -> Source:
+        return Source.of(file, home, sources.get(relative(file, home)))
+
+    date = date_in_name(survey_name(path))
+    record = SurveyRecord("", place, tuple(map(source, files.tiles)), date=date)
+    old = next((s for s in known if s.place == place or s.digest == record.digest), None)
+    record = replace(old, place=place, tiles=record.tiles) if old else record
+    photo = record.orthophoto.locate(home) if record.orthophoto else None
+    photo = photo if photo and photo.is_file() else files.orthophoto
+    record = replace(record, orthophoto=source(photo) if photo else None)
+    return with_units(home, record, record.reading.units)
+
+
+def with_units(home: Path, survey: SurveyRecord, units: Units) -> SurveyRecord:
+    header = read_header(replace(survey.files(home), units=units))
+    return replace(survey, reading=Reading(units, header.site, header.vertical_m))
+
+
+def change_units(home: Path, surveys: Iterable[SurveyRecord], units: Units) -> list[SurveyRecord]:
+    return [with_units(home, survey, units) for survey in surveys]
+
+
+def with_orthophoto(home: Path, photo: Path, surveys: Mapping[str, SurveyRecord]) -> SurveyRecord:
+    """The surface model that the photo colours: the only one, or that of its date or folder."""
+    models = [s for s in surveys.values() if s.tiles[0].path.lower().endswith(_SURFACE_MODELS)]
+    date = date_in_name(photo.stem)
+    beside = [s for s in models if absolute(s.place, home).parent == photo.parent]
+    for choice in (models, [s for s in models if date and s.date == date], beside):
+        if len(choice) == 1:
+            return replace(choice[0], orthophoto=Source.of(photo, home))
+    raise InputError(
+        f"{photo.name} is a picture, with no heights. Open or select the surface model that it "
+        "belongs to, then drop the picture again."
+    )
