@@ -17,6 +17,7 @@ class Chart(QWidget):
         view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         view.setAntialiasing(True)
         self.axes: Any = view.getPlotItem()
+        self.axes.setContentsMargins(4, 6, 8, 4)
         for side in ("left", "bottom"):
             axis = self.axes.getAxis(side)
             axis.setTextPen(ON_BACKDROP)

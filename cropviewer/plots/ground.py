@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.plots.grid import CellLevels, Raster
 from cropviewer.plots.strip import ALLEY_WITHIN_M, Patch, Strip
 from cropviewer.plots.survey import Survey
@@ -14,6 +14,9 @@ _ALLEY_INSIDE_M = 0.3  # people click the ends generously
 _SLICE_M = 0.08
 _HIGHEST_RIDGE_M = 0.35
 _ROUGHEST_SOIL_M = 0.025
+_ASTRAY_M = 0.07
+_STRETCH_M = 1.0
+_LEAFY_M = 0.15
 
 Alley = tuple[float, Floats]  # how far along the plot it lies, and its profile from side to side
 
@@ -30,28 +33,20 @@ class SoilAround:
     survey: Survey
 
     def under(self, strip: Strip) -> tuple[Raster, tuple[str, ...]]:
-        grid, places, width = strip.grid, strip.places(), strip.plot.width_m
+        grid, places = strip.grid, strip.places()
         terrain = self.survey.terrain.at(places[..., 0], places[..., 1]).astype(np.float32)
         sample = strip.sample.above(Raster(grid, terrain))
         cell_m = max(_SLICE_M, 1.5 * self.survey.summary.spacing_m)
         alleys = _alleys(strip, sample, cell_m)
-        if not alleys:
-            return Raster(grid, terrain + np.float32(soil_level(sample.z))), ("ground_guess",)
-
-        (start, first), (end, last) = alleys[0], alleys[-1]
-        along, across = grid.centers()
-        lanes = (np.arange(len(first)) + 0.5) * width / len(first) - width / 2
-        share = np.clip((along[0] - start) / max(end - start, cell_m), 0, 1)
-        first_soil, last_soil = (np.interp(across[:, :1], lanes, soil) for soil in (first, last))
-        relief = ((1 - share) * first_soil + share * last_soil).astype(np.float32)
-        # A crop that runs on past the plot's ends can pass for ridges, or for rough soil. The
-        # sign of it is that the plot stands no higher than what was taken for its alleys.
-        heights = sample.above(Raster(grid, relief)).z
-        in_alley = np.minimum(abs(sample.along - start), abs(sample.along - end)) <= cell_m
-        roughness, top = np.quantile(heights[in_alley], 0.95), np.quantile(heights, 0.99)
-        ridged = max(first.max(), last.max()) > 0.08
-        alike = (ridged and top < 0.06) or roughness > max(0.04, float(top) / 2)
-        return Raster(grid, terrain + relief), ("ground_guess",) if alike else ()
+        if alleys:
+            relief = _carried(strip, alleys)
+            doubtful = _is_doubtful(sample.above(relief), alleys, cell_m)
+        else:
+            profile = _under_canopy(strip, sample, cell_m)
+            relief = _carried(strip, [(0, np.zeros(1) if profile is None else profile)])
+            relief = Raster(grid, relief.values + np.float32(soil_level(sample.above(relief).z)))
+            doubtful = profile is None
+        return Raster(grid, terrain + relief.values), ("ground_guess",) if doubtful else ()
 
 
 def soil_level(above: Floats) -> float:
@@ -63,10 +58,56 @@ def soil_level(above: Floats) -> float:
     return level
 
 
+def _carried(strip: Strip, alleys: list[Alley]) -> Raster:
+    """The alleys' profiles, blended along the plot."""
+    (start, first), (end, last) = alleys[0], alleys[-1]
+    along, across = strip.grid.centers()
+    lanes = ((np.arange(len(first)) + 0.5) / len(first) - 0.5) * strip.plot.width_m
+    share = np.clip((along[0] - start) / max(end - start, _SLICE_M), 0, 1)
+    first_soil, last_soil = (np.interp(across[:, :1], lanes, soil) for soil in (first, last))
+    return Raster(strip.grid, ((1 - share) * first_soil + share * last_soil).astype(np.float32))
+
+
+def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
+    # A crop that runs on past the plot's ends can pass for ridges, or for rough soil. The sign of
+    # it is that the plot stands no higher than what was taken for its alleys.
+    in_alley = np.any([abs(raised.along - place) <= cell_m for place, _ in alleys], axis=0)
+    roughness, top = float(np.quantile(raised.z[in_alley], 0.9)), float(np.quantile(raised.z, 0.99))
+    ridged = any(profile.max() > 0.08 for _, profile in alleys)
+    alike = (ridged and top < 0.06) or roughness > max(0.04, top / 2)
+    # Where the terrain misses the alleys, it cannot be trusted between them.
+    astray = any(profile.min() > _ASTRAY_M or profile.max() < -_ASTRAY_M for _, profile in alleys)
+    return alike or astray
+
+
+def _lanes(strip: Strip, sample: Patch, cell_m: float) -> tuple[Ints, int]:
+    """Each point's lane along the plot, and how many there are."""
+    lanes = max(round(strip.plot.width_m / cell_m), 1)
+    lane = ((sample.across / strip.plot.width_m + 0.5) * lanes).astype(int)
+    return np.minimum(lane, lanes - 1), lanes
+
+
+def _under_canopy(strip: Strip, sample: Patch, cell_m: float) -> Floats | None:
+    """The soil's profile across the plot, if pulses reach it through the leaves in every lane."""
+    length = strip.plot.length_m
+    sample = sample[(sample.along >= 0) & (sample.along < length) & (sample.z > -_HIGHEST_RIDGE_M)]
+    (lane, lanes), stretches = _lanes(strip, sample, cell_m), max(round(length / _STRETCH_M), 3)
+    stretch = np.minimum((sample.along * (stretches / length)).astype(int), stretches - 1)
+    levels = CellLevels(stretch * lanes + lane, sample.z, stretches * lanes)
+    lows, tops = (levels.nth(rank).reshape(-1, lanes) for rank in (0, levels.counts))
+    profile = np.sort(lows, axis=0)[(stretches - 1) // 2]
+    agreeing = (np.abs(lows - profile) < 2 * _ROUGHEST_SOIL_M).mean(axis=0) >= 0.6
+    # A lane that is raised must have leaves above it, or it may be the crop's own smooth top.
+    leafy = (tops - profile > _LEAFY_M).mean(axis=0) >= 0.5
+    soil = agreeing & (leafy | (profile < 0.06)) & (profile < _HIGHEST_RIDGE_M)
+    # Soil is a layer, with fewer points just above it. A canopy's underside is not.
+    layer, next_layer = np.histogram(sample.z - profile[lane], (-0.02, 0.05, 0.12))[0]
+    distinct = layer > 2 * next_layer and abs(profile.min()) < _ASTRAY_M
+    return profile if soil.all() and leafy.any() and distinct else None
+
+
 def _alleys(strip: Strip, sample: Patch, cell_m: float) -> list[Alley]:
-    length, width = strip.plot.length_m, strip.plot.width_m
-    lanes = max(round(width / cell_m), 1)
-    lane = np.minimum(((sample.across / width + 0.5) * lanes).astype(int), lanes - 1)
+    length, (lane, lanes) = strip.plot.length_m, _lanes(strip, sample, cell_m)
     places = np.arange(-ALLEY_WITHIN_M, length + ALLEY_WITHIN_M + cell_m, cell_m) + cell_m / 2
     cells = ((sample.along + ALLEY_WITHIN_M) / cell_m).astype(int) * lanes + lane
     slices = CellLevels(cells, sample.z, len(places) * lanes).medians().reshape(-1, lanes)

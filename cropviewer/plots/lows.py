@@ -19,7 +19,8 @@ _DENSE_CELL = 10  # points, from which the lowest few may be strays
 _LAYER_M = 0.06
 _NEIGHBOURS = [(north, east) for north in range(7) for east in range(7) if (north, east) != (3, 3)]
 _SUPPORTERS = 3
-_LEAST_FIRMNESS = 0.02
+_LEAST_FIRMNESS = 0.03
+_CLEAR_AIR_M, _LONE_FIRMNESS = 0.24, 0.1
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,10 @@ def find_lows(
     middles = levels.nth((under + layer - 1) // 2)
     firmness = ((layer - under) - (next_layer - layer)) / np.maximum(levels.counts, 1)
     firmest = max(np.quantile(np.append(firmness[levels.counts > 0], 0), 0.95), _LEAST_FIRMNESS)
-    firmness = np.clip(firmness / firmest, _LEAST_FIRMNESS, 1)
+    firmness = np.clip(firmness / firmest, _LEAST_FIRMNESS, 1) ** 2
+    # A pulse that found the soil through leaves has clear air above it.
+    lone = (levels.count_under(bottom + _CLEAR_AIR_M) == layer) & (layer < levels.counts)
+    firmness = np.maximum(firmness, _LONE_FIRMNESS * lone)
     return Lows(grid, middles.reshape(grid.shape), firmness.reshape(grid.shape))
 
 

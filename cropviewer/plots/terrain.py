@@ -13,15 +13,17 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.lows import Lows
+from cropviewer.plots.open_soil import open_soil
 
 _NODE_M = 1.25
 _MOST_NODES = 20_000
 _DEEPEST_FURROW_M = 0.4
 # Each round: the distance over which the sheet bends, and the height above it at which pull fades.
 _ROUNDS = (
-    *((16, 3.0), (16, 1.0), (16, 0.5), (16, 0.25), (16, 0.15), (12, 0.1), (8, 0.1), (6, 0.1)),
-    *((4, 0.1), (3, 0.1), (3, 0.08), (3, 0.06), (3, 0.05), (2.5, 0.05)),
+    *((16, 3.0), (16, 1.0), (16, 0.5), (16, 0.25), (16, 0.15), (12, 0.1), (8, 0.1), (5, 0.1)),
+    *((3, 0.08), (2, 0.07), (1.5, 0.05), (1.2, 0.04), (1, 0.04), (1, 0.04)),
 )
+_CLIMBING = range(5, 12)  # the rounds in which open soil pulls from however high above the sheet
 
 
 def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Raster:
@@ -35,7 +37,7 @@ def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Ra
     z, firmness = lows.levels[known] - level, lows.firmness[known]
     blend, bending = _blending(nodes, x, y), _bending(*nodes.shape)
     cell_share = (lows.grid.cell_m / node_m) ** 2
-    pull = firmness
+    pull, rises = firmness, np.zeros(len(z), bool)
     for done, (reach_m, tolerance_m) in enumerate(_ROUNDS):
         progress(done / len(_ROUNDS), "Finding the ground")
         weighted = blend.T * (pull * cell_share)
@@ -44,7 +46,14 @@ def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Ra
         sheet = splu(system.tocsc(), "MMD_AT_PLUS_A", 0).solve(weighted @ z)
         above = z - blend @ sheet
         scale = np.where(above > 0, tolerance_m, max(_DEEPEST_FURROW_M, 6 * tolerance_m))
-        pull = firmness * np.exp(-((above / scale) ** 2))
+        pull = np.exp(-((above / scale) ** 2))
+        if done == _CLIMBING.start and not stiffest:
+            relief = np.full(known.shape, np.nan)
+            relief[known] = above
+            rises = open_soil(relief, np.abs(relief) < tolerance_m / 2)[known] & (
+                above > tolerance_m
+            )
+        pull = firmness * (np.maximum(pull, rises) if done in _CLIMBING else pull)
     return Raster(nodes, sheet.reshape(nodes.shape) + level)
 
 

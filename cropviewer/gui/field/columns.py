@@ -35,4 +35,4 @@ def traits(results: Results) -> dict[str, Column]:
 def table_columns(results: Results) -> list[Column]:
     first, area = Column("plot_id", "Plot", 80), Column("area_m2", "Area (m²)", number=".2f")
     ours = [first, *measured_traits(results), area]
-    return [*ours, *book_columns(results), Column("flags", "Notes", 240)]
+    return [*ours, Column("flags", "Notes", 150), *book_columns(results)]

@@ -24,7 +24,8 @@ class Comparison(Pane):
         self.pooled = QCheckBox("All dates together, which flatters the fit")
         self.pooled.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.pooled.toggled.connect(self.fill)
-        choices = row(TraitBox(session, surveyor), label("against"), self.reading)
+        trait = TraitBox(session, surveyor)
+        choices = row(trait, label("against"), self.reading, grow=self.reading)
         self.arrange(choices, self.chart, self.pooled, self.note, grow=self.chart)
 
     def fill(self) -> None:

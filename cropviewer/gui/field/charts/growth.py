@@ -25,7 +25,7 @@ class Growth(Pane):
         self.by, self.chart, self.note = Choice(self.fill), Chart(), label(wrap=True)
         self.chart.axes.addLegend(offset=(4, 2), labelTextColor=ON_BACKDROP, verSpacing=-7)
         self.curves: dict[str, Floats] = {}  # by plot, or by group
-        choices = row(TraitBox(session, surveyor), label("by"), self.by)
+        choices = row(TraitBox(session, surveyor), label("by"), self.by, grow=self.by)
         self.arrange(choices, self.chart, self.note, grow=self.chart)
 
     def fill(self) -> None:

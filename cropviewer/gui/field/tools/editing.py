@@ -111,7 +111,8 @@ class Editing(Tool):
             view.draw_handles(painter, [self.first_end])
 
     def draw_selection(self, painter: QPainter, without: Container[str] = ()) -> None:
-        tint = {plot.id: tinted(SELECTED, 60) for plot in self._shown.plots[:-1]}
+        tinting = [] if self.map.heat else self._shown.plots[:-1]  # it would falsify the colours
+        tint = {plot.id: tinted(SELECTED, 60) for plot in tinting}
         self._shown.draw(painter, self.map, SELECTED, tint, without)
         if self._box:
             draw_outline(painter, self.map.polygon(self._box.corners()), SELECTED, 1)
