@@ -4,11 +4,14 @@ from itertools import combinations
 
 import numpy as np
 
+from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.plots.finding.lattice import Proposal
+from cropviewer.plots.finding.relief import relief_of
 
 Blocks = list[list[Proposal]]
 
 _LENGTHS = (0.3, 2.2)  # of the usual; guard ranges are often short
+_LEAST_RISE = relief_of(0.03)
 _MOST_GUARDS = 6
 
 
@@ -18,17 +21,21 @@ def total(blocks: Blocks) -> int:
 
 def without_surroundings(blocks: Blocks) -> Blocks:
     """Hedges, weeds and the crop next door come as scraps, or with no likeness to the plots."""
-    if not total(blocks):
+    blocks = [block for block in blocks if block and _rise(block) >= _LEAST_RISE]
+    if not blocks:
         return []
     main = max(blocks, key=len)
     length_m = np.median([plot.length_m for plot in main])
-    rise = np.median([plot.rise for plot in main])
     blocks = [
         [plot for plot in block if _LENGTHS[0] < plot.length_m / length_m < _LENGTHS[1]]
         for block in blocks
-        if block and np.median([plot.rise for plot in block]) >= min(rise, rise / 4)
+        if _rise(block) >= _rise(main) / 4
     ]
     return [block for block in blocks if len(block) >= max(2, len(main) / 25)]
+
+
+def _rise(block: list[Proposal]) -> float:
+    return float(np.median([plot.rise for plot in block]))
 
 
 def down_to(count: int, blocks: Blocks) -> Blocks:
@@ -51,15 +58,15 @@ def down_to(count: int, blocks: Blocks) -> Blocks:
     return [[plot for plot in block if plot in chosen] for block in blocks]
 
 
-def _on_edge(block: list[Proposal]) -> np.ndarray:
+def _on_edge(block: list[Proposal]) -> Mask:
     places = np.array([plot.place for plot in block])
     return ((places == places.min(axis=0)) | (places == places.max(axis=0))).any(axis=1)
 
 
-def _inner_rectangle(places: np.ndarray, oddness: np.ndarray, count: int) -> np.ndarray | None:
+def _inner_rectangle(places: Ints, oddness: Floats, count: int) -> Ints | None:
     """The plots of the most regular and central rectangle that holds exactly `count`."""
 
-    def windows(at: np.ndarray) -> list[tuple[np.ndarray, int]]:
+    def windows(at: Ints) -> list[tuple[Mask, int]]:
         return [
             ((at >= first) & (at < last), abs(first - at.min() - (at.max() + 1 - last)))
             for first, last in combinations(range(at.min(), at.max() + 2), 2)
@@ -68,7 +75,7 @@ def _inner_rectangle(places: np.ndarray, oddness: np.ndarray, count: int) -> np.
 
     columns = windows(places[:, 1])
     options = [
-        (oddness[kept].mean() + 0.01 * (off_along + off_across), kept)
+        (oddness[kept].mean() + 0.05 * (off_along + off_across), kept)
         for along, off_along in windows(places[:, 0])
         for across, off_across in columns
         if (kept := along & across).sum() == count

@@ -27,6 +27,8 @@ def edge_directions(relief: Floats, cell_m: float) -> tuple[Floats, Floats]:
     near = square + np.arange(-_MOST_SKEW_DEG * _BINS_PER_DEG, _MOST_SKEW_DEG * _BINS_PER_DEG + 1)
     skewed = near[power[near % len(power)].argmax()] / _BINS_PER_DEG
     second = max(votes.sharpest(first + 90), votes.sharpest(skewed), key=votes.sharpness)
+    # Short rows give a vague peak, which long alleys can correct.
+    first = max(first, votes.sharpest(second - 90), key=votes.sharpness)
     one, other = np.radians([first, second])
     return np.array([-np.sin(one), np.cos(one)]), np.array([-np.sin(other), np.cos(other)])
 

@@ -13,9 +13,11 @@ from cropviewer.plots.finding.spacing import WIDEST_PLOT_M
 from cropviewer.plots.finding.view import Span
 
 MOST_ROWS = 12
-# Log likelihood ratios that group rows which are alike, and rows which are not.
-_HINT, _PROOF = 2.0, 8.0
+# Log likelihood ratios that group rows which are alike, unlike but set apart by gaps, or unlike.
+_HINT, _SUPPORT, _PROOF = 2.0, 3.5, 8.0
 _OWN_VIGOUR = 0.07  # of their height, between neighbouring rows
+_FAILED = 0.25  # of the mean vigour
+_PLAIN = 0.1  # of the crop's relief
 _BESIDE_ROW_M = 0.6
 
 Groups = list[range]
@@ -49,10 +51,14 @@ class Strips:
         tops = self._tops
         furrows = (tops[..., 1:] + tops[..., :-1]) / 2 - self.sections[..., borders]
         depths = mean_seen(furrows.reshape(-1, len(borders)), axis=0)
-        contrasts = np.fmax(depths, mean_seen(self._differences, axis=0))
+        steps = mean_seen(self._differences, axis=0)
         # What one strip varies by from end to end.
         texture = mean_seen(abs(tops - mean_seen(tops, axis=1)[:, None]))
-        return float(np.nan_to_num(contrasts / (contrasts + texture)).mean())
+        shown = np.fmax(
+            depths / (abs(depths) + texture + _PLAIN * abs(mean_seen(tops))),
+            steps / (steps + texture),
+        )
+        return float(np.nan_to_num(shown).mean())
 
     def outline(self, group: range) -> Span:
         """Rows own the soil halfway to the next row; a closed canopy ends where it ends."""
@@ -63,19 +69,19 @@ class Strips:
         rows = Span(first.middle, last.middle)
         return rows.resized(min(rows.size + self.pitch_m, canopy.size + _BESIDE_ROW_M))
 
+    @cached_property
     def likeliest(self) -> Groups:
         """Shared vigour decides; then, if rows are not plainly plots of their own, wider gaps."""
         options = [self._in_runs(rows) for rows in range(2, MOST_ROWS + 1)]
         options.append((self._beds, 0))
-        fitting = [(groups, cost) for groups, cost in options if self._fit(groups)]
-        margins = [
-            self._evidence(groups) - cost - (_PROOF if self._rows_differ(groups) else _HINT)
-            for groups, cost in fitting
+        scored = [
+            (score, groups)
+            for groups, cost in options
+            if self._fit(groups) and (score := self._evidence(groups) - cost) > self._needed(groups)
         ]
-        if margins and max(margins) > 0:
-            scores = [self._evidence(groups) - cost for groups, cost in fitting]
-            return fitting[np.where(np.greater(margins, 0), scores, 0).argmax()][0]
-        if self.are_rows and self._fit(self._beds) and not self._rows_differ(self._beds):
+        if scored:
+            return max(scored, key=lambda pair: pair[0])[1]
+        if self._fit(self._beds) and self._could_be_plots(self._beds):
             return self._beds
         return self.in_runs(1)
 
@@ -110,7 +116,7 @@ class Strips:
         sizes = np.array([self.outline(group).size for group in groups])
         alike = abs(sizes / np.median(sizes) - 1) < 0.25
         used = sum(len(group) for group, kept in zip(groups, alike, strict=True) if kept)
-        return bool(np.median(sizes) <= WIDEST_PLOT_M and used >= 0.65 * len(self.spans))
+        return bool(np.median(sizes) <= WIDEST_PLOT_M and used >= 0.7 * len(self.spans))
 
     @cached_property
     def _beds(self) -> Groups:
@@ -133,12 +139,16 @@ class Strips:
     def _tops(self) -> Floats:
         """(ranges, pieces, strips)"""
         cores = [span.scaled(0.6).cells(self.cell_m) for span in self.spans]
-        return np.stack([mean_seen(self.sections[..., core], axis=2) for core in cores], axis=2)
+        top = np.fmax.reduce if self.are_rows else mean_seen
+        return np.stack([top(self.sections[..., core], axis=2) for core in cores], axis=2)
 
     @cached_property
     def _differences(self) -> Floats:
         """(ranges, borders): how unlike in vigour the strips on the two sides of a border are."""
-        differences = abs(np.diff(_vigour(self._tops), axis=1))
+        vigour = _vigour(self._tops)
+        # One failed plot would outweigh every other difference.
+        vigour[vigour < _FAILED * mean_seen(vigour)] = np.nan
+        differences = abs(np.diff(vigour, axis=1))
         seen = differences[np.isfinite(differences)]
         return differences.clip(1e-4, max(np.quantile(seen, 0.95), 1e-4) if len(seen) else None)
 
@@ -156,6 +166,15 @@ class Strips:
         pooled = np.concatenate([within, between]).mean()
         # Differences are between exponential (a factor of 1) and half-normal (about 2).
         return 1.5 * float(sum(len(d) * np.log(pooled / d.mean()) for d in (within, between)))
+
+    def _needed(self, groups: Groups) -> float:
+        if self._could_be_plots(groups):
+            return _HINT
+        return _SUPPORT if self.are_rows and groups == self._beds else _PROOF
+
+    def _could_be_plots(self, groups: Groups) -> bool:
+        close = self.are_rows and self.pitch_m <= WIDEST_ROW_M
+        return close and not self._rows_differ(groups)
 
     def _rows_differ(self, groups: Groups) -> bool:
         """Whether rows within groups differ, and by the same in both halves of their length."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, silent
@@ -56,7 +57,7 @@ def find_plots(
     return [Plot(str(n), p.start, p.end, p.width_m) for n, p in enumerate(proposals, 1)]
 
 
-def _northward_or_eastward(direction: np.ndarray) -> np.ndarray:
+def _northward_or_eastward(direction: Floats) -> Floats:
     return direction * np.sign(direction[abs(direction).argmax()])
 
 
@@ -66,7 +67,7 @@ def _grouped(lattices: list[Lattice], rows: int | None = None) -> Blocks:
             lattice.proposals(
                 lattice.strips.in_runs(rows)
                 if rows and lattice.strips.are_rows
-                else lattice.strips.likeliest()
+                else lattice.strips.likeliest
             )
             for lattice in lattices
         ]

@@ -13,7 +13,7 @@ from cropviewer.plots.finding.spacing import NARROWEST_PLOT_M, divide_evenly
 from cropviewer.plots.finding.view import Span
 
 WIDEST_ROW_M = 1.15
-_FURROWS = Valleys(closest_m=NARROWEST_PLOT_M, least_depth=0.01, least_of_usual=0.04, reach_m=0.3)
+_FURROWS = Valleys(closest_m=NARROWEST_PLOT_M, least_depth=0.01, least_of_usual=0.01, reach_m=0.3)
 _OPEN_DEPTH = 0.65
 _FURROW_M = 0.45
 _STEP_BLUR_M = 0.09
@@ -43,6 +43,11 @@ class CrossSections:
         steps *= 1 - maximum_filter1d(furrows, self._cells(1.5 * _FURROW_M))
         return divide_evenly(beds, np.maximum(furrows, steps), self.cell_m)
 
+    @property
+    def smoothed(self) -> Floats:
+        """The values, without any rows or plants that are too close to be plots."""
+        return self._profile.sections.reshape(self.values.shape)
+
     @cached_property
     def _profile(self) -> Profile:
         pieces = self.values.reshape(-1, self.values.shape[2])
@@ -56,14 +61,18 @@ class CrossSections:
         sections, mean = self._profile.sections, self._profile.mean
         fine = sections - gaussian_filter1d(sections, _FURROW_M / 3 / self.cell_m, axis=1)
         error = max(_standard_error(fine[None, :, inside]), least_error)
+        width = max(self._cells(_FURROW_M), 3)
         # Noise alone leaves dips of about one standard error.
-        return (grey_closing(mean, max(self._cells(_FURROW_M), 3)) - mean) / error - 1
+        below_lower_bank = grey_closing(mean, width) - mean - error
+        padded = np.pad(mean, width // 2, mode="edge")
+        below_both = (padded[: len(mean)] + padded[-len(mean) :]) / 2 - mean - error
+        # Beside a taller plot a furrow is little below its lower bank; a bare step is not at all.
+        return np.maximum(below_lower_bank, np.minimum(3 * below_lower_bank, below_both)) / error
 
     def _steps(self, inside: Mask, least_error: float) -> Floats:
         """How sharply the ranges change height, up or down, in standard errors."""
         blur = max(_STEP_BLUR_M / self.cell_m, 1)
-        sections = self._profile.sections.reshape(self.values.shape)
-        steps = gaussian_filter1d(sections, blur, axis=2, order=1) * blur * np.sqrt(2 * np.pi)
+        steps = gaussian_filter1d(self.smoothed, blur, axis=2, order=1) * blur * np.sqrt(2 * np.pi)
         sizes = np.nan_to_num(abs(mean_seen(steps, axis=1)))
         # A canopy that swells and sinks across whole plots has slopes that its pieces agree on.
         swell = float(np.quantile(sizes[:, inside], 0.3)) / 0.385

@@ -18,7 +18,8 @@ from cropviewer.plots.grid import Raster
 _CELL_M = 0.05
 _AROUND_M = 1.5
 _TURNS_DEG = np.arange(-5, 5.1, 0.25)
-_SHARPER = 1.05
+_SHARPER = 1.01
+_FIT_M = 0.15
 _MOST_CELLS_ALONG = 400
 
 
@@ -74,15 +75,19 @@ def _relief_at(heights: Raster, points: Floats) -> Floats:
 def _shift(sections: Floats, middle_m: float, width_m: float) -> float | None:
     """How far it is to the middle of the nearest run of strips that is as wide as the plot."""
     across = CrossSections(sections, _CELL_M)
-    spans = across.strips(across.beds())
+    beds = across.beds()
+    spans = across.strips(beds)
     # The strips at the patch's sides may be cut short by it.
     spans = [span for span in spans if abs(span.middle - middle_m) + span.size / 2 < middle_m - 0.1]
     if not spans or not _stands_out(sections[0]):
         return None
     strips = Strips(spans, sections, _CELL_M)
-    pitch_m = strips.pitch_m if len(spans) > 1 else max(width_m, strips.pitch_m)
+    spacings = np.diff([span.middle for span in spans])
+    pitch_m = np.quantile(spacings, 0.4) if len(spacings) else max(width_m, spans[0].size)
     rows = max(round(width_m / pitch_m), 1)
     runs = [strips.outline(range(at, at + rows)) for at in range(len(spans) - rows + 1)]
+    if not strips.are_rows:  # steps in a closed canopy convince only if the plot fits between them
+        runs = [run for run in runs if run in beds or abs(run.size - width_m) < _FIT_M]
     shifts = [run.middle - middle_m for run in runs if run.size < width_m + 0.6 * pitch_m]
     shift_m = min(shifts, key=abs, default=np.inf)
     return shift_m if abs(shift_m) < min(pitch_m, max(width_m, 1)) / 2 else None
@@ -93,4 +98,4 @@ def _stands_out(sections: Floats) -> bool:
     mean = mean_seen(sections, axis=0)
     pattern = mean_seen((mean - mean_seen(mean)) ** 2)
     chance = mean_seen((sections - mean) ** 2) / (len(sections) - 1)
-    return bool(pattern > max(3 * chance, (LEAST_RISE / 2) ** 2))
+    return bool(pattern > np.maximum(4 * chance, (LEAST_RISE / 2) ** 2))
