@@ -1,9 +1,10 @@
-"""Sorts a survey of any size and order into a `PointStore`, in two passes and bounded memory."""
+"""Sorts a survey of any size and order into a `PointStore`, in one pass and bounded memory."""
 
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,12 @@ from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Bounds
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress
 from cropviewer.core.threads import in_threads
-from cropviewer.plots.store import STEP_M, TILE_M, PointStore, Records, in_groups
+from cropviewer.plots.store import STEP_M, TILE_M, PointStore, Records
 
 WIDEST_SURVEY_M = 20_000
-_POINTS_PER_CELL = 200  # at least, on average, or the index would grow as large as the points
+_POINTS_PER_RUN = 80  # at least, on average, or the index would grow as large as the points
 _MOST_HALVINGS = 4
 
 
@@ -32,7 +33,7 @@ class Sorted:
 def sort_points(
     chunks: Iterable[Cloud], expected: int, name: str, path: Path, progress: Progress
 ) -> Sorted:
-    """Each chunk is first sorted by tile. Then each tile's pieces are joined and sorted by cell."""
+    """Each chunk is sorted by cell and written. The index then joins each cell's pieces."""
     corners: list[Floats] = []
 
     def checked() -> Iterator[Cloud]:
@@ -45,78 +46,71 @@ def sort_points(
                 )
             yield chunk
 
-    rough, reading = path.with_suffix(".tiles"), part(progress, 0, 0.8)
-    runs = _write(rough, in_threads(_by_tile, checked()), expected, f"Reading {name}", reading)
-    tiles, count = PointStore(rough, TILE_M, runs), int(runs[:, 3].sum())
-    bounds = _without_outliers(runs, Bounds.around(np.array(corners)))
-    spacing_m = _spacing_m(runs, bounds)
-    fitting = math.log2(TILE_M / spacing_m / math.sqrt(_POINTS_PER_CELL))
-    halvings = int(np.clip(fitting, 0, _MOST_HALVINGS))
-    pieces = in_threads(partial(_by_cell, tiles, halvings), in_groups(runs))
-    cells = _write(path, pieces, count, f"Sorting {name}", part(progress, 0.8, 1))
-    rough.unlink()
-    return Sorted(PointStore(path, TILE_M / 2**halvings, cells), count, bounds, spacing_m)
-
-
-def _write(
-    path: Path, pieces: Iterable[tuple[Records, Ints]], count: int, doing: str, progress: Progress
-) -> Ints:
-    """Writes sorted pieces one after another, and returns all their runs in order of row."""
-    found, written = [], 0
-    progress(0, doing)
+    progress(0, f"Reading {name}")
+    source = checked()
+    first = next(source)
+    halvings, found, count = _halvings(first), [], 0
     with path.open("wb") as file:
-        for records, runs in pieces:
+        for records, runs in in_threads(partial(_by_cell, halvings), chain([first], source)):
             file.write(records.data)
-            found.append(runs + (0, 0, written, 0))
-            written += len(records)
-            progress(min(written / count, 1), doing)
-    runs = np.concatenate(found)
-    return runs[np.lexsort((runs[:, 0], runs[:, 1]))]
+            found.append(runs + (0, 0, count, 0))
+            count += len(records)
+            progress(min(count / expected, 1), f"Reading {name}")
+    runs = _index(np.concatenate(found))
+    bounds = _without_outliers(
+        runs[:, :2] >> halvings, runs[:, 3], Bounds.around(np.array(corners))
+    )
+    spacing_m = _spacing_m(runs[:, :2] >> halvings, count, bounds)
+    return Sorted(PointStore(path, TILE_M / 2**halvings, runs), count, bounds, spacing_m)
 
 
-def _by_tile(chunk: Cloud) -> tuple[Records, Ints]:
-    records = np.zeros((len(chunk.x), 4), np.uint32)
-    tiles = []
+def _halvings(chunk: Cloud) -> int:
+    """How often a tile can be halved, for cells that keep enough of each chunk's points."""
+    step = len(chunk.x) // 50_000 + 1
+    tiles = chunk.x[::step] // TILE_M + 1j * (chunk.y[::step] // TILE_M)
+    counts = np.unique(tiles, return_counts=True)[1]
+    usual = step * np.average(counts, weights=counts)
+    return int(np.clip(math.log(usual / _POINTS_PER_RUN, 4), 0, _MOST_HALVINGS))
+
+
+def _by_cell(halvings: int, chunk: Cloud) -> tuple[Records, Ints]:
+    """The chunk's records in order of cell, and each cell's column, row, first record and count."""
+    count = len(chunk.x)
+    records, cells = np.zeros((count, 4), np.uint32), []
     for axis, values in enumerate((chunk.x, chunk.y)):
-        steps = (values * (1 / STEP_M)).astype(np.int64)
+        steps = np.multiply(values, 1 / STEP_M, out=np.empty(count, np.int64), casting="unsafe")
         records[:, axis] = steps  # which keeps the low word
-        tiles.append(np.right_shift(steps, 32, out=steps).astype(np.int32))
+        cells.append(np.right_shift(steps, 32 - halvings, out=steps))
     records[:, 2].view(np.float32)[:] = chunk.z
     if chunk.colors is not None:
-        records.view(np.uint8)[:, 12:15] = chunk.colors >> (8 if chunk.colors.max() > 255 else 0)
-    (west, east), (south, _) = ((int(tile.min()), int(tile.max())) for tile in tiles)
-    width = east - west + 1
-    records, keys, spans = _sorted(records, (tiles[1] - south) * width + (tiles[0] - west))
-    return records, np.column_stack([keys % width + west, keys // width + south, spans])
-
-
-def _by_cell(tiles: PointStore, halvings: int, runs: Ints) -> tuple[Records, Ints]:
-    records, side = tiles.records(runs), 2**halvings
-    corners, tile = np.unique(runs[:, :2], axis=0, return_inverse=True)
-    keys = np.repeat((tile.ravel() * side**2).astype(np.uint32), runs[:, 3])
-    if halvings:
-        keys += (records[:, 1] >> (32 - halvings) << halvings) + (records[:, 0] >> (32 - halvings))
-    records, cells, spans = _sorted(records, keys)
-    within = np.column_stack([cells % side, cells // side % side])
-    return records, np.column_stack([corners[cells // side**2] * side + within, spans])
-
-
-def _sorted(records: Records, keys: Ints) -> tuple[Records, Ints, Ints]:
-    """The records in order of key, the keys that occur, and each one's first record and count."""
-    # Small integers sort by radix, which is several times faster.
-    keys = keys.astype(np.min_scalar_type(keys.max()))
-    order = np.argsort(keys, kind="stable")
-    keys = keys.take(order)
+        records.view(np.uint8)[:, 12:15] = chunk.colors >> 8
+    (columns, keys), bits = cells, count.bit_length()
+    west, south, width = columns.min(), keys.min(), np.ptp(columns) + 1
+    # With its place in its low bits, a key sorts several times faster than by `argsort`.
+    keys *= width
+    keys += columns
+    keys -= south * width + west
+    keys <<= bits
+    keys += np.arange(count)
+    keys.sort()
+    order = np.bitwise_and(keys, 2**bits - 1, out=columns)
+    keys >>= bits
     firsts = np.append(0, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
-    spans = np.column_stack([firsts, np.diff(firsts, append=len(keys))])
-    return records.take(order, axis=0), keys[firsts].astype(np.int64), spans
+    row, column = np.divmod(keys[firsts], width)
+    runs = np.column_stack([column + west, row + south, firsts, np.diff(firsts, append=count)])
+    return records.take(order, axis=0), runs
 
 
-def _without_outliers(runs: Ints, bounds: Bounds) -> Bounds:
+def _index(runs: Ints) -> Ints:
+    """The runs in order of cell, each with the count of its whole cell."""
+    runs = runs[np.lexsort((runs[:, 0], runs[:, 1]))]
+    cell = np.append(0, np.cumsum(np.diff(runs[:, :2], axis=0).any(axis=1)))
+    return np.column_stack([runs, np.bincount(cell, runs[:, 3]).astype(np.int64)[cell]])
+
+
+def _without_outliers(tiles: Ints, counts: Ints, bounds: Bounds) -> Bounds:
     """The bounds less a few points far from all others, which would coarsen every grid."""
-    low, high = np.quantile(
-        runs[:, :2], [1e-4, 1 - 1e-4], axis=0, weights=runs[:, 3], method="inverted_cdf"
-    )
+    low, high = np.quantile(tiles, [1e-4, 1 - 1e-4], axis=0, weights=counts, method="inverted_cdf")
     (west, south), (east, north) = ((low - 5) * TILE_M).tolist(), ((high + 6) * TILE_M).tolist()
     return Bounds(
         max(bounds.west, west),
@@ -126,7 +120,7 @@ def _without_outliers(runs: Ints, bounds: Bounds) -> Bounds:
     )
 
 
-def _spacing_m(runs: Ints, bounds: Bounds) -> float:
-    tiles = 1 + np.count_nonzero(np.diff(runs[:, :2], axis=0).any(axis=1))
-    area_m2 = min(tiles * TILE_M**2, max(bounds.width_m * bounds.height_m, 0.01))
-    return math.sqrt(area_m2 / runs[:, 3].sum())
+def _spacing_m(tiles: Ints, points: int, bounds: Bounds) -> float:
+    filled = len(np.unique(tiles[:, 0] * 2**32 + tiles[:, 1]))
+    area_m2 = min(filled * TILE_M**2, max(bounds.width_m * bounds.height_m, 0.01))
+    return math.sqrt(area_m2 / points)

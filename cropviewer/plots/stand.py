@@ -32,10 +32,9 @@ def row_tops(tops: Floats, cell_m: tuple[float, float], cut_m: float) -> tuple[f
     shares = np.broadcast_to(weights[weights > 0], rows.shape)[seen]
     shares, grown = shares / shares.sum(), closed > cut_m
     levels = np.bincount(np.rint(closed[grown] / _LEVEL_M).astype(int), shares[grown])
-    heights = (
-        (round(at * _LEVEL_M, 2), round(share, 4)) for at, share in enumerate(levels.tolist())
-    )
-    return float(shares[~grown].sum()), tuple(pair for pair in heights if pair[1])
+    held = np.flatnonzero(levels)
+    pairs = zip((held * _LEVEL_M).round(2).tolist(), levels[held].round(5).tolist(), strict=True)
+    return float(shares[~grown].sum()), tuple(pairs)
 
 
 def lodged_share(tops: RowTops, standing_m: float) -> float:

@@ -22,6 +22,7 @@ TILE_M = 4.0
 STEP_M = TILE_M / 2**32
 RECORD_BYTES = 16
 _GROUP_POINTS = 1_000_000
+_GOLDEN = 0.6180339887
 
 Records = NDArray[np.uint32]  # (n, 4)
 
@@ -38,7 +39,9 @@ class Points:
 class PointStore:
     path: Path
     cell_m: float  # a tile, halved some number of times
-    runs: Ints  # (runs, 4), in order of row: a cell's column and row, its first record, a count
+    # A run is points of one cell that lie together in the file. In order of row, each has its
+    # cell's column and row, its first record, its count, and the count of its whole cell.
+    runs: Ints
 
     def select(self, bounds: Bounds, wanted: Callable[[Floats], Mask] | None = None) -> Ints:
         """The runs of the cells that touch the bounds and, if asked, whose centres are wanted."""
@@ -47,11 +50,9 @@ class PointStore:
         runs = self.runs[first:last]
         west, east = bounds.west // self.cell_m, bounds.east // self.cell_m
         runs = runs[(runs[:, 0] >= west) & (runs[:, 0] <= east)]
-        if wanted:
-            runs = runs[wanted((runs[:, :2] + 0.5) * self.cell_m)]
-        return runs[np.argsort(runs[:, 2])]
+        return runs[wanted((runs[:, :2] + 0.5) * self.cell_m)] if wanted else runs
 
-    def records(self, runs: Ints) -> Records:
+    def _records(self, runs: Ints) -> Records:
         records = np.empty((runs[:, 3].sum(), 4), np.uint32)
         apart = np.flatnonzero(runs[:, 2] != np.append(-1, runs[:-1, 2] + runs[:-1, 3]))
         counts = np.diff(np.append(0, np.cumsum(runs[:, 3]))[np.append(apart, len(runs))])
@@ -66,11 +67,14 @@ class PointStore:
 
     def points(self, runs: Ints, most_per_m2: float = math.inf) -> Points:
         """The runs' points. Cells that are denser than asked for are thinned evenly."""
-        records, counts = self.records(runs), runs[:, 3]
-        most = max(most_per_m2 * self.cell_m**2, 1)
-        if counts.max(initial=0) > most:
-            kept = np.minimum(counts, int(most))
-            records, counts = records.take(_spread(counts, kept), axis=0), kept
+        runs = runs[np.argsort(runs[:, 2])]
+        shares = np.minimum(max(most_per_m2 * self.cell_m**2, 1) / runs[:, 4], 1)
+        # Rounding by the golden ratio keeps the share even where a run gives under one point.
+        counts = (runs[:, 3] * shares + _fraction(np.arange(len(runs)) * _GOLDEN)).astype(np.int64)
+        runs, counts = runs[counts > 0], np.minimum(counts, runs[:, 3])[counts > 0]
+        records = self._records(runs)
+        if counts.sum() < len(records):
+            records = records.take(_spread(runs[:, 3], counts), axis=0)
         corners = runs[:, :2] * self.cell_m // TILE_M * TILE_M
         x, y = (records[:, axis] * STEP_M for axis in (0, 1))
         x += np.repeat(corners[:, 0], counts)
@@ -79,21 +83,22 @@ class PointStore:
 
     def within(self, bounds: Bounds, most_per_m2: float = math.inf) -> Iterator[Points]:
         """The points of every cell that touches the bounds, about a million at a time."""
-        groups = in_groups(self.select(bounds))
-        return in_threads(lambda runs: self.points(runs, most_per_m2), groups)
-
-
-def in_groups(runs: Ints) -> list[Ints]:
-    return np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
+        runs = self.select(bounds)
+        groups = np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
+        return in_threads(lambda group: self.points(group, most_per_m2), groups)
 
 
 def _first_at(ordered: Ints, value: float) -> int:
     return bisect.bisect_left(ordered, value)  # numpy's search would first copy the column
 
 
+def _fraction(values: Floats) -> Floats:
+    return values - np.floor(values)  # many times faster than % 1
+
+
 def _spread(counts: Ints, kept: Ints) -> Ints:
     """The indexes of `kept` records from each run of `counts`, spread over the whole run."""
     place = np.arange(kept.sum()) - np.repeat(np.cumsum(kept) - kept, kept)
     # Even steps would pick whole columns of a raster. Those of the golden ratio never line up.
-    steps = (place + place * 0.6180339887 % 1) * np.repeat(counts / kept, kept)
+    steps = (place + _fraction(place * _GOLDEN)) * np.repeat(counts / kept, kept)
     return np.repeat(np.cumsum(counts) - counts, kept) + steps.astype(np.int64)
