@@ -59,7 +59,7 @@ def varied_fields(kind: str, rng: np.random.Generator) -> None:
 
 
 def main() -> None:
-    rng = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 2027)
+    rng = np.random.default_rng(int(sys.argv[1]) if len(sys.argv) > 1 else 2028)
     if data := os.environ.get("CROPVIEWER_TEST_DATA"):
         for turn_deg in (0, 37, 45, 88, 121, 163):
             with tempfile.TemporaryDirectory() as folder:

@@ -87,6 +87,12 @@ def test_a_count_drops_guards_and_makes_nothing_up():
     assert (len(found), share_found(truth, found)) == (24, 1)
 
 
+def test_a_count_that_includes_failed_plots_does_not_split_the_others():
+    heights, truth = field(replace(SMALL, ranges=2, columns=5))
+    found = find_plots(heights, count=12)
+    assert (len(found), share_found(truth, found)) == (10, 1)
+
+
 @pytest.mark.parametrize(("ranges", "alley_m"), [(3, 1.5), (6, 0.5)])
 def test_short_guard_ranges_do_not_hide_shallow_alleys(ranges, alley_m):
     low = replace(SMALL, rows=1, row_m=0.9, height_m=0.15, ridge_m=0.25, guard_range_m=2)

@@ -16,6 +16,7 @@ from cropviewer.plots.finding.view import View
 from cropviewer.plots.grid import Raster
 
 _FEWEST_CELLS = 8
+_MUCH_NEARER = 0.15  # in the logarithm of a ratio of counts
 _LOWEST_CROP_M = 0.04
 
 
@@ -88,12 +89,15 @@ def _better(one: list[Lattice], other: list[Lattice]) -> list[Lattice]:
 
 
 def _regrouped(lattices: list[Lattice], likeliest: Blocks, count: int) -> Blocks:
-    """The grouping with the fewest plots to spare; guards only ever add to the count."""
-    options = [likeliest, *(_grouped(lattices, rows) for rows in range(1, MOST_ROWS + 1))]
-    enough = [blocks for blocks in options if total(blocks) >= 0.9 * count]
-    if 0.9 * count <= total(likeliest) < 1.3 * count or not enough:
-        return likeliest
-    return min(enough, key=total)
+    """Another number of rows to a plot, if that comes much nearer to the count."""
+
+    def misfit(blocks: Blocks) -> float:
+        # Guards often add many plots; failed plots take away only a few.
+        excess = float(np.log(max(total(blocks), 0.1) / count))
+        return max(excess, -2 * excess)
+
+    other = min((_grouped(lattices, rows) for rows in range(1, MOST_ROWS + 1)), key=misfit)
+    return other if misfit(other) < misfit(likeliest) - _MUCH_NEARER else likeliest
 
 
 def _why_none(lattices: list[Lattice], rows: int | None) -> str:
