@@ -10,10 +10,14 @@ import pytest
 
 from cropviewer.cli.app import run
 from cropviewer.core.capture import Capture
+from cropviewer.core.clouds import CloudFiles
+from cropviewer.core.progress import silent
+from cropviewer.core.shift import Shift
 from cropviewer.formats.captures import write_capture
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.layouts import write_layout
-from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
+from cropviewer.plots.survey import prepare_survey
+from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season, simulate_trial
 from cropviewer.workflows.demo import make_demo
 from tests.foreign import ForeignEar, see
 
@@ -75,6 +79,31 @@ def ears(_captures, tmp_path):
 def trial():
     design = TrialDesign(ranges=2, columns=4, points_per_m2=700)
     return simulate_trial(design, np.random.default_rng(3))
+
+
+@pytest.fixture(scope="session")
+def season():
+    """Three flights over one trial. The first one's coordinates are off."""
+    flights = Flight(0.6, Shift(0.35, -0.25), lift_m=0.07), Flight(0.8), Flight(1)
+    return simulate_season(TrialDesign(points_per_m2=500), flights, np.random.default_rng(5))
+
+
+@pytest.fixture(scope="session")
+def flights(season, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("season")
+    for date, trial in zip(("06-01", "06-15", "07-01"), season, strict=True):
+        write_cloud(folder / f"crop_2026-{date}.laz", trial.cloud, CRS)
+    write_layout(folder / "layout.csv", trial.plots)
+    return folder
+
+
+@pytest.fixture
+def survey_of(tmp_path):
+    def prepare(cloud, name="crop", crs=CRS):
+        write_cloud(tmp_path / f"{name}.laz", cloud, crs)
+        return prepare_survey(CloudFiles((tmp_path / f"{name}.laz",)), tmp_path / name, silent)
+
+    return prepare
 
 
 @pytest.fixture

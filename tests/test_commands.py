@@ -19,11 +19,11 @@ EAR_CONTRACT = (
     "capture ear plot_id length_mm width_mm volume_cm3 length_low_mm length_high_mm width_low_mm "
     "width_high_mm center_x_m center_y_m center_z_m axis_x axis_y axis_z pitch_deg "
     "orientation_deg angle_from_vertical_deg r11 r12 r13 r21 r22 r23 r31 r32 r33 obb_length_mm "
-    "obb_width_mm obb_depth_mm hidden_fraction flags model plant_id"
+    "obb_width_mm obb_depth_mm hidden_fraction flags model plant_id husk"
 )
 PLOT_CONTRACT = (
     "plot_id survey date area_m2 points height_m height_mean_m height_top_m cover volume_m3 "
-    "index_3dvi index_3dpi flags"
+    "index_3dvi index_3dpi flags gap_share lodged_share excluded_m2"
 )
 
 
@@ -133,7 +133,7 @@ def test_plots_in_two_surveys_one_of_them_cut_off(cli, field, trial):
     [
         ("plots measure bare.laz --plots layout.csv --out layout.csv", "also an input"),
         ("plots measure bare.laz --plots local.csv --out x.csv", "survey's coordinates"),
-        ("plots measure layout.csv --plots layout.csv --out x.csv", "not a LAS or LAZ"),
+        ("plots measure layout.csv --plots layout.csv --out x.csv", "not read as a point cloud"),
         ("plots measure gone.laz --plots layout.csv --out x.csv", "missing"),
         ("plots measure bare.laz --out x.csv", "--plots"),
         ("ears measure . --out x.csv", "--prompts FILE or --masks"),
@@ -158,13 +158,16 @@ def test_the_demo_exports_results_close_to_its_truth(cli, demo, tmp_path):
     shutil.rmtree(demo / "cache")
     assert cli("export", demo, "--out", tmp_path / "out") == (0, "")
     ears, plots = (read_csv(tmp_path / "out" / name) for name in ("ears.csv", "traits.csv"))
-    assert (len(ears), len(plots)) == (3, 16)
+    assert (len(ears), len(plots)) == (3, 48)
     for ear in ears:
         assert float(ear["length_mm"]) == pytest.approx(float(ear["true_length_mm"]), rel=0.1)
     for plot in plots:
         assert float(plot["height_m"]) == pytest.approx(float(plot["true_height_m"]), abs=0.02)
     explained = {row["name"] for row in read_csv(tmp_path / "out/dictionary.csv")}
-    assert explained == {*ears[0], *plots[0], *FLAGS}
+    [by_plot] = read_csv(tmp_path / "out/ears_by_plot.csv")
+    assert explained == {*ears[0], *plots[0], *by_plot, *FLAGS}
+    assert by_plot["n"] == "3"
+    assert by_plot["variety"] == ears[0]["variety"] == plots[0]["variety"] != ""
 
 
 def test_export_never_gives_a_stale_result(cli, demo, tmp_path):

@@ -1,3 +1,4 @@
+import datetime
 import shutil
 import sqlite3
 from contextlib import closing
@@ -5,17 +6,24 @@ from dataclasses import replace
 
 import pytest
 
+from cropviewer.core.books import Entry, FieldBook, Reading
 from cropviewer.core.ears import Click, Stroke, Tie
 from cropviewer.core.errors import InputError, explain
+from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
-from cropviewer.project import edits
+from cropviewer.core.shift import Shift
+from cropviewer.project import edits, field_edits
 from cropviewer.project.store import Project, Table
 from cropviewer.workflows.export import export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
 from cropviewer.workflows.results import Results
 
+READINGS = {"ruler": (Reading(datetime.date(2026, 7, 1), 0.5),)}
+BOOK = FieldBook(
+    "b", "plot", ("entry", "rep", "ruler"), {"007": Entry({"entry": "01", "rep": 1}, READINGS)}
+)
 PLOT = Plot("007", (500_000.123, 5_800_000.456), (500_004.0, 5_800_000.0), 1.5)
 PAINTED = Marking(480, 640, (Stroke(((320, 150), (320, 330)), 20, True),))
 
@@ -45,16 +53,20 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
     add(project, ears / "captures", field / "bare.laz")
     history, states = edits.History(project), [contents(project)]
     for make in (
-        lambda: edits.put_plots(project, [PLOT], "draw"),
-        lambda: edits.rename_plot(project, "007", "'; DROP TABLE plots; --"),
-        lambda: edits.delete_plot(project, "'; DROP TABLE plots; --"),
+        lambda: field_edits.put_plots(project, [PLOT], "draw"),
+        lambda: field_edits.rename_plots(project, {"007": "'; DROP TABLE plots; --"}, "rename"),
+        lambda: field_edits.exclude(project, [Exclusion(PLOT)]),
+        lambda: field_edits.change_survey(project, "bare", "align", shift=Shift(1, 2, 0.3)),
+        lambda: field_edits.join_book(project, BOOK),
+        lambda: field_edits.delete_plots(project, ["'; DROP TABLE plots; --"]),
         lambda: edits.pass_capture(project, "a"),
         lambda: edits.accept_ear(project, "a", PAINTED, Tie("1")),
         lambda: edits.accept_ear(project, "a", PAINTED),
+        lambda: edits.set_husk(project, ["a#2"], "husked"),
         lambda: edits.delete_ear(project, "a#1"),
         lambda: edits.tie_captures(project, {"a": Tie(""), "b": Tie("2", "3")}),
         lambda: edits.change_settings(project, "ground", bare_soil="bare", ground_cut_m=0.1),
-        lambda: edits.remove_survey(project, "bare"),
+        lambda: field_edits.remove_survey(project, "bare"),
         lambda: edits.remove_captures(project, project.captures["a"].root),
     ):
         history.do(make())
@@ -68,20 +80,20 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
 
 def test_a_full_disk_loses_nothing(project):
     history = edits.History(project)
-    history.do(edits.put_plots(project, [PLOT], "draw"))
+    history.do(field_edits.put_plots(project, [PLOT], "draw"))
     project._connection.execute("PRAGMA max_page_count = 1")
     many = [replace(PLOT, id=str(number)) for number in range(500)]
     with pytest.raises(sqlite3.Error) as failure:
-        history.do(edits.put_plots(project, many, "import"))
+        history.do(field_edits.put_plots(project, many, "import"))
     assert "disk is full" in explain(failure.value)
     assert on_disk(project)["plots"] == dict(project.plots) == {"007": PLOT}
     assert len(history.done) == 1
 
 
 def test_a_plot_cannot_take_anothers_id(project):
-    project.apply(edits.put_plots(project, [PLOT, replace(PLOT, id="8")], "").changes)
+    project.apply(field_edits.put_plots(project, [PLOT, replace(PLOT, id="8")], "").changes)
     with pytest.raises(InputError, match="already a plot 8"):
-        edits.rename_plot(project, "007", "8")
+        field_edits.rename_plots(project, {"007": "8"}, "")
 
 
 def test_a_project_from_a_newer_version_is_refused(project):
@@ -133,7 +145,7 @@ def test_an_ear_that_waited_for_sam_is_undone_in_its_own_turn(project, ears):
 
 
 def test_an_unreadable_result_does_not_lock_the_user_out(project):
-    project.apply(edits.put_plots(project, [PLOT], "").changes)
+    project.apply(field_edits.put_plots(project, [PLOT], "").changes)
     project._connection.execute("INSERT INTO ear_results VALUES ('key', '{')")
     assert on_disk(project)["plots"] == {"007": PLOT}
 
@@ -149,7 +161,7 @@ def test_a_running_check_does_not_bring_back_what_was_removed(project, ears, fie
     add(project, ears / "captures", field / "bare.laz")
     known = Inventory.of(project)
     project.apply(edits.remove_captures(project, project.captures["a"].root).changes)
-    project.apply(edits.remove_survey(project, "bare").changes)
+    project.apply(field_edits.remove_survey(project, "bare").changes)
     assert rescan(known, silent).without_removed(known, project).changes(project) == ()
 
 

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from tests.accuracy import banana_error, check_apples, potato_correlation
@@ -28,3 +29,13 @@ def test_potato_height_follows_yield(cli, real_data, tmp_path, bare_soil, least)
     options += ["--ground", potato / "potato_bare_soil.laz"] * bare_soil
     assert cli("plots", "measure", potato / "potato_canopy.laz", *options) == (0, "")
     assert potato_correlation(read_csv(out), real_data) >= least
+
+
+def test_potato_heights_hold_without_the_bare_soil_flight(cli, real_data, tmp_path):
+    potato, heights_m = real_data / "trials/potato", []
+    for ground in ([], ["--ground", potato / "potato_bare_soil.laz"]):
+        options = "--plots", potato / "potato_plots.geojson", "--out", tmp_path / "out.csv"
+        assert cli("plots", "measure", potato / "potato_canopy.laz", *options, *ground)[0] == 0
+        # A plot that gets no height counts as 0, and so against the result.
+        heights_m.append([float(row["height_m"] or 0) for row in read_csv(tmp_path / "out.csv")])
+    assert np.sqrt(np.mean(np.subtract(*heights_m) ** 2)) <= 0.04

@@ -40,7 +40,9 @@ class SoilAround:
         alleys = _alleys(strip, sample, cell_m)
         if alleys:
             relief = _carried(strip, alleys)
-            doubtful = _is_doubtful(sample.above(relief), alleys, cell_m)
+            raised = sample.above(relief)
+            relief = Raster(grid, relief.values + _sag(strip, raised))
+            doubtful = _is_doubtful(raised, alleys, cell_m)
         else:
             profile = _under_canopy(strip, sample, cell_m)
             relief = _carried(strip, [(0, np.zeros(1) if profile is None else profile)])
@@ -66,6 +68,22 @@ def _carried(strip: Strip, alleys: list[Alley]) -> Raster:
     share = np.clip((along[0] - start) / max(end - start, _SLICE_M), 0, 1)
     first_soil, last_soil = (np.interp(across[:, :1], lanes, soil) for soil in (first, last))
     return Raster(strip.grid, ((1 - share) * first_soil + share * last_soil).astype(np.float32))
+
+
+def _sag(strip: Strip, raised: Patch) -> Floats:
+    """How far the soil that shows in the plot lies off the ground carried from its alleys."""
+    length = strip.plot.length_m
+    heights = raised.z[np.abs(raised.along - length / 2) < length / 3]
+    level = soil_level(heights)
+    is_soil = abs(level) < 0.05 and _is_layer(heights - level)
+    inward = np.minimum(along := strip.grid.centers()[0][0], length - along) / (length / 4)
+    return (is_soil * level * inward.clip(0, 1)).astype(np.float32)
+
+
+def _is_layer(heights: Floats) -> bool:
+    """Soil is a layer, with fewer points just above it. A canopy's underside is not."""
+    layer, next_layer = np.histogram(heights, (-0.02, 0.04, 0.1))[0]
+    return bool(layer >= 10 and layer > 2 * next_layer)
 
 
 def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
@@ -100,9 +118,7 @@ def _under_canopy(strip: Strip, sample: Patch, cell_m: float) -> Floats | None:
     # A lane that is raised must have leaves above it, or it may be the crop's own smooth top.
     leafy = (tops - profile > _LEAFY_M).mean(axis=0) >= 0.5
     soil = agreeing & (leafy | (profile < 0.06)) & (profile < _HIGHEST_RIDGE_M)
-    # Soil is a layer, with fewer points just above it. A canopy's underside is not.
-    layer, next_layer = np.histogram(sample.z - profile[lane], (-0.02, 0.05, 0.12))[0]
-    distinct = layer > 2 * next_layer and abs(profile.min()) < _ASTRAY_M
+    distinct = _is_layer(sample.z - profile[lane]) and abs(profile.min()) < _ASTRAY_M
     return profile if soil.all() and leafy.any() and distinct else None
 
 

@@ -59,7 +59,7 @@ def name_from_map(plots: Sequence[Plot], lines: Sequence[Sequence[str]], way: Re
     drawn = f"{cells.shape[0]} lines of {cells.shape[1]}"
     cells = cells.T if way.turned else cells
     cells = cells[:: -1 if way.from_south else 1, :: -1 if way.from_east else 1]
-    places = places_on_paper(plots)
+    places = _places_on_paper(plots, cells.shape)
     down, across = places.max(axis=0) + 1
     if (down, across) != cells.shape:
         turn = "Turn the map" if (across, down) == cells.shape else "Select the plots that it names"
@@ -80,7 +80,7 @@ def name_from_map(plots: Sequence[Plot], lines: Sequence[Sequence[str]], way: Re
     return Naming(ids, [name for name in cells.ravel() if name not in placed])
 
 
-def places_on_paper(plots: Sequence[Plot]) -> Ints:
+def _places_on_paper(plots: Sequence[Plot], shape: tuple[int, ...]) -> Ints:
     """Each plot's line from the north and column from the west, on a map drawn square."""
     along = row_direction(plots)
     northward = abs(along[1]) >= abs(along[0])
@@ -90,8 +90,8 @@ def places_on_paper(plots: Sequence[Plot]) -> Ints:
     ranges = _clusters(middles @ along, length_m / 2)
     across = middles @ rightward
     columns, counts = _clusters(across, width_m / 2), set(np.bincount(ranges).tolist())
-    if len(counts) == 1 and not _apart(ranges, columns):
-        # In a trial sown askew the columns blur together, but full ranges can be counted along.
+    if counts == {shape[int(northward)]} or len(counts) == 1 and not _apart(ranges, columns):
+        # In a trial sown askew the columns are not in line, but full ranges can be counted along.
         columns = np.argsort(np.lexsort((across, ranges))) % counts.pop()
     if not _apart(ranges, columns):
         raise InputError("The plots do not lie in ranges and columns. Name one block at a time.")

@@ -5,6 +5,7 @@ Soil runs on smoothly and ends at a step up to the crop. A canopy ends at a step
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import minimum_filter
 from scipy.sparse.csgraph import connected_components
 
 from cropviewer.core.arrays import Floats, Mask
@@ -13,8 +14,10 @@ _STEP_M = 0.1  # between neighbouring cells
 _SMOOTH_M = 0.05
 
 
-def open_soil(levels: Floats, seeds: Mask) -> Mask:
+def open_soil(cells: Floats, seeds: Mask) -> Mask:
     """The cells that are reached smoothly from known soil, and stand on no step."""
+    # Taking the lowest of its neighbours for each cell joins the furrows across the ridges.
+    levels = np.where(np.isnan(cells), np.nan, minimum_filter(np.nan_to_num(cells, nan=np.inf), 3))
     free = np.isfinite(levels) & ~_raised(levels) & ~_raised(levels.T).T
     index = np.arange(levels.size).reshape(levels.shape)
     start, rest, same = slice(None, -1), slice(1, None), slice(None)
@@ -27,7 +30,7 @@ def open_soil(levels: Floats, seeds: Mask) -> Mask:
     pairs = np.hstack(links)
     graph = sparse.coo_array((np.ones(pairs.shape[1], bool), pairs), shape=(levels.size,) * 2)
     patches = connected_components(graph, directed=False)[1].reshape(levels.shape)
-    return free & np.isin(patches, patches[seeds & free])
+    return free & (cells - levels < _SMOOTH_M) & np.isin(patches, patches[seeds & free])
 
 
 def _raised(levels: Floats) -> Mask:

@@ -64,8 +64,9 @@ def test_the_map_zooms_about_the_pointer_and_pans_without_moving_plots(app, fiel
 def test_a_cut_off_survey_and_a_full_disk_say_so(app, field):
     crop = field / "crop_2026-07-01.laz"
     (field / "half.laz").write_bytes(crop.read_bytes()[:100_000])
-    app.drop(field / "half.laz")
-    assert "half.laz is cut off" in app.window.field.map.message
+    app.drop(field / "half.laz", crop)
+    assert "half.laz is cut off" in app.problem
+    assert list(app.project.surveys) == [crop.stem]
     app.project._connection.execute("PRAGMA max_page_count = 1")
     rows = "".join(f"{number},0,0,4,0,1\n" for number in range(500))
     (field / "big.csv").write_text(f"plot,x1,y1,x2,y2,width\n{rows}")
@@ -75,7 +76,7 @@ def test_a_cut_off_survey_and_a_full_disk_say_so(app, field):
 
 
 def test_a_project_opens_in_one_window_at_a_time(app, field):
-    app.drop(field / "layout.csv")
+    app.drop(field / "bare.laz")
     other = Session()
     with pytest.raises(InputError, match="another window"):
         other.open(app.project.folder)
