@@ -1,6 +1,6 @@
 """Times the whole of `plots measure` against laspy's decoding of the same simulated file.
 
-python -m benchmarks.surveys [--millions 30 300] [--folder FOLDER]
+python -m benchmarks.surveys [--millions 30 300] [--bare] [--folder FOLDER]
 """
 
 import argparse
@@ -23,9 +23,9 @@ _PASS = Blocks(per_m2=460)  # two million points over 400 plots
 _SCAN_LINE_M = 0.1
 
 
-def write_survey(folder: Path, millions: int, point_format: int) -> tuple[Path, int, list[float]]:
+def write_survey(folder: Path, millions: int, bare: bool) -> tuple[Path, int, list[float]]:
     """Passes over the whole trial, each in scan lines. Gives the file, its count and truth."""
-    path, header = folder / f"trial_{millions}.laz", laspy.LasHeader(point_format=point_format)
+    path, header = folder / f"trial_{millions}.laz", laspy.LasHeader(point_format=0 if bare else 3)
     header.scales, header.offsets = np.full(3, 0.001), np.array([*CORNER, 0])
     truths = []
     with laspy.open(path, "w", header=header) as writer:
@@ -34,6 +34,12 @@ def write_survey(folder: Path, millions: int, point_format: int) -> tuple[Path, 
             order = np.lexsort((cloud.x, cloud.y // _SCAN_LINE_M))
             points = laspy.ScaleAwarePointRecord.zeros(len(order), header=header)
             points.x, points.y, points.z = cloud.x[order], cloud.y[order], cloud.z[order]
+            if not bare:
+                rng, shade = np.random.default_rng(seed), points.Z % 1000
+                points.gps_time = 100 * seed + 1e-5 * np.arange(len(order))
+                points.intensity = shade + rng.integers(0, 200, len(order))
+                for name in ("red", "green", "blue"):
+                    points[name] = (shade // 8 + rng.integers(40, 60, len(order))) * 256
             writer.write_points(points)
             truths.append(heights_m)
         count = writer.header.point_count
@@ -67,12 +73,14 @@ def measuring(path: Path) -> tuple[float, float, list[float]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
     parser.add_argument("--millions", type=int, nargs="+", default=[30, 300])
-    parser.add_argument("--point-format", type=int, default=1)
-    parser.add_argument("--folder", type=Path, help="It needs 40 bytes a point.")
+    parser.add_argument(
+        "--bare", action="store_true", help="Only x, y and z: the fastest to decode."
+    )
+    parser.add_argument("--folder", type=Path, help="It needs 25 bytes a point.")
     options = parser.parse_args()
     for millions in options.millions:
         with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
-            path, count, truth = write_survey(Path(scratch), millions, options.point_format)
+            path, count, truth = write_survey(Path(scratch), millions, options.bare)
             decoding, (seconds, peak_gb, heights_m) = decoding_s(path), measuring(path)
         rmse_cm = 100 * np.sqrt(np.mean(np.subtract(heights_m, truth) ** 2))
         print(

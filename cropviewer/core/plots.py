@@ -69,20 +69,23 @@ class Plot:
     def middle(self) -> Point:
         return (self.start[0] + self.end[0]) / 2, (self.start[1] + self.end[1]) / 2
 
-    def _axes(self) -> Floats:
-        east, north = np.subtract(self.end, self.start) / self.length_m
-        return np.array([[east, north], [-north, east]])
+    @property
+    def _heading(self) -> Point:
+        length_m = self.length_m
+        return (self.end[0] - self.start[0]) / length_m, (self.end[1] - self.start[1]) / length_m
 
     def to_local(self, points: Floats) -> Floats:
         """Points (n, 2) as distances along the plot from its start, and left of its middle line."""
         return np.stack(self.along_across(points[..., 0], points[..., 1]), axis=-1)
 
     def along_across(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        (east, north), x, y = self._axes()[0], x - self.start[0], y - self.start[1]
+        (east, north), x, y = self._heading, x - self.start[0], y - self.start[1]
         return x * east + y * north, y * east - x * north
 
     def to_world(self, local: Floats) -> Floats:
-        return local @ self._axes() + self.start
+        (east, north), along, across = self._heading, local[..., 0], local[..., 1]
+        x, y = along * east - across * north, along * north + across * east
+        return np.stack([x + self.start[0], y + self.start[1]], axis=-1)
 
     def corners(self, beyond_ends_m: float = 0) -> Floats:
         first, last, side = -beyond_ends_m, self.length_m + beyond_ends_m, self.width_m / 2

@@ -1,11 +1,12 @@
 """A survey's points, sorted into cells on disk, so that any patch is read without the rest.
 
-A record is four 32-bit words: x and y within the point's 4 m tile, z, and colour. A word divides
+A record is 32-bit words: x and y within the point's 4 m tile, z, and perhaps colour. A word divides
 the tile into nanometres, which is all that float64 holds of a UTM coordinate.
 """
 
 import bisect
 import math
+import mmap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +21,10 @@ from cropviewer.core.threads import in_threads
 
 TILE_M = 4.0
 STEP_M = TILE_M / 2**32
-RECORD_BYTES = 16
 _GROUP_POINTS = 1_000_000
 _GOLDEN = 0.6180339887
 
-Records = NDArray[np.uint32]  # (n, 4)
+Records = NDArray[np.uint32]  # (n, words)
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,14 @@ class Points:
     x: Floats
     y: Floats
     z: Floats
-    colors: Picture  # (n, 3)
+    colors: Picture  # (n, 3), or (n, 0) if none were kept
 
 
 @dataclass(frozen=True)
 class PointStore:
     path: Path
     cell_m: float  # a tile, halved some number of times
+    words: int
     # A run is points of one cell that lie together in the file. In order of row, each has its
     # cell's column and row, its first record, its count, and the count of its whole cell.
     runs: Ints
@@ -52,29 +53,13 @@ class PointStore:
         runs = runs[(runs[:, 0] >= west) & (runs[:, 0] <= east)]
         return runs[wanted((runs[:, :2] + 0.5) * self.cell_m)] if wanted else runs
 
-    def _records(self, runs: Ints) -> Records:
-        records = np.empty((runs[:, 3].sum(), 4), np.uint32)
-        apart = np.flatnonzero(runs[:, 2] != np.append(-1, runs[:-1, 2] + runs[:-1, 3]))
-        counts = np.diff(np.append(0, np.cumsum(runs[:, 3]))[np.append(apart, len(runs))])
-        space = records.reshape(-1).view(np.uint8).data
-        with self.path.open("rb") as file:
-            for first, count in zip(runs[apart, 2].tolist(), counts.tolist(), strict=True):
-                file.seek(first * RECORD_BYTES)
-                space = space[file.readinto(space[: count * RECORD_BYTES]) :]
-        if len(space):
-            raise InputError(f"{self.path} is damaged. Delete the cache folder.")
-        return records
-
     def points(self, runs: Ints, most_per_m2: float = math.inf) -> Points:
         """The runs' points. Cells that are denser than asked for are thinned evenly."""
-        runs = runs[np.argsort(runs[:, 2])]
         shares = np.minimum(max(most_per_m2 * self.cell_m**2, 1) / runs[:, 4], 1)
         # Rounding by the golden ratio keeps the share even where a run gives under one point.
         counts = (runs[:, 3] * shares + _fraction(np.arange(len(runs)) * _GOLDEN)).astype(np.int64)
         runs, counts = runs[counts > 0], np.minimum(counts, runs[:, 3])[counts > 0]
-        records = self._records(runs)
-        if counts.sum() < len(records):
-            records = records.take(_spread(runs[:, 3], counts), axis=0)
+        records = self._records(_spread(runs[:, 2], runs[:, 3], counts))
         corners = runs[:, :2] * self.cell_m // TILE_M * TILE_M
         x, y = (records[:, axis] * STEP_M for axis in (0, 1))
         x += np.repeat(corners[:, 0], counts)
@@ -87,6 +72,15 @@ class PointStore:
         groups = np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
         return in_threads(lambda group: self.points(group, most_per_m2), groups)
 
+    def _records(self, indexes: Ints) -> Records:
+        # The file is mapped anew each time, or every page ever read would count as our memory.
+        try:
+            with self.path.open("rb") as file:
+                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return np.frombuffer(mapped, np.uint32).reshape(-1, self.words).take(indexes, axis=0)
+        except (ValueError, IndexError) as error:
+            raise InputError(f"{self.path} is damaged. Delete the cache folder.") from error
+
 
 def _first_at(ordered: Ints, value: float) -> int:
     return bisect.bisect_left(ordered, value)  # numpy's search would first copy the column
@@ -96,9 +90,12 @@ def _fraction(values: Floats) -> Floats:
     return values - np.floor(values)  # many times faster than % 1
 
 
-def _spread(counts: Ints, kept: Ints) -> Ints:
-    """The indexes of `kept` records from each run of `counts`, spread over the whole run."""
-    place = np.arange(kept.sum()) - np.repeat(np.cumsum(kept) - kept, kept)
+def _spread(firsts: Ints, counts: Ints, kept: Ints) -> Ints:
+    """The indexes of `kept` records from each run, spread over the whole run."""
+    starts = np.cumsum(kept) - kept
+    if np.array_equal(counts, kept):
+        return np.repeat(firsts - starts, kept) + np.arange(kept.sum())
+    serial = np.arange(kept.sum(), dtype=float)
     # Even steps would pick whole columns of a raster. Those of the golden ratio never line up.
-    steps = (place + _fraction(place * _GOLDEN)) * np.repeat(counts / kept, kept)
-    return np.repeat(np.cumsum(counts) - counts, kept) + steps.astype(np.int64)
+    places = serial - np.repeat(starts, kept) + _fraction(serial * _GOLDEN)
+    return np.repeat(firsts, kept) + (places * np.repeat(counts / kept, kept)).astype(np.int64)

@@ -14,7 +14,7 @@ from cropviewer.plots.store import PointStore
 
 ALLEY_WITHIN_M = 2.0  # of a plot's end
 MOST_POINTS = 20_000_000
-_ALLEY_POINTS_PER_M2 = 1000
+_ALLEY_POINTS_PER_M2 = 800
 _GROUND_CELL_M = 0.04
 _MOST_GROUND_CELLS = 200_000
 

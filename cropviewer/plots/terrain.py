@@ -5,6 +5,9 @@ This fits a stiff sheet that only the lowest cells can pull on, then lets it set
 Where no soil is seen, it spans from one alley to the next.
 """
 
+from dataclasses import dataclass
+from functools import cache, partial
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
@@ -16,6 +19,8 @@ from cropviewer.plots.lows import Lows
 from cropviewer.plots.open_soil import open_soil
 
 _NODE_M = 1.25
+_NODES_PER_REACH = 3  # a stiff sheet needs few, and is solved faster for it
+_STIFFEST_M = 25
 _MOST_NODES = 20_000
 _DEEPEST_FURROW_M = 0.4
 # Each round: the distance over which the sheet bends, and the height above it at which pull fades.
@@ -28,23 +33,18 @@ _CLIMBING = range(5, 12)  # the rounds in which open soil pulls from however hig
 
 def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Raster:
     """A smooth surface under the cells. At its stiffest it is little more than a tilted plane."""
-    bounds = lows.grid.bounds
-    node_m = Grid.at_most(_MOST_NODES, bounds, _NODE_M * (4 if stiffest else 1)).cell_m
-    nodes = Grid.over(bounds.grown(node_m), node_m)
     known = np.isfinite(lows.levels)
     x, y = (centers[known] for centers in lows.grid.centers())
     level = np.median(lows.levels[known])
     z, firmness = lows.levels[known] - level, lows.firmness[known]
-    blend, bending = _blending(nodes, x, y), _bending(*nodes.shape)
-    cell_share = (lows.grid.cell_m / node_m) ** 2
+    plate = cache(partial(_Plate.over, lows.grid, x, y))
+    finest_m = Grid.at_most(_MOST_NODES, lows.grid.bounds, _NODE_M).cell_m
     pull, rises = firmness, np.zeros(len(z), bool)
     for done, (reach_m, tolerance_m) in enumerate(_ROUNDS):
         progress(done / len(_ROUNDS), "Finding the ground")
-        weighted = blend.T * (pull * cell_share)
-        stiffness = 0.02 * ((25 if stiffest else reach_m) / node_m) ** 4
-        system = weighted @ blend + stiffness * bending + 1e-9 * sparse.eye_array(nodes.size)
-        sheet = splu(system.tocsc(), "MMD_AT_PLUS_A", 0).solve(weighted @ z)
-        above = z - blend @ sheet
+        reach_m = _STIFFEST_M if stiffest else reach_m
+        sheet, fitted = plate(max(finest_m, reach_m / _NODES_PER_REACH)).fit(z, pull, reach_m)
+        above = z - fitted
         scale = np.where(above > 0, tolerance_m, max(_DEEPEST_FURROW_M, 6 * tolerance_m))
         pull = np.exp(-((above / scale) ** 2))
         if done == _CLIMBING.start and not stiffest:
@@ -54,7 +54,31 @@ def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Ra
                 above > tolerance_m
             )
         pull = firmness * (np.maximum(pull, rises) if done in _CLIMBING else pull)
-    return Raster(nodes, sheet.reshape(nodes.shape) + level)
+    return Raster(sheet.grid, sheet.values + level)
+
+
+@dataclass(frozen=True)
+class _Plate:
+    nodes: Grid
+    blend: sparse.csr_array
+    bending: sparse.csr_array
+    cell_share: float  # of the area around a node
+
+    @classmethod
+    def over(cls, cells: Grid, x: Floats, y: Floats, node_m: float) -> "_Plate":
+        nodes = Grid.over(cells.bounds.grown(node_m), node_m)
+        share = (cells.cell_m / node_m) ** 2
+        return cls(nodes, _blending(nodes, x, y), _bending(*nodes.shape), share)
+
+    def fit(self, z: Floats, pull: Floats, reach_m: float) -> tuple[Raster, Floats]:
+        """The plate as the cells pull it, and its level at each of them."""
+        nodes, weighted = self.nodes, self.blend.T * (pull * self.cell_share)
+        stiffness = 0.02 * (reach_m / nodes.cell_m) ** 4
+        system = (
+            weighted @ self.blend + stiffness * self.bending + 1e-9 * sparse.eye_array(nodes.size)
+        )
+        levels = splu(system.tocsc(), "MMD_AT_PLUS_A", 0).solve(weighted @ z)
+        return Raster(nodes, levels.reshape(nodes.shape)), self.blend @ levels
 
 
 def _blending(nodes: Grid, x: Floats, y: Floats) -> sparse.csr_array:

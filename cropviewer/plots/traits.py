@@ -109,7 +109,7 @@ def traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
         height_top_m=_high(np.sort(tops)) if grown else None,
         cover=float(np.mean(tops > cut_m)),
         volume_m3=float(np.mean(tops * (tops > cut_m)) * plot.area_m2) if whole else None,
-        index_3dvi=_voxel_index(land, points[points.z > cut_m], options.voxel_m) if whole else None,
+        index_3dvi=_voxel_index(land, points, options) if whole else None,
         index_3dpi=_profile_index(canopy, len(heights)),
         excluded_m2=excluded_m2,
         flags=tuple(flag for flag, is_raised in raised.items() if is_raised),
@@ -145,12 +145,14 @@ def _is_covered(land: _Land, tops: Floats, patch_m: float) -> bool:
     return bool((seen & patches).sum() >= 0.9 * patches.sum())
 
 
-def _voxel_index(land: _Land, canopy: Patch, voxel_m: float) -> float:
+def _voxel_index(land: _Land, points: Patch, options: TraitOptions) -> float:
     """3DVI: the cubes that hold canopy, for each square of ground."""
-    columns = land.cells(voxel_m)
-    voxels = np.sort(
-        (canopy.z / voxel_m).astype(np.intp) * columns.size + land.cell_of(canopy, columns)
+    columns = land.cells(options.voxel_m)
+    voxels = (points.z / options.voxel_m).astype(np.intp) * columns.size + land.cell_of(
+        points, columns
     )
+    voxels = voxels[points.z > options.cut_m]
+    voxels = np.sort(voxels.astype(np.int32 if voxels.max(initial=0) < 2**31 else np.int64))
     filled = voxels[np.diff(voxels, prepend=-1) > 0]
     return int(columns.ravel()[filled % columns.size].sum()) / max(int(columns.sum()), 1)
 

@@ -24,7 +24,6 @@ from cropviewer.core.plots import (
 )
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.shift import Shift
-from cropviewer.core.threads import in_threads
 from cropviewer.plots.bare_soil import BareSoil, soil_surface
 from cropviewer.plots.grid import Raster
 from cropviewer.plots.ground import Ground, SoilAround
@@ -142,14 +141,11 @@ def run_plot_tasks(tasks: Sequence[PlotTask], progress: Progress) -> dict[str, P
 def _measure(
     tasks: Sequence[PlotTask], survey: Survey, ground: Ground, progress: Progress
 ) -> dict[str, PlotTraits]:
-    def measure(task: PlotTask) -> PlotTraits:
+    results = {}
+    for done, task in enumerate(tasks):
+        progress(done / len(tasks), "Measuring plots")
         plot, *excluded = map(task.crop.locate, (task.plot, *task.excluded))
-        return measure_plot(survey, ground, plot, task.options, excluded)
-
-    results: dict[str, PlotTraits] = {}
-    for task, traits in zip(tasks, in_threads(measure, tasks), strict=True):
-        progress(len(results) / len(tasks), "Measuring plots")
-        results[task.key] = traits
+        results[task.key] = measure_plot(survey, ground, plot, task.options, excluded)
     return results
 
 
