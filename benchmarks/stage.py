@@ -1,4 +1,4 @@
-"""The real window on a fresh demo, kept apart from the user's projects and preferences."""
+"""The real window kept apart from the user's projects and preferences."""
 
 import gc
 import tempfile
@@ -15,9 +15,9 @@ from tests.window.driver import App
 
 
 @contextmanager
-def window_and_demo() -> Iterator[tuple[App, Path]]:
+def window() -> Iterator[tuple[App, Path]]:
+    """The window, and a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        demo = make_demo(Path(scratch, "demo"))
         application = QApplication([])
         application.setStyle("Fusion")
         preferences = QSettings(str(Path(scratch, "preferences.ini")), QSettings.Format.IniFormat)
@@ -25,6 +25,14 @@ def window_and_demo() -> Iterator[tuple[App, Path]]:
             app = App()
             gc.freeze()  # as `open_window` does
             try:
-                yield app, demo
+                yield app, Path(scratch)
             finally:
                 app.close()
+
+
+@contextmanager
+def window_and_demo() -> Iterator[tuple[App, Path]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        demo = make_demo(Path(scratch, "demo"))  # first, since torch must load before Mesa draws
+        with window() as (app, _):
+            yield app, demo

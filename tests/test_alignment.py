@@ -3,11 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
 from cropviewer.core.shift import Shift
 from cropviewer.formats.clouds import write_cloud
-from cropviewer.plots.alignment import align_season, best_anchor, find_shift, layout_fit
+from cropviewer.plots.alignment import align_season, best_anchor, find_shift
 from cropviewer.plots.grid import Raster
 from cropviewer.simulate.trial import CRS, ORIGIN, Flight, TrialDesign, simulate_season
 from tests.seasons import EVENTS, SHAPES, Field, heights_of, survey, thinned_copy, worst_miss_m
@@ -152,8 +151,6 @@ def test_layout_is_traced_to_the_date_it_was_drawn_on(shape, rng):
     for name, expected in zip(errors, "abca", strict=True):
         layout = [errors[name].of_plot(plot) for plot in field.plots]
         assert best_anchor(maps.get, shifts, layout) == expected
-    assert layout_fit(maps["a"], field.plots) > layout_fit(moved(maps["a"], 0.2, 0), field.plots)
-    assert layout_fit(maps["a"], [Plot("far", (0, 0), (0, 4), 1)]) == 0
 
 
 def test_season_of_clouds_is_aligned(tmp_path, rng):

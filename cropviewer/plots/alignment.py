@@ -13,7 +13,7 @@ from cropviewer.plots.grid import Raster
 from cropviewer.plots.looks import crop_level_m
 from cropviewer.plots.matching import IN_REGISTER_M, find_shift
 
-__all__ = ["align_season", "best_anchor", "find_shift", "layout_fit"]
+__all__ = ["align_season", "best_anchor", "find_shift"]
 
 _STEPPING_STONES = 2  # dates tried for a survey that does not match the reference
 _CHAINED_DOUBT_M = 2 * IN_REGISTER_M
@@ -54,12 +54,6 @@ def _chained(first: Shift, second: Shift, heights: Raster) -> Shift:
     if np.hypot(*(both.of_points(corners) - step.of_points(corners))[0]) > _CHAINED_DOUBT_M:
         return both
     return step if step.distance_m > _CHAINED_DOUBT_M else Shift()
-
-
-def layout_fit(heights: Raster, plots: Sequence[Plot]) -> float:
-    """How well the plots sit on the crop: at most 1, and higher is better. 0 if none is seen."""
-    fits = _fits(heights, crop_level_m(heights), _samples(plots))
-    return float(np.nanmean(fits)) if np.isfinite(fits).any() else 0.0
 
 
 def best_anchor(
