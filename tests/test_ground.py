@@ -10,7 +10,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.shift import Shift
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.layouts import write_layout
-from cropviewer.plots.bare_soil import BareSoil, soil_surface
+from cropviewer.plots.bare_soil import BareSoil, soil_of
 from cropviewer.plots.ground import SoilAround
 from cropviewer.plots.scene import plot_scene
 from cropviewer.plots.traits import measure_plot
@@ -21,7 +21,7 @@ from tests.shapes import BLOCK_PLOT, EAST, USUAL, block
 
 
 def bare_soil(survey, bare):
-    return BareSoil.beneath(survey, soil_surface(bare), Shift())
+    return BareSoil.beneath(survey, soil_of(bare), Shift())
 
 
 CLOSED = TrialDesign(ranges=2, columns=12, plant_radius_m=0.6, through_canopy=0, points_per_m2=400)
@@ -113,6 +113,8 @@ SMALL = Blocks(ranges=4, columns=10)
     [
         {"slope": 0.25},
         {"wave_m": 25, "roll_m": 0.5, "through": 0},
+        {"wave_m": 50, "roll_m": 2, "ranges": 8, "columns": 20},
+        {"wave_m": 25, "length_m": 10, "per_m2": 600},  # only a few pulses show the swells
         {"ridge_m": 0.2, "through": 0},
         {"filled": True},
         {"strays": 0.02},
@@ -139,13 +141,20 @@ def test_no_soil_in_sight_is_never_passed_off_as_ground(survey_of, filled):
         assert "ground_guess" in traits.flags or abs(traits.height_m - height_m) < 0.03
 
 
-def test_a_tilted_and_displaced_bare_survey_is_brought_onto_the_soil(survey_of):
+@pytest.mark.parametrize("known", [Shift(0.3, 0), Shift()])
+def test_a_tilted_and_displaced_bare_survey_is_brought_onto_the_soil(survey_of, known):
     trial = simulate_trial(TrialDesign(ranges=2, columns=6, ridge_m=0.2), np.random.default_rng(4))
     soil, survey = trial.bare_soil, survey_of(trial.cloud)
     askew = replace(soil, x=soil.x + 0.3, z=soil.z + 0.1 + 0.01 * (soil.y - soil.y.mean()))
-    ground = BareSoil.beneath(survey, soil_surface(survey_of(askew, "bare")), Shift(0.3, 0))
+    ground = BareSoil.beneath(survey, soil_of(survey_of(askew, "bare")), known)
     heights_m = [measure_plot(survey, ground, plot, USUAL).height_m for plot in trial.plots]
     assert heights_m == pytest.approx(list(trial.heights_m.values()), abs=0.015)
+
+
+def test_a_survey_of_the_young_crop_is_not_taken_for_bare_soil(survey_of):
+    survey = survey_of(rows())
+    ground = bare_soil(survey, survey_of(rows(top=lambda x, row: 0.2), "early"))
+    assert measure_plot(survey, ground, BLOCK_PLOT, USUAL).flags == ("ground_not_bare",)
 
 
 def test_the_sections_show_the_ground_under_the_crop(survey_of):

@@ -64,6 +64,14 @@ def test_a_survey_that_matches_no_other_is_left_in_place_and_flagged(measure, fi
     assert ["not_aligned" in row["flags"] for row in found] == [False] * 8 + [True] * 8
 
 
+def test_clouds_never_go_among_the_surveys_own_tiles(cli, field):
+    options = "--plots", field / "layout.csv", "--clouds", field.parent, "--out"
+    (field / "crop_2026-07-01.laz").unlink()
+    for out, cause in (("a.csv", "holds a survey"), ("a.geojson", "would not be a table")):
+        code, said = cli("plots", "measure", field, *options, field.parent / out)
+        assert (code, cause in said) == (1, True)
+
+
 def test_a_plot_that_falls_flat_is_lodged_against_its_earlier_height(measure, tmp_path):
     for name, top_m in (("a", 0.9), ("b", 0.2)):
         write_cloud(tmp_path / f"{name}.laz", rows(top=lambda x, row, top_m=top_m: top_m), CRS)

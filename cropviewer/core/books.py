@@ -38,6 +38,7 @@ class FieldBook:
     columns: tuple[str, ...]  # without the ID's
     entries: dict[str, Entry]  # by plot ID
     notes: tuple[str, ...] = ()  # what was decided in reading it, for the user to see
+    of_layout: bool = False  # its values came with the plots' outlines
 
     @property
     def ids(self) -> tuple[str, ...]:

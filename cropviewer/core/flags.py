@@ -21,6 +21,7 @@ FLAGS = {
     "no_canopy": "Nothing stands above the ground cut.",
     "ground_guess": "No clear soil was seen in or next to the plot, so the ground is a guess.",
     "ground_shifted": "The bare-soil survey was moved over 25 cm to meet this survey's soil.",
+    "ground_not_bare": "The bare-soil survey shows a crop here, so the heights are too low.",
     "off_ground": "The bare-soil survey does not cover this plot; the soil around it was used.",
     "part_excluded": "Part of the plot is excluded. The traits are those of the rest.",
     "excluded": "Over 90% of the plot is excluded, so it has no traits.",

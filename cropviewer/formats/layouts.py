@@ -119,7 +119,7 @@ def read_layout(path: Path, id_column: str | None = None, site: Site | None = No
     filled = [name for name in table.columns if any(table.cells(name))]
     if len(filled) > 1:
         try:
-            book = book_of(_keeping(table, filled), column)
+            book = replace(book_of(_keeping(table, filled), column), of_layout=True)
         except InputError as error:  # the plots are sound, and are what was asked for
             notes.append(f"Its other columns were left out. {error}")
     return Layout(plots, areas.site, book, tuple(notes))

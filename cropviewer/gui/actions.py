@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from cropviewer.gui.theme import icon
 
@@ -20,7 +21,7 @@ class Command:
     keys: tuple[str, ...] = ()
     icon: str = ""
     short: str = ""  # its text on a tool button
-    in_menu: bool = True
+    within: QWidget | None = None  # its keys work only there, and it is in no menu
 
 
 class Actions:
@@ -37,7 +38,7 @@ class Actions:
 
     def add(self, menu: str, *commands: Command) -> None:
         """Adds the commands to a menu, as one group."""
-        if commands[0].in_menu and not self._menus[menu].isEmpty():
+        if not commands[0].within and not self._menus[menu].isEmpty():
             self._menus[menu].addSeparator()
         for command in commands:
             action = QAction(command.text, self._window)
@@ -49,7 +50,9 @@ class Actions:
             if command.icon:
                 action.setIcon(icon(command.icon))
             action.triggered.connect(lambda _=False, run=command.run: run())
-            (self._menus[menu] if command.in_menu else self._window).addAction(action)
+            if command.within:
+                action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            (command.within or self._menus[menu]).addAction(action)
             self._actions[command.name] = action
             self._commands.append((menu, command))
 

@@ -34,8 +34,9 @@ def pixmap(pixels: Picture) -> QPixmap:
 class Canvas(QWidget):
     """Subclasses draw in `draw`, and take the mouse through `clicked`, `dragged` and `dropped`."""
 
-    def __init__(self, y_up: bool) -> None:
+    def __init__(self, y_up: bool, footer_px: int = 0) -> None:
         super().__init__()
+        self._footer_px = footer_px  # kept clear when the view is fitted
         self.message = ""  # shown when there is nothing to draw
         self.scale = 1.0  # screen pixels for each unit
         self.pointer: Place | None = None
@@ -67,6 +68,9 @@ class Canvas(QWidget):
 
     def view_changed(self) -> None:
         self.update()
+
+    def abandon_drag(self) -> None:
+        self._pressed, self._dragging, self._panning = None, False, False
 
     def set_extent(self, corners: tuple[Place, Place] | None) -> None:
         """What there is to see. The view is kept if that stays the same."""
@@ -167,7 +171,7 @@ class Canvas(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, dragging, panning = self._pressed, self._dragging, self._panning
-        self._pressed, self._dragging, self._panning = None, False, False
+        self.abandon_drag()
         if pressed is None or panning or self._extent is None:
             return
         if dragging:
@@ -193,7 +197,7 @@ class Canvas(QWidget):
         self.update()
 
     def _middle(self) -> Floats:
-        return np.array([self.width(), self.height()]) / 2
+        return np.array([self.width(), self.height() - self._footer_px]) / 2
 
     def _fitting(self) -> float:
         size = np.ones(2) if self._extent is None else np.ptp(self._extent, axis=0)

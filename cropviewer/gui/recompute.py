@@ -28,6 +28,7 @@ class Subject:
     lane_for_few: str
     lane_for_many: str
     chunk: int  # with 1, each task is long enough to show its own progress
+    outranks: Callable[[Any], bool] = lambda stored: False  # the user set it while the work ran
 
 
 SUBJECTS = (
@@ -48,6 +49,7 @@ SUBJECTS = (
         "surveys",
         "surveys",
         1,
+        lambda stored: stored.by_hand,
     ),
     Subject(
         "Measuring plots",
@@ -102,7 +104,10 @@ class Recomputer(QObject):
 
     def _store(self, results: dict[str, Any]) -> None:
         table = self._subject.table(self._session.project)
-        if not self._session.store(table.put(key, result) for key, result in results.items()):
+        wanted = (
+            key for key in results if not (key in table and self._subject.outranks(table[key]))
+        )
+        if not self._session.store(table.put(key, results[key]) for key in wanted):
             self._hold()
         elif problems := [result.problem for result in results.values() if result.problem]:
             self._session.problem.emit(problems[0])

@@ -21,6 +21,7 @@ class Session(QObject):
     leaving = Signal()  # the project is about to close
     opened = Signal()
     changed = Signal()
+    edited = Signal()  # by the user
     problem = Signal(str)
     news = Signal(str)
     saved = Signal(bool)
@@ -70,6 +71,7 @@ class Session(QObject):
         self.background.close()
 
     def do(self, edit: Edit, also: Iterable[Change] = ()) -> bool:
+        self.edited.emit()
         return self._write(lambda: self.history.do(edit, also))
 
     def resolve(self, promise: Change, edit: Edit) -> bool:

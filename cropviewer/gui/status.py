@@ -1,5 +1,7 @@
 """The status bar, and the banner that shows a problem."""
 
+import time
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
 
@@ -7,10 +9,11 @@ from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import button, label, row, shrinking_label
 
 _NEWS_MS = 6000
+_READ_WITHIN_S = 20
 
 
 class Banner(QFrame):
-    """A problem stays in view until it is dismissed, and never blocks the work."""
+    """A problem stays in view until it is dismissed or outdated, and never blocks the work."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -23,11 +26,18 @@ class Banner(QFrame):
         layout.setContentsMargins(10, 4, 6, 4)
         layout.addWidget(self.text, 1)
         layout.addWidget(dismiss)
+        self._told = 0.0
         self.hide()
 
     def tell(self, message: str) -> None:
         self.text.setText(message)
+        self._told = time.monotonic()
         self.show()
+
+    def pass_on(self) -> None:
+        """The user has gone on working."""
+        if time.monotonic() - self._told > _READ_WITHIN_S:
+            self.hide()
 
 
 class StatusBar(QStatusBar):
@@ -42,7 +52,7 @@ class StatusBar(QStatusBar):
         )
         self.bar = QProgressBar(maximum=1000, textVisible=False)
         self.bar.setFixedSize(110, 12)
-        self.cancel = button("Cancel", lambda: self._background.activities[-1].cancel())
+        self.cancel = button("Cancel", self._cancel)
         self.cancel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._job = row(self.doing, self.bar, self.cancel)
         self.setFixedHeight(self._job.sizeHint().height() + 6)
@@ -57,7 +67,10 @@ class StatusBar(QStatusBar):
         session.device_known.connect(self.device.setText)
         session.saved.connect(lambda saved: self.saved.setText("Saved" if saved else "Not saved"))
         session.opened.connect(lambda: self.saved.setText("Saved"))
-        self._background.activities_changed.connect(self._show_job)
+        # Queued, because a progress bar repaints at once, while other views may be half updated.
+        self._background.activities_changed.connect(
+            self._show_job, Qt.ConnectionType.QueuedConnection
+        )
         self._show_job()
 
     def set_hint(self, hint: str) -> None:
@@ -65,6 +78,10 @@ class StatusBar(QStatusBar):
             self._hint = hint
             self._news.stop()
             self.message.setText(hint)
+
+    def _cancel(self) -> None:
+        if activities := self._background.activities:
+            activities[-1].cancel()
 
     def _announce(self, news: str) -> None:
         self.message.setText(news)

@@ -78,6 +78,8 @@ class _Rows(QAbstractTableModel):
             return _RIGHT if column.number else None
         row = self.row(self.keys[index.row()])
         value = notes(row) if column.name == "flags" else row.get(column.name)
+        if column.name == "flags" and column.width and role == _DISPLAY and "flags" in row:
+            value = str(row["flags"]).replace("_", " ").replace(";", ", ")  # no room for sentences
         text = "" if value is None else format(value, column.number)
         # A tooltip would take a user's text for markup.
         return f" {text} " if role == _DISPLAY else text and f"<p>{escape(text)}</p>"

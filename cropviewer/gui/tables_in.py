@@ -17,6 +17,7 @@ from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
+from cropviewer.plots.layouts import same_land
 from cropviewer.project import edits, field_edits
 from cropviewer.project.edits import Edit
 from cropviewer.workflows.dropped_tables import Question, open_book, open_layout
@@ -27,7 +28,7 @@ LAYOUT, FIELD_MAP, FIELD_BOOK = KINDS = "layout", "field map", "field book"  # i
 class TableImporter(QObject):
     laid_out = Signal()
     map_read = Signal(object, object)  # its path, and its lines of IDs
-    joined = Signal()
+    joined = Signal(str)  # the book's name
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
@@ -69,7 +70,10 @@ class TableImporter(QObject):
             free = (
                 [] if project.plots or project.exclusions else filter(field.is_aligned, field.crops)
             )
-            work = partial(open_layout, path, id_column, field.site, list(map(field.placed, free)))
+            surveys = list(field.files.values())
+            work = partial(
+                open_layout, path, id_column, field.site, list(map(field.placed, free)), surveys
+            )
         else:
             work = partial(open_book, path, id_column, field.plot_ids)
         done, label = partial(self._received, kind, path), f"Reading {path.name}"
@@ -93,15 +97,16 @@ class TableImporter(QObject):
 
     def _lay_out(self, path: Path, layout: Layout, shift: Shift) -> None:
         session, project = self._session, self._session.project
-        replaced = sum(plot.id in project.plots for plot in layout.plots)
-        changes = [*field_edits.put_plots(project, layout.plots, "").changes]
+        replaced = {plot.id for plot in same_land(list(project.plots.values()), layout.plots)}
+        replaced |= {plot.id for plot in layout.plots if plot.id in project.plots}
+        changes = [*field_edits.put_plots(project, layout.plots, "", replaced).changes]
         changes += field_edits.join_book(project, layout.book).changes if layout.book else ()
         changes += field_edits.move_surveys(project, shift)
         if session.do(
             Edit(f"import {path.name}", tuple(changes)), [edits.note_import(project, path)]
         ):
             self.laid_out.emit()
-            also = f", replacing {replaced} with the same IDs" if replaced else ""
+            also = f", replacing {len(replaced)} of the same ID or land" if replaced else ""
             session.news.emit(f"Imported {len(layout.plots)} plots{also}.")
             if layout.notes:
                 session.problem.emit(" ".join(layout.notes))
@@ -109,10 +114,11 @@ class TableImporter(QObject):
     def _join(self, path: Path, book: FieldBook) -> None:
         session, project = self._session, self._session.project
         if session.do(field_edits.join_book(project, book), [edits.note_import(project, path)]):
-            self.joined.emit()
+            self.joined.emit(book.name)
             matched = len(match_book(book, session.results.field.plot_ids).matched)
             session.news.emit(
                 f"Joined {path.name} by {book.id_column}: {matched} of {len(book.ids)} match."
             )
-            if book.notes:
-                session.problem.emit(" ".join(book.notes))
+            unmatched = [f"No plot of {path.name} is in the layout yet."] * (not matched)
+            if notes := [*unmatched, *book.notes]:
+                session.problem.emit(" ".join(notes))

@@ -1,6 +1,8 @@
 """Small pieces that the workspaces are laid out with."""
 
+import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
@@ -137,11 +139,18 @@ def _boxed(
     return box
 
 
+class NumberBox(QDoubleSpinBox):
+    """Takes a decimal point or a decimal comma. Qt would read 3,5 as 35."""
+
+    def validate(self, text: str, position: int) -> Any:
+        return super().validate(re.sub("[.,]", self.locale().decimalPoint(), text), position)
+
+
 def metres_box(
     least: float, most: float, entered: Callable[[float], object], then: QWidget
 ) -> QDoubleSpinBox:
     """A length that is reported when the user changes it. Enter passes the keys on to `then`."""
-    box = QDoubleSpinBox(suffix=" m", minimum=least, maximum=most, singleStep=0.05)
+    box = NumberBox(suffix=" m", minimum=least, maximum=most, singleStep=0.05)
     box.setKeyboardTracking(False)
     box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
     box.valueChanged.connect(entered)

@@ -5,11 +5,12 @@ from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QDialog,
+    QDoubleSpinBox,
     QLineEdit,
     QMainWindow,
     QStackedWidget,
@@ -83,6 +84,7 @@ class MainWindow(QMainWindow):
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
 
         session.problem.connect(self.banner.tell)
+        session.edited.connect(self.banner.pass_on)
         session.opened.connect(self._opened)
         self.files.added.connect(self._show_added)
         self.files.shown_survey = lambda: self.field.surveyor.survey
@@ -90,7 +92,7 @@ class MainWindow(QMainWindow):
         for signal in (tables.laid_out, tables.map_read):
             signal.connect(lambda *_: self.go_to("Field"))
         tables.map_read.connect(self.field.tools.name_plots)
-        tables.joined.connect(self.field.show_books)
+        tables.joined.connect(self.field.show_book)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -121,6 +123,19 @@ class MainWindow(QMainWindow):
         self.files.open_paths(
             [Path(u.toLocalFile()) for u in event.mimeData().urls() if u.isLocalFile()]
         )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc in a box takes back what was typed there."""
+        box, page = self.focusWidget(), self.pages.currentWidget()
+        if event.key() == Qt.Key.Key_Escape and isinstance(page, Workspace):
+            if isinstance(box, QDoubleSpinBox):
+                box.setValue(box.value())
+            elif isinstance(box, QLineEdit):
+                while box.isUndoAvailable():
+                    box.undo()
+                box.setModified(False)
+            page.setFocus()
+            page.escape()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.files.may_leave():
@@ -222,7 +237,8 @@ class MainWindow(QMainWindow):
                 self.ears.marker.show(next(iter(found.captures)))
         elif found.surveys:
             self.go_to("Field")
-            self.field.surveyor.show(next(reversed(list(found.surveys))))
+            dated = [s.name for s in self.session.results.field.surveys if s.name in found.surveys]
+            self.field.surveyor.show(dated[-1])
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()

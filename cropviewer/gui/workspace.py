@@ -17,6 +17,9 @@ class Workspace(QWidget):
         """Undoes work in hand that is not yet an edit. False if there is none."""
         return False
 
+    def escape(self) -> None:
+        """Esc was pressed in a box that is typed in."""
+
     def arrange(self, left: QWidget, middle: QWidget, right: QWidget, below: QWidget) -> None:
         above = split(Qt.Orientation.Horizontal, (left, 235), (middle, 680), (right, 360))
         self.fill_with(split(Qt.Orientation.Vertical, (above, 500), (below, 190)))

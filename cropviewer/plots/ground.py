@@ -33,11 +33,7 @@ class SoilAround:
     survey: Survey
 
     def under(self, strip: Strip) -> tuple[Raster, tuple[str, ...]]:
-        grid, places = strip.grid, strip.places()
-        terrain = self.survey.terrain.at(places[..., 0], places[..., 1]).astype(np.float32)
-        sample = strip.sample.above(Raster(grid, terrain))
-        cell_m = max(_SLICE_M, 1.5 * self.survey.summary.spacing_m)
-        alleys = _alleys(strip, sample, cell_m)
+        grid, (terrain, sample, alleys), cell_m = strip.grid, self._survey_soil(strip), self._cell_m
         if alleys:
             relief = _carried(strip, alleys)
             raised = sample.above(relief)
@@ -49,6 +45,31 @@ class SoilAround:
             relief = Raster(grid, relief.values + np.float32(soil_level(sample.above(relief).z)))
             doubtful = profile is None
         return Raster(grid, terrain + relief.values), ("ground_guess",) if doubtful else ()
+
+    def alley_soil(self, strip: Strip) -> Floats:
+        """Places on the soil across each alley: (alleys, lanes, 3), as along, across, elevation."""
+        terrain, _, alleys = self._survey_soil(strip)
+        found = []
+        for place, profile in alleys:
+            across = _lane_places(strip, len(profile))
+            along = np.full_like(across, place)
+            found.append(
+                np.column_stack(
+                    [along, across, Raster(strip.grid, terrain).at(along, across) + profile]
+                )
+            )
+        return np.array(found)
+
+    @property
+    def _cell_m(self) -> float:
+        return max(_SLICE_M, 1.5 * self.survey.summary.spacing_m)
+
+    def _survey_soil(self, strip: Strip) -> tuple[Floats, Patch, list[Alley]]:
+        """The terrain on the strip's grid, the strip's points above it, and its alleys."""
+        places = strip.places()
+        terrain = self.survey.terrain.at(places[..., 0], places[..., 1]).astype(np.float32)
+        sample = strip.sample.above(Raster(strip.grid, terrain))
+        return terrain, sample, _alleys(strip, sample, self._cell_m)
 
 
 def soil_level(above: Floats) -> float:
@@ -64,7 +85,7 @@ def _carried(strip: Strip, alleys: list[Alley]) -> Raster:
     """The alleys' profiles, blended along the plot."""
     (start, first), (end, last) = alleys[0], alleys[-1]
     along, across = strip.grid.centers()
-    lanes = ((np.arange(len(first)) + 0.5) / len(first) - 0.5) * strip.plot.width_m
+    lanes = _lane_places(strip, len(first))
     share = np.clip((along[0] - start) / max(end - start, _SLICE_M), 0, 1)
     first_soil, last_soil = (np.interp(across[:, :1], lanes, soil) for soil in (first, last))
     return Raster(strip.grid, ((1 - share) * first_soil + share * last_soil).astype(np.float32))
@@ -83,7 +104,7 @@ def _sag(strip: Strip, raised: Patch) -> Floats:
 def _is_layer(heights: Floats) -> bool:
     """Soil is a layer, with fewer points just above it. A canopy's underside is not."""
     layer, next_layer = np.histogram(heights, (-0.02, 0.04, 0.1))[0]
-    return bool(layer >= 10 and layer > 2 * next_layer)
+    return bool(layer >= 6 and layer > 2 * next_layer)
 
 
 def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
@@ -96,6 +117,10 @@ def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
     # Where the terrain misses the alleys, it cannot be trusted between them.
     astray = any(profile.min() > _ASTRAY_M or profile.max() < -_ASTRAY_M for _, profile in alleys)
     return alike or astray
+
+
+def _lane_places(strip: Strip, lanes: int) -> Floats:
+    return ((np.arange(lanes) + 0.5) / lanes - 0.5) * strip.plot.width_m
 
 
 def _lanes(strip: Strip, sample: Patch, cell_m: float) -> tuple[Ints, int]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
@@ -97,6 +98,19 @@ def repeat_in(area: Plot, home: Plot, plots: Sequence[Plot]) -> list[Plot]:
         start, end = plot.to_world(way * local + (plot.length_m / 2, 0))
         areas.append(plot_between("", start, end, area.width_m))
     return areas
+
+
+def same_land(plots: Sequence[Plot], others: Sequence[Plot]) -> dict[Plot, Plot]:
+    """For each plot that has one, the other plot of about its place and size."""
+    if not plots or not others:
+        return {}
+    nearest = KDTree([other.middle for other in others]).query([plot.middle for plot in plots])[1]
+    pairs = zip(plots, (others[index] for index in nearest), strict=True)
+    return {
+        plot: other
+        for plot, other in pairs
+        if 0.4 < plot.area_m2 / other.area_m2 < 2.5 and other.contains(plot.middle)
+    }
 
 
 def plot_between(plot_id: str, start: Floats | Point, end: Floats | Point, width_m: float) -> Plot:

@@ -20,7 +20,7 @@ _LAYER_M = 0.06
 _NEIGHBOURS = [(north, east) for north in range(7) for east in range(7) if (north, east) != (3, 3)]
 _SUPPORTERS = 3
 _LEAST_FIRMNESS = 0.03
-_CLEAR_AIR_M, _LONE_FIRMNESS = 0.24, 0.1
+_CLEAR_AIR_M, _BEYOND_CHANCE = 0.15, 6
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Lows:
     grid: Grid
     levels: Floats  # NaN in an empty cell
     firmness: Floats  # near 1 for a surface, and near 0 for the ragged underside of a canopy
+    lone: Floats  # the level of a pulse that may have found the soil through leaves; mostly NaN
 
 
 def find_lows(
@@ -52,10 +53,21 @@ def find_lows(
     firmness = ((layer - under) - (next_layer - layer)) / np.maximum(levels.counts, 1)
     firmest = max(np.quantile(np.append(firmness[levels.counts > 0], 0), 0.95), _LEAST_FIRMNESS)
     firmness = np.clip(firmness / firmest, _LEAST_FIRMNESS, 1) ** 2
-    # A pulse that found the soil through leaves has clear air above it.
-    lone = (levels.count_under(bottom + _CLEAR_AIR_M) == layer) & (layer < levels.counts)
-    firmness = np.maximum(firmness, _LONE_FIRMNESS * lone)
-    return Lows(grid, middles.reshape(grid.shape), firmness.reshape(grid.shape))
+    lone = _lone_returns(levels).reshape(grid.shape)
+    return Lows(grid, middles.reshape(grid.shape), firmness.reshape(grid.shape), lone)
+
+
+def _lone_returns(levels: CellLevels) -> Floats:
+    """The level of a bottom layer with more clear air above it than chance would leave."""
+    lowest, tops = levels.nth(0), levels.nth(levels.counts - 2)
+    layer = levels.count_under(lowest + _LAYER_M).clip(1)
+    air_m = levels.nth(layer) - lowest
+    # Returns thin out downwards in a canopy, so its lowest often lies some way under the next.
+    thinning_m = np.maximum(tops - lowest - air_m, _LAYER_M) / np.log(levels.counts.clip(2))
+    clear = (air_m > np.maximum(_CLEAR_AIR_M, _BEYOND_CHANCE * thinning_m)) & (
+        levels.counts - layer >= 6
+    )
+    return np.where(clear, levels.nth(layer // 2), np.nan)
 
 
 def _lowest_supported(levels: CellLevels, grid: Grid) -> Floats:

@@ -11,8 +11,9 @@ from functools import cache, partial
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
+from scipy.spatial import KDTree
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.progress import Progress
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.lows import Lows
@@ -29,32 +30,50 @@ _ROUNDS = (
     *((3, 0.08), (2, 0.07), (1.5, 0.05), (1.2, 0.04), (1, 0.04), (1, 0.04)),
 )
 _CLIMBING = range(5, 12)  # the rounds in which open soil pulls from however high above the sheet
+_RISE_M = 0.1
+_LONE_PULL, _ON_SHEET_M, _LONE_WITHIN_M = 0.3, 0.03, 0.3
+_LONE_APART_M, _LONE_LEVEL_M = 2.0, 0.08
 
 
 def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Raster:
     """A smooth surface under the cells. At its stiffest it is little more than a tilted plane."""
-    known = np.isfinite(lows.levels)
-    x, y = (centers[known] for centers in lows.grid.centers())
-    level = np.median(lows.levels[known])
-    z, firmness = lows.levels[known] - level, lows.firmness[known]
+    known, lone = np.isfinite(lows.levels), np.isfinite(lows.lone)
+    x, y = (np.append(centers[known], centers[lone]) for centers in lows.grid.centers())
+    level, cells = np.median(lows.levels[known]), int(known.sum())
+    z, firmness = np.append(lows.levels[known], lows.lone[lone]) - level, lows.firmness[known]
     plate = cache(partial(_Plate.over, lows.grid, x, y))
     finest_m = Grid.at_most(_MOST_NODES, lows.grid.bounds, _NODE_M).cell_m
-    pull, rises = firmness, np.zeros(len(z), bool)
+    pull, rises, climbing = (
+        np.append(firmness, np.zeros(len(z) - cells)),
+        np.zeros(cells, bool),
+        not stiffest,
+    )
     for done, (reach_m, tolerance_m) in enumerate(_ROUNDS):
         progress(done / len(_ROUNDS), "Finding the ground")
         reach_m = _STIFFEST_M if stiffest else reach_m
         sheet, fitted = plate(max(finest_m, reach_m / _NODES_PER_REACH)).fit(z, pull, reach_m)
-        above = z - fitted
+        above, lone_above = np.split(z - fitted, [cells])
         scale = np.where(above > 0, tolerance_m, max(_DEEPEST_FURROW_M, 6 * tolerance_m))
-        pull = np.exp(-((above / scale) ** 2))
-        if done == _CLIMBING.start and not stiffest:
+        near = np.exp(-((above / scale) ** 2))
+        if climbing and done in _CLIMBING:
             relief = np.full(known.shape, np.nan)
             relief[known] = above
-            rises = open_soil(relief, np.abs(relief) < tolerance_m / 2)[known] & (
-                above > tolerance_m
-            )
-        pull = firmness * (np.maximum(pull, rises) if done in _CLIMBING else pull)
+            found = open_soil(relief, np.abs(relief) < tolerance_m / 2)[known] & (above > _RISE_M)
+            climbing, rises = found.any(), rises | found
+        pull[:cells] = firmness * (np.maximum(near, rises) if done in _CLIMBING else near)
+        if done >= _CLIMBING.start:
+            pull[cells:] = _LONE_PULL * _agreeing(x[cells:], y[cells:], lone_above)
     return Raster(sheet.grid, sheet.values + level)
+
+
+def _agreeing(x: Floats, y: Floats, above: Floats) -> Mask:
+    """Lone returns are soil if they lie on the sheet, or near it and level with two others."""
+    soil, near = np.abs(above) < _ON_SHEET_M, np.abs(above) < _LONE_WITHIN_M
+    if (asked := near & ~soil).any():
+        places = np.column_stack([x / _LONE_APART_M, y / _LONE_APART_M, above / _LONE_LEVEL_M])
+        tree = KDTree(places[near], balanced_tree=False)
+        soil[asked] = np.isfinite(tree.query(places[asked], [3], distance_upper_bound=1)[0][:, 0])
+    return soil
 
 
 @dataclass(frozen=True)

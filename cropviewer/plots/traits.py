@@ -21,7 +21,7 @@ _STRAY_GAP_M = 0.5
 _THIN_AIR = 0.003  # the share of the points under which that much air counts as empty
 _MOST_STRAYS = 0.02
 _LEAST_CANOPY = 0.01
-_FEW_POINTS = 50
+_FEW_POINTS, _TOO_FEW_POINTS = 50, 5
 _LEAST_KEPT = 0.1
 
 
@@ -91,7 +91,7 @@ def traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
     cell_m = max(_TOP_CELL_M, math.sqrt(_POINTS_PER_CELL) * spacing_m)
     cell_tops = land.tops(points, land.cells(cell_m))
     tops = cell_tops[np.isfinite(cell_tops)]
-    if not len(tops):
+    if len(points) < _TOO_FEW_POINTS or not len(tops):
         return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("few_points",))
     whole = _is_covered(land, cell_tops, max(0.3, 3 * spacing_m))
     canopy = heights[np.searchsorted(heights, np.float32(cut_m), "right") :]

@@ -14,7 +14,7 @@ from cropviewer.core.frames import Site
 from cropviewer.core.plots import Plot
 from cropviewer.core.shift import Shift
 from cropviewer.project.edits import Edit
-from cropviewer.project.records import SurveyRecord
+from cropviewer.project.records import Alignment, SurveyRecord
 from cropviewer.project.store import Change, Project
 
 
@@ -38,9 +38,19 @@ def add_plots(
     return put_plots(project, plots, label, instead_of)
 
 
-def rename_plots(project: Project, ids: Mapping[str, str], label: str) -> Edit:
+def rename_plots(
+    project: Project, ids: Mapping[str, str], label: str, deleted: Collection[str] = ()
+) -> Edit:
+    """What a layout's file said of a plot stays with its land. A field book goes by the ID."""
     renamed = [replace(project.plots[old], id=new) for old, new in ids.items()]
-    return add_plots(project, renamed, label, instead_of=ids)
+    changes = [*add_plots(project, renamed, label, {*ids, *deleted}).changes]
+    for name, book in project.books.items():
+        if book.of_layout:
+            outdated = {*ids, *ids.values(), *deleted}
+            entries = {plot: entry for plot, entry in book.entries.items() if plot not in outdated}
+            entries |= {new: book.entries[old] for old, new in ids.items() if old in book.entries}
+            changes.append(project.books.put(name, replace(book, entries=entries)))
+    return Edit(label, tuple(changes))
 
 
 def delete_plots(project: Project, plot_ids: Collection[str]) -> Edit:
@@ -73,10 +83,11 @@ def change_survey(project: Project, name: str, label: str, **values: Any) -> Edi
     return Edit(label, (project.surveys.put(name, replace(project.surveys[name], **values)),))
 
 
-def forget_alignment(project: Project, name: str, key: str) -> Edit:
-    """The survey is then aligned anew."""
-    unmoved = change_survey(project, name, f"align {name} again", shift=None)
-    return Edit(unmoved.label, (*unmoved.changes, project.alignments.remove(key)))
+def align_survey(project: Project, name: str, shift: Shift | None) -> Edit:
+    """By hand or, with no shift, anew by itself. It holds for the survey's present content."""
+    key, table = project.surveys[name].key(project.current_site.metric), project.alignments
+    change = table.remove(key) if shift is None else table.put(key, Alignment(shift, by_hand=True))
+    return Edit(f"align {name}", (change,))
 
 
 def remove_survey(project: Project, name: str) -> Edit:
@@ -90,29 +101,23 @@ def move_surveys(project: Project, shift: Shift) -> list[Change]:
     """Moves every aligned survey alike, so that they stay in line with each other."""
     if not shift:
         return []
-    found = [
+    return [
         project.alignments.put(key, replace(alignment, shift=alignment.shift.then(shift)))
         for key, alignment in project.alignments.items()
         if alignment.shift is not None
     ]
-    by_hand = [
-        project.surveys.put(name, replace(survey, shift=survey.shift.then(shift)))
-        for name, survey in project.surveys.items()
-        if survey.shift is not None
-    ]
-    return found + by_hand
 
 
 def set_units(project: Project, surveys: Collection[SurveyRecord]) -> Edit:
     """Takes surveys as newly read. If the layout was in their frame, it stays on their points."""
     changes, site = [], project.current_site
     for read in surveys:
-        survey = replace(project.surveys[read.name], reading=read.reading, shift=None)
+        survey = replace(project.surveys[read.name], reading=read.reading)
         changes.append(project.surveys.put(read.name, survey))
     names = {survey.name for survey in surveys}
     staying = [s for s in project.surveys.values() if s.name not in names and s.site == site]
     moving = [s.site for s in surveys if project.surveys[s.name].site == site]
-    if moving and not staying:
+    if moving and not staying and moving[0] != site:
         new = moving[0]
         changes += [project.plots.put(k, _resited(p, site, new)) for k, p in project.plots.items()]
         for key, exclusion in project.exclusions.items():

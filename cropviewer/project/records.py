@@ -67,7 +67,6 @@ class SurveyRecord:
     reading: Reading = Reading()
     orthophoto: Source | None = None
     date: datetime.date | None = None
-    shift: Shift | None = None  # set by hand, in place of the alignment that is found
 
     @property
     def site(self) -> Site:
@@ -80,7 +79,7 @@ class SurveyRecord:
 
     def key(self, frame: Frame) -> str:
         """Names its points as they lie in a frame."""
-        return _digest((self.digest, self.reading, frame))
+        return _digest((self.digest, self.site.native, self.reading.vertical_m, frame))
 
     def files(self, project: Path) -> CloudFiles:
         orthophoto = self.orthophoto.locate(project) if self.orthophoto else None
@@ -91,11 +90,12 @@ class SurveyRecord:
 
 @dataclass(frozen=True)
 class Alignment:
-    """How a survey was found to lie. It is kept, so that adding a survey never moves the others."""
+    """How a survey lies. It is kept, so that adding a survey does not move the others."""
 
     shift: Shift | None  # None if no match was found
     onto: str = ""  # the key of the survey that it was tried against
     problem: str = ""  # why it could not be tried
+    by_hand: bool = False
 
 
 @dataclass(frozen=True)

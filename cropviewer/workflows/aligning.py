@@ -1,24 +1,29 @@
 """Brings surveys into line with each other, and with a layout."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from cropviewer.core.errors import InputError
+import numpy as np
+
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, part
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import Raster
 from cropviewer.plots.maps import crop_heights
 from cropviewer.project.records import Alignment
-from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
+from cropviewer.workflows.plot_tasks import Placed, SurveyFiles, read_all
+
+_MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
 class AlignTask:
     crops: tuple[SurveyFiles, ...]  # in order of date
     bare_soil: SurveyFiles | None
-    placed: Mapping[str, Shift]  # by survey key
-    wanted: tuple[str, ...]
+    wanted: tuple[str, ...]  # by survey key
+    plots: tuple[Plot, ...]
+    placed: Mapping[str, Shift] = field(default_factory=dict)
+    by_hand: bool = False  # the user placed one of those, so they all stay
 
     @property
     def key(self) -> str:
@@ -30,40 +35,61 @@ def run_align_tasks(tasks: Sequence[AlignTask], progress: Progress) -> dict[str,
 
 
 def align(task: AlignTask, progress: Progress) -> dict[str, Alignment]:
-    """An alignment for each wanted survey. If none is placed yet, the middle one stays put."""
+    """An alignment for each wanted survey, against those that are placed.
+
+    If more of the others match among themselves, as when only a flight before emergence is placed,
+    they are put onto the layout instead, and the earlier ones count as unmatched.
+    """
     surveys = {survey.key: survey for survey in filter(None, (task.bare_soil, *task.crops))}
     if len(surveys) == 1:
         return {key: Alignment(Shift()) for key in task.wanted}
+    problems = read_all(list(surveys.values()), part(progress, 0, 0.7))
+    found = {s.key: Alignment(None, problem=problem) for s, problem in problems.items()}
+    surveys = {key: survey for key, survey in surveys.items() if key not in found}
+    crops, progress = [s.key for s in task.crops if s.key in surveys], part(progress, 0.7, 1)
+    shifts, reference = dict(task.placed), next(iter(task.placed), "")
+    wanted = [key for key in surveys if key in task.wanted]
+    if wanted and (placed := [key for key in crops if key in task.placed]):
+        middle = [*surveys].index(wanted[len(wanted) // 2])
+        reference = min(placed, key=lambda key: abs([*surveys].index(key) - middle))
+        matched = _matches(surveys, wanted, reference, progress)
+        shifts |= {key: shift.then(task.placed[reference]) for key, shift in matched.items()}
+
+    unmatched = [key for key in crops if key not in shifts]
+    if not task.by_hand and len(unmatched) > len(shifts):
+        rivals, leader = _largest_group(surveys, unmatched, progress)
+        if len(rivals) > len(shifts):
+            group = [Placed(surveys[key], rivals[key]) for key in crops if key in rivals]
+            onward, wanted = shift_to_layout(group, task.plots), list(surveys)
+            shifts, reference = {key: shift.then(onward) for key, shift in rivals.items()}, leader
+    cause = "" if reference else next(iter(problems.values()))  # no crop could be read
+    found |= {key: Alignment(shifts.get(key), reference, cause) for key in wanted}
+    return {key: one for key, one in found.items() if key in task.wanted or not one.problem}
+
+
+def _matches(
+    surveys: Mapping[str, SurveyFiles], keys: Collection[str], reference: str, progress: Progress
+) -> dict[str, Shift]:
     from cropviewer.plots.alignment import align_season
 
-    problems = {}
-    for done, (key, survey) in enumerate(surveys.items()):
-        try:
-            survey.open(part(progress, 0.7 * done / len(surveys), 0.7 * (done + 1) / len(surveys)))
-        except InputError as error:
-            problems[key] = str(error)
-    keys = [key for key in surveys if key not in problems]
-    crops = [survey.key for survey in task.crops if survey.key in keys]
-    placed = [survey.key for survey in task.crops if survey.key in task.placed]
-    wanted = [key for key in keys if key in task.wanted]
-    usable = [key for key in placed if key in keys] if placed else crops
-    if not usable or not wanted:
-        cause = next(iter(problems.values()), "")
-        return {key: Alignment(None, problem=problems.get(key, cause)) for key in task.wanted}
+    names = [key for key in surveys if key in keys or key == reference]
+    shifts = align_season(_loader(surveys), names, reference, progress)
+    return {key: shift for key, shift in shifts.items() if shift is not None}
 
-    middle = keys.index(wanted[(len(wanted) - 1) // 2])
-    reference = min(usable, key=lambda key: abs(keys.index(key) - middle))
-    names = [key for key in keys if key in wanted or key == reference]
-    shifts = align_season(_loader(surveys), names, reference, part(progress, 0.7, 1))
-    onward = task.placed.get(reference, Shift())
-    return {
-        key: Alignment(
-            None if (shift := shifts.get(key)) is None else shift.then(onward),
-            reference,
-            problems.get(key, ""),
-        )
-        for key in task.wanted
-    }
+
+def _largest_group(
+    surveys: Mapping[str, SurveyFiles], keys: Sequence[str], progress: Progress
+) -> tuple[dict[str, Shift], str]:
+    """The most of these surveys that match each other, and the one that they were moved onto."""
+    load, best, leader = _loader(surveys), dict[str, Shift](), ""
+    left = sorted(keys, key=lambda key: float(np.nanmean(load(key).values.clip(0, 3))))
+    for _ in range(_MOST_TRIES):
+        if len(left) > len(best):
+            reference = left[len(left) // 2]  # a crop half grown is the most like all the others
+            group = _matches(surveys, left, reference, progress)
+            best, leader = (group, reference) if len(group) > len(best) else (best, leader)
+            left = [key for key in left if key not in group]
+    return best, leader
 
 
 def shift_to_layout(crops: Sequence[Placed], plots: Sequence[Plot]) -> Shift:

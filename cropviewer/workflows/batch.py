@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cropviewer.core.clouds import CloudFiles, CloudHeader
-from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame, Site
 from cropviewer.core.plots import Plot
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress
 from cropviewer.core.shift import Shift
 from cropviewer.formats.clouds import find_survey, read_header
-from cropviewer.workflows.aligning import AlignTask, align, shift_to_layout
-from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
+from cropviewer.workflows.aligning import AlignTask, align
+from cropviewer.workflows.plot_tasks import SurveyFiles
 from cropviewer.workflows.survey_list import Listed
 
 
@@ -47,28 +46,13 @@ def scratch_beside(out: Path) -> Iterator[Path]:
         yield Path(scratch)
 
 
-def read_all(surveys: Sequence[SurveyFiles], progress: Progress) -> dict[SurveyFiles, str]:
-    """Sorts each survey into its cache, and returns why any could not be."""
-    problems = {}
-    for done, survey in enumerate(surveys):
-        try:
-            survey.open(part(progress, done / len(surveys), (done + 1) / len(surveys)))
-        except InputError as error:
-            problems[survey] = str(error)
-    return problems
-
-
 def shifts_onto_layout(
     crops: dict[SurveyFiles, datetime.date | None],
-    bare_soil: SurveyFiles | None,
     plots: Sequence[Plot],
     progress: Progress,
 ) -> dict[SurveyFiles, Shift | None]:
-    """None for a survey that matches no other. The layout is the first's, unless it fits better."""
+    """None for a survey that matches no other."""
     dated = tuple(sorted(crops, key=lambda crop: crops[crop] or datetime.date.min))
-    every = [*crops, *filter(None, [bare_soil])]
-    found = align(AlignTask(dated, bare_soil, {}, tuple(s.key for s in every)), progress)
-    shifts = {survey: found[survey.key].shift for survey in every}
-    placed = [Placed(crop, shift) for crop in crops if (shift := shifts[crop]) is not None]
-    onward = shift_to_layout(placed, plots)
-    return {s: None if shift is None else shift.then(onward) for s, shift in shifts.items()}
+    task = AlignTask(dated, None, tuple(crop.key for crop in crops), tuple(plots))
+    found = align(task, progress)
+    return {crop: found[crop.key].shift for crop in crops}

@@ -4,13 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from cropviewer.core.books import FieldBook
+from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Site
 from cropviewer.core.shift import Shift
 from cropviewer.formats.books import read_field_book
 from cropviewer.formats.layouts import IdColumnError, Layout, read_layout
 from cropviewer.workflows.aligning import shift_to_layout
-from cropviewer.workflows.plot_tasks import Placed
+from cropviewer.workflows.field import describe_place
+from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
+
+_NEAR_M = 20
 
 
 @dataclass(frozen=True)
@@ -22,13 +28,18 @@ class Question:
 
 
 def open_layout(
-    path: Path, id_column: str | None, site: Site, free: Sequence[Placed]
+    path: Path,
+    id_column: str | None,
+    site: Site,
+    free: Sequence[Placed],
+    surveys: Sequence[SurveyFiles],
 ) -> tuple[Layout, Shift] | Question:
     """The layout, and the shift that takes the `free` surveys onto it."""
     try:
         layout = read_layout(path, id_column, site)
     except IdColumnError as error:
         return _ask(error)
+    _check_place(path, layout, surveys)
     return layout, shift_to_layout(free, layout.plots)
 
 
@@ -37,6 +48,25 @@ def open_book(path: Path, id_column: str | None, plot_ids: Sequence[str]) -> Fie
         return read_field_book(path, plot_ids, id_column)
     except IdColumnError as error:
         return _ask(error)
+
+
+def _check_place(path: Path, layout: Layout, surveys: Sequence[SurveyFiles]) -> None:
+    """Another trial's layout must not take the place of this one's."""
+    middles, near = np.array([plot.middle for plot in layout.plots]), ""
+    for survey in surveys:
+        try:
+            land = survey.open().summary.bounds.grown(_NEAR_M)
+        except InputError:
+            continue
+        if ((middles > (land.west, land.south)) & (middles < (land.east, land.north))).all(1).any():
+            return
+        near = describe_place(layout.site, (land.west + _NEAR_M, land.south + _NEAR_M))
+    if near:
+        at = describe_place(layout.site, layout.plots[0].start)
+        raise InputError(
+            f"No plot of {path.name} lies on a survey: the first is at {at}, and the surveys are "
+            f"near {near}. Check that it is this trial's layout, and the survey's units."
+        )
 
 
 def _ask(error: IdColumnError) -> Question:

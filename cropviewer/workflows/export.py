@@ -17,7 +17,7 @@ from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS, summarise_ears
 from cropviewer.workflows.ear_tasks import run_ear_tasks
 from cropviewer.workflows.imports import Inventory, rescan
-from cropviewer.workflows.plot_clouds import export_clouds
+from cropviewer.workflows.plot_clouds import check_cloud_folders, export_clouds
 from cropviewer.workflows.plot_rows import PLOT_COLUMNS, widen
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
@@ -39,6 +39,8 @@ def export_project(
     with closing(Project.snapshot(folder)) as project:
         for name in FILES:
             check_output(out / name, _inputs(project))
+        if clouds:
+            check_cloud_folders(out / CLOUDS_FOLDER, list(project.surveys), _inputs(project))
         report = bring_up_to_date(project, part(progress, 0, 0.4 if clouds else 0.9))
         results, plots = Results(project), list(project.plots.values())
         tables, site = _tables(results), results.field.site

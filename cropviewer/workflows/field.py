@@ -77,8 +77,6 @@ class Field:
 
     def alignment(self, survey: SurveyRecord) -> Alignment | None:
         """None until it has been tried."""
-        if survey.shift is not None:
-            return Alignment(survey.shift)
         return self.project.alignments.get(self.files[survey.name].key)
 
     def placed(self, survey: SurveyRecord) -> Placed:
@@ -109,7 +107,9 @@ class Field:
 
         wanted = (self.files[s.name].key for s in self.surveys if is_due(self.alignment(s)))
         bare_soil = self.files[self.bare_soil.name] if self.bare_soil else None
-        return AlignTask(crops, bare_soil, placed, tuple(wanted) if crops else ())
+        by_hand = any(found and found.by_hand for found in map(self.alignment, self.crops))
+        plots = tuple(self.project.plots.values())
+        return AlignTask(crops, bare_soil, tuple(wanted) if crops else (), plots, placed, by_hand)
 
     def visit(self, survey: SurveyRecord) -> Visit:
         bare, exclusions = self.bare_soil, self.project.exclusions.values()

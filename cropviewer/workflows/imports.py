@@ -11,7 +11,7 @@ from pathlib import Path
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.captures import capture_name, find_captures
-from cropviewer.formats.clouds import is_orthophoto, is_survey
+from cropviewer.formats.clouds import NotTilesError, is_orthophoto, is_survey
 from cropviewer.project.records import CaptureRecord, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
 from cropviewer.project.store import Change, Project
@@ -65,7 +65,8 @@ def scan(
 
     An orthophoto goes to a surface model that comes with it or, if none does, to the one `shown`.
     """
-    found, problems = Inventory(known.folder, {}, {}), []
+    found = Inventory(known.folder, {}, {})
+    problems: list[str] = []
     photos = [path for path in paths if is_orthophoto(path)]
     for done, path in enumerate([*(path for path in paths if path not in photos), *photos]):
         here = part(progress, done / len(paths), (done + 1) / len(paths))
@@ -78,6 +79,9 @@ def scan(
                 found |= scan_captures(known | found, path, here)
             else:
                 found |= scan_survey(known | found, path, here)
+        except NotTilesError as error:  # a season's folder
+            more, refused = scan(known | found, error.files, here)
+            found, problems = found | more, problems + refused
         except (InputError, OSError) as error:
             problems.append(explain(error))
     return found, problems

@@ -3,14 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.clouds import write_plot_clouds
-from cropviewer.formats.files import check_output
 from cropviewer.workflows.plot_tasks import Visit
 from cropviewer.workflows.rows import Report
 
@@ -18,31 +16,26 @@ _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  #
 _LONGEST_NAME = 60
 
 
-def cloud_paths(
-    folder: Path, surveys: Sequence[str], plots: Sequence[Plot]
-) -> dict[str, list[Path]]:
-    """For each survey, a path for each plot: SURVEY/PLOT.laz."""
-    names = _file_names(plot.id for plot in plots)
-    return {
-        survey: [folder / subfolder / f"{name}.laz" for name in names]
-        for survey, subfolder in zip(surveys, _file_names(surveys), strict=True)
-    }
+def check_cloud_folders(folder: Path, surveys: Sequence[str], tiles: Iterable[Path]) -> None:
+    """Beside a survey's files, plots could replace them, or be read as more of its tiles."""
+    homes = {tile.parent.resolve() for tile in tiles}
+    for subfolder in (folder / name for name in _file_names(surveys)):
+        if subfolder.resolve() in homes:
+            raise InputError(f"{subfolder} holds a survey. Write the clouds somewhere else.")
 
 
 def export_clouds(
     folder: Path, visits: Sequence[Visit], plots: Sequence[Plot], report: Report, progress: Progress
 ) -> None:
-    paths = cloud_paths(folder, [visit.name for visit in visits], plots)
-    sources = [placed for visit in visits for placed in (visit.crop, visit.bare_soil) if placed]
-    tiles = {tile for placed in sources for tile in placed.survey.files.tiles}
-    for path in chain(*paths.values()):
-        check_output(path, tiles)
+    """Writes SURVEY/PLOT.laz."""
+    subfolders, names = _file_names(v.name for v in visits), _file_names(plot.id for plot in plots)
     for done, visit in enumerate(visits):
         survey, here = (
             visit.crop.survey,
             part(progress, done / len(visits), (done + 1) / len(visits)),
         )
-        outlines = dict(zip(paths[visit.name], map(visit.crop.locate, plots), strict=True))
+        paths = (folder / subfolders[done] / f"{name}.laz" for name in names)
+        outlines = dict(zip(paths, map(visit.crop.locate, plots), strict=True))
         try:
             write_plot_clouds(survey.files, survey.frame, outlines, here)
         except InputError as error:

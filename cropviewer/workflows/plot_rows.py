@@ -31,6 +31,7 @@ PLOT_COLUMNS = {
     "excluded_m2": "The part of the area that is excluded on this date.",
 }
 _NOT_BY_SURVEY = "plot_id", "survey", "date", "area_m2"
+_DOUBTS = {"few_points", "ground_guess", "ground_not_bare"}
 _OURS = {*PLOT_COLUMNS, *EAR_COLUMNS, *SUMMARY_COLUMNS, *TRUTH_COLUMNS}
 
 
@@ -120,4 +121,4 @@ def _tallest_before(
 ) -> float:
     """A plot that lies wholly flat shows its standing height only in an earlier survey."""
     earlier = (t for visit, t in found if t and date and visit.date and visit.date < date)
-    return max((t.height_top_m or 0 for t in earlier if "few_points" not in t.flags), default=0)
+    return max((t.height_top_m or 0 for t in earlier if _DOUBTS.isdisjoint(t.flags)), default=0)

@@ -24,8 +24,7 @@ from cropviewer.core.plots import (
 )
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.shift import Shift
-from cropviewer.plots.bare_soil import BareSoil, soil_surface
-from cropviewer.plots.grid import Raster
+from cropviewer.plots.bare_soil import BareSoil, Soil, soil_of
 from cropviewer.plots.ground import Ground, SoilAround
 from cropviewer.plots.maps import draw_map, overview
 from cropviewer.plots.scene import plot_scene
@@ -107,6 +106,17 @@ class PlotTask:
     excluded: tuple[Plot, ...]
 
 
+def read_all(surveys: Sequence[SurveyFiles], progress: Progress) -> dict[SurveyFiles, str]:
+    """Sorts each survey into its cache, and returns why any could not be."""
+    problems = {}
+    for done, survey in enumerate(surveys):
+        try:
+            survey.open(part(progress, done / len(surveys), (done + 1) / len(surveys)))
+        except InputError as error:
+            problems[survey] = str(error)
+    return problems
+
+
 def open_survey(files: SurveyFiles, progress: Progress) -> tuple[SurveySummary, MapTile]:
     survey = files.open(part(progress, 0, 0.9))
     progress(0.9, "Drawing the map")
@@ -166,8 +176,8 @@ def _survey_and_ground(crop: Placed, bare_soil: Placed | None) -> tuple[Survey, 
 
 
 @lru_cache(1)
-def _soil(bare: SurveyFiles) -> Raster:
-    return soil_surface(bare.open())
+def _soil(bare: SurveyFiles) -> Soil:
+    return soil_of(bare.open())
 
 
 @lru_cache(100_000)

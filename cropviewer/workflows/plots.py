@@ -14,13 +14,15 @@ from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
 from cropviewer.formats.layouts import read_exclusions, read_layout, write_geopackage
 from cropviewer.workflows.aligning import describe_shift
-from cropviewer.workflows.batch import Found, read_all, scratch_beside, shifts_onto_layout, site_of
+from cropviewer.workflows.batch import Found, scratch_beside, shifts_onto_layout, site_of
 from cropviewer.workflows.field import describe_place
-from cropviewer.workflows.plot_clouds import export_clouds
+from cropviewer.workflows.plot_clouds import check_cloud_folders, export_clouds
 from cropviewer.workflows.plot_rows import PLOT_COLUMNS, Joined, plot_rows, unmeasured_row, widen
-from cropviewer.workflows.plot_tasks import Placed, Visit, run_plot_tasks
+from cropviewer.workflows.plot_tasks import Placed, Visit, read_all, run_plot_tasks
 from cropviewer.workflows.rows import Report, Row
 from cropviewer.workflows.survey_list import Listed, SurveyList
+
+_NOT_TABLES = ".xls", ".ods", ".tsv", ".json", ".geojson", ".shp", ".las", ".laz", ".parquet"
 
 
 def measure_plots(
@@ -43,12 +45,17 @@ def measure_plots(
 ) -> Report:
     """Writes a row for each plot in each survey. An unusable survey's rows are flagged."""
     options, report = TraitOptions(ground_cut_m, voxel_m), Report()
+    if out.suffix.lower() in _NOT_TABLES:
+        raise InputError(f"{out.name} would not be a table. End its name in .csv, .xlsx or .gpkg.")
     known = SurveyList(surveys, units or Units())
     listed = known.crops(clouds, ground)
     check_output(out, [*(one.path for one in listed), ground, layout, surveys, exclude, *books])
     crops, bare = _readable(listed, report), Found.of(known.describe(ground)) if ground else None
     every = [*crops, *filter(None, [bare])]
     check_output(out, [path for one in every for path in (*one.files.tiles, one.files.orthophoto)])
+    if plot_clouds:
+        tiles = [tile for one in every for tile in one.files.tiles]
+        check_cloud_folders(plot_clouds, [one.name for one in listed], tiles)
     site = site_of(crops)
     laid_out = read_layout(layout, id_column, site)
     plots, exclusions = laid_out.plots, read_exclusions(exclude, site) if exclude else []
@@ -65,13 +72,13 @@ def measure_plots(
             raise InputError(next(iter(problems.values())))
         report.problems += problems.values()
         dates = {files: one.date for files, one in found.items() if files not in problems}
-        shifts = shifts_onto_layout(dates, soil, plots, part(stage, 0.7, 0.8)) if align else {}
+        shifts = shifts_onto_layout(dates, plots, part(stage, 0.7, 0.8)) if align else {}
         visits = [
             Visit(
                 found[files].name,
                 date,
                 Placed(files, shifts.get(files) or Shift()),
-                Placed(soil, shifts.get(soil) or Shift()) if soil else None,
+                Placed(soil, Shift()) if soil else None,
                 options,
                 tuple(one.area for one in exclusions if one.applies_on(date)),
                 ("not_aligned",) if shifts.get(files, Shift()) is None else (),
@@ -127,6 +134,10 @@ def _note(
     if shift:
         report.note(f"{visit.name} was moved {describe_shift(shift)} to line up with the layout.")
     missed = [plot.id for plot, found in zip(plots, traits, strict=True) if found.points == 0]
+    crowded = [
+        plot.id for plot, one in zip(plots, traits, strict=True) if "too_many_points" in one.flags
+    ]
+    report.note_all(f"{visit.name} has too many points to measure in plot", crowded)
     if traits[0].problem:
         report.note(f"{visit.name}: {traits[0].problem}")
     elif len(missed) == len(plots):

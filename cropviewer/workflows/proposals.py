@@ -1,7 +1,10 @@
 """Proposes a layout from a survey, and fits plots to its rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
@@ -17,6 +20,8 @@ from cropviewer.workflows.rows import Report
 from cropviewer.workflows.survey_list import SurveyList
 
 LAYOUT_ENDINGS = ".csv", ".xlsx", ".geojson", ".shp", ".gpkg"
+_LEAST_MOVE_M = 0.005
+_COARSEST_M = 0.5
 
 
 def find_layout(
@@ -52,9 +57,15 @@ def propose_plots(
 ) -> list[Plot]:
     from cropviewer.plots.finding import find_plots
 
-    heights = crop_heights(crop.survey.open())
+    survey = crop.survey.open()
+    if (spacing_m := survey.summary.spacing_m) > _COARSEST_M:
+        raise InputError(
+            f"The points are {spacing_m:.1f} m apart, too far to show plots. Check the units."
+        )
+    heights = crop_heights(survey)
     found = find_plots(heights, count=count, rows_per_plot=rows_per_plot, progress=progress)
-    return _in_layout(crop, found)
+    # Never bare numbers, which would match a field book's by chance.
+    return _in_layout(crop, [replace(plot, id=f"F{plot.id}") for plot in found])
 
 
 def snap_plots(crop: Placed, plots: Sequence[Plot]) -> list[Plot]:
@@ -63,7 +74,11 @@ def snap_plots(crop: Placed, plots: Sequence[Plot]) -> list[Plot]:
 
     located = list(map(crop.locate, plots))
     snapped = snap_to_rows(crop_heights(crop.survey.open()), located)
-    return _in_layout(crop, [new for old, new in zip(located, snapped, strict=True) if new != old])
+    moves_m = (
+        np.abs(new.corners() - old.corners()).max()
+        for old, new in zip(located, snapped, strict=True)
+    )
+    return _in_layout(crop, [p for p, m in zip(snapped, moves_m, strict=True) if m > _LEAST_MOVE_M])
 
 
 def _in_layout(crop: Placed, plots: Sequence[Plot]) -> list[Plot]:

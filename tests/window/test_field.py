@@ -68,7 +68,7 @@ def test_a_cut_off_survey_and_a_full_disk_say_so(app, field):
     assert "half.laz is cut off" in app.problem
     assert list(app.project.surveys) == [crop.stem]
     app.project._connection.execute("PRAGMA max_page_count = 1")
-    rows = "".join(f"{number},0,0,4,0,1\n" for number in range(500))
+    rows = "".join(f"{number},448200,4652300,448204,4652300,1\n" for number in range(500))
     (field / "big.csv").write_text(f"plot,x1,y1,x2,y2,width\n{rows}")
     app.drop(field / "big.csv")
     assert "not saved. The disk is full" in app.problem

@@ -164,6 +164,7 @@ def test_a_survey_far_off_is_aligned_by_matching_points(app, field, trial):
     write_cloud(field / "later_2026-07-08.laz", cloud, CRS)
     app.drop(field / "later_2026-07-08.laz")
     assert all("not_aligned" in flags for flags in column(app, "flags"))
+    assert app.window.field.surveys.as_ground.isVisible()
     app.window.commands["match"].trigger()
     for mark in (trial.plots[0].start, trial.plots[7].end):
         app.click_map(mark + off)
@@ -173,6 +174,14 @@ def test_a_survey_far_off_is_aligned_by_matching_points(app, field, trial):
     app.settle()
     assert column(app, "height_m") == pytest.approx(heights_m, abs=0.01)
     assert set(column(app, "flags")) == {""}
+    app.window.commands["units"].trigger()
+    app.press("Return")
+    app.settle()
+    assert app.window.field.surveyor.shift.east_m == pytest.approx(-2.1, abs=0.1)
+    write_cloud(field / "later_2026-07-08.laz", trial.cloud.only(slice(1, None)), CRS)  # put right
+    app.press("F5")
+    app.settle()
+    assert not app.window.field.surveyor.shift
 
 
 def test_the_user_says_that_a_survey_is_in_feet(app, trial, tmp_path):

@@ -11,6 +11,7 @@ from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
 from cropviewer.formats.clouds.columns import columns_of
+from cropviewer.formats.clouds.reader import NotTilesError
 from cropviewer.formats.clouds.registry import format_of, reader_of
 
 MOST_TILES = 5000
@@ -98,7 +99,5 @@ def _check_one_survey(folder: Path, tiles: list[Path]) -> None:
         mixture = f"files of {dates[0]} and of {dates[-1]}"
     else:
         return
-    raise InputError(
-        f"{folder} holds {mixture}, but a folder is read as the tiles of one survey. "
-        "Open the files themselves, or give each survey a folder."
-    )
+    cause = f"{folder} holds {mixture}, but a folder is read as the tiles of one survey."
+    raise NotTilesError(cause, tiles)

@@ -1,7 +1,7 @@
 """What the module of each format provides."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -43,6 +43,14 @@ class Reader(Protocol):
 
     def chunks(self, path: Path, request: Request) -> Iterator[Cloud]:
         """Points as the file has them: in its units, with its NaNs, in new float64 arrays."""
+
+
+class NotTilesError(InputError):
+    """A folder's files are several surveys."""
+
+    def __init__(self, cause: str, files: Sequence[Path]) -> None:
+        super().__init__(f"{cause} Open the files themselves, or give each survey a folder.")
+        self.files = files
 
 
 def cut_off(path: Path, held: int, promised: int) -> InputError:

@@ -11,7 +11,7 @@ from cropviewer.core.clouds import Cloud, CloudFiles, CloudHeader
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Units, parse_crs, unit_in_words
 from cropviewer.formats.clouds.precision import check_precision
-from cropviewer.formats.clouds.reader import Request, Stated
+from cropviewer.formats.clouds.reader import NotTilesError, Request, Stated
 from cropviewer.formats.clouds.registry import format_of, reader_of
 from cropviewer.formats.clouds.units import Meaning, settle
 
@@ -78,9 +78,9 @@ def open_tiles(files: CloudFiles) -> list[Tile]:
         # Flight lines and tripod scans overlap, but surface models and other dates must not.
         times = [tile.stated.flown_utc for tile in (one, other) if tile.stated.flown_utc]
         if format_of(one.path) == "raster" or (times and abs(times[0] - times[-1]) > _ONE_VISIT):
-            raise InputError(
-                f"{one.path.name} and {other.path.name} are two surveys of the same ground, not "
-                "tiles of one. Open the files themselves, or give each survey a folder."
+            both = f"{one.path.name} and {other.path.name}"
+            raise NotTilesError(
+                f"{both} are two surveys of the same ground, not tiles of one.", files.tiles
             )
     return tiles
 

@@ -1,5 +1,6 @@
 """The Field menu."""
 
+from collections.abc import Callable
 from functools import partial
 
 from cropviewer.core.plots import Plot
@@ -20,8 +21,8 @@ from cropviewer.workflows.proposals import snap_plots
 _NUDGE_M, _NUDGE_DEG = 0.02, 0.1
 
 
-def field_commands(tools: Toolbox) -> list[list[Command]]:
-    """In the menu's groups."""
+def field_commands(tools: Toolbox, survey_list: Callable[[], bool]) -> list[list[Command]]:
+    """In the menu's groups. `survey_list` tells whether the keys are in the list of surveys."""
     desk, using = tools.desk, tools.starter
     ways = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, 1), "Down": (0, -1)}
     nudges = {
@@ -57,14 +58,14 @@ def field_commands(tools: Toolbox) -> list[list[Command]]:
             Command(
                 "delete_plot",
                 "Delete the plots",
-                partial(_delete, desk),
+                partial(_delete, tools, survey_list),
                 ("Del", "Backspace"),
                 "delete",
                 "Delete",
             ),
         ],
         [
-            Command(text, text, partial(tools.nudge, change), (key,), in_menu=False)
+            Command(text, text, partial(tools.nudge, change), (key,), within=desk.map)
             for (text, key), change in nudges.items()
         ],
         [
@@ -83,8 +84,10 @@ def field_commands(tools: Toolbox) -> list[list[Command]]:
                 icon="crosshairs",
                 short="Align",
             ),
-            Command("realign", "Align this survey automatically", partial(_realign, desk)),
-            Command("unalign", "Leave this survey where its file has it", partial(_unalign, desk)),
+            Command("realign", "Align this survey automatically", partial(_align, desk, None)),
+            Command(
+                "unalign", "Leave this survey where its file has it", partial(_align, desk, Shift())
+            ),
             Command("remove_survey", "Remove this survey from the project", partial(_remove, desk)),
         ],
     ]
@@ -94,9 +97,11 @@ def _select_all(desk: Desk) -> None:
     desk.surveyor.select([*desk.session.project.plots][::-1])
 
 
-def _delete(desk: Desk) -> None:
-    if selection := desk.surveyor.selection:
-        desk.session.do(field_edits.delete_plots(desk.session.project, selection))
+def _delete(tools: Toolbox, survey_list: Callable[[], bool]) -> None:
+    if survey_list():
+        _remove(tools.desk)
+    else:
+        tools.delete()
 
 
 def _snap(desk: Desk) -> None:
@@ -109,24 +114,19 @@ def _snap(desk: Desk) -> None:
         if session.do(field_edits.put_plots(project, moved, "snap plots to their rows")):
             session.news.emit(f"{len(moved)} of {len(plots)} plots moved onto their rows.")
 
-    if survey and plots:
+    if survey is session.results.field.bare_soil and survey:
+        session.problem.emit("This survey is the bare soil. Select one of the crop to snap to.")
+    elif survey and plots:
         work = partial(snap_plots, session.results.field.placed(survey), plots)
         session.background.run("field", work, store, slot="snap", label="Snapping to the rows")
 
 
-def _realign(desk: Desk) -> None:
-    session = desk.session
-    if survey := desk.surveyor.record:
-        key = session.results.field.files[survey.name].key
-        session.do(field_edits.forget_alignment(session.project, survey.name, key))
-
-
-def _unalign(desk: Desk) -> None:
+def _align(desk: Desk, shift: Shift | None) -> None:
     if name := desk.surveyor.survey:
-        label = f"leave {name} in place"
-        desk.session.do(field_edits.change_survey(desk.session.project, name, label, shift=Shift()))
+        desk.session.do(field_edits.align_survey(desk.session.project, name, shift))
 
 
 def _remove(desk: Desk) -> None:
-    if name := desk.surveyor.survey:
-        desk.session.do(field_edits.remove_survey(desk.session.project, name))
+    session, name = desk.session, desk.surveyor.survey
+    if name and session.do(field_edits.remove_survey(session.project, name)):
+        session.news.emit(f"{name} left the project; its file is untouched. Ctrl+Z undoes it.")

@@ -10,6 +10,8 @@ from cropviewer.core.arrays import Picture
 from cropviewer.gui.canvas import Canvas, pixmap
 from cropviewer.gui.theme import BACKDROP, ON_BACKDROP, tinted
 
+LEGEND_PX = 26
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -20,7 +22,7 @@ class Scale:
 
 
 def draw_legend(painter: QPainter, canvas: Canvas, scale: Scale | None, where: str) -> None:
-    plate = QRectF(0, canvas.height() - 26, canvas.width(), 26)
+    plate = QRectF(0, canvas.height() - LEGEND_PX, canvas.width(), LEGEND_PX)
     painter.fillRect(plate, tinted(BACKDROP, 215))
     painter.setPen(QPen(QColor(ON_BACKDROP), 2))
     middle = plate.center().y()

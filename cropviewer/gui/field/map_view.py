@@ -11,7 +11,7 @@ from cropviewer.gui.canvas import Canvas, Place
 from cropviewer.gui.field.backdrop import GREY, HEIGHT, Backdrop
 from cropviewer.gui.field.columns import traits
 from cropviewer.gui.field.heat import Heat
-from cropviewer.gui.field.legend import draw_legend
+from cropviewer.gui.field.legend import LEGEND_PX, draw_legend
 from cropviewer.gui.field.outlines import Outlines
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
@@ -29,7 +29,7 @@ class MapView(Canvas):
     used = Signal()  # a tool took a click or a drag
 
     def __init__(self, session: Session, surveyor: Surveyor) -> None:
-        super().__init__(y_up=True)
+        super().__init__(y_up=True, footer_px=LEGEND_PX)
         self._session, self._surveyor = session, surveyor
         self.tool: Tool | None = None
         self.backdrop: Backdrop | None = None

@@ -40,14 +40,18 @@ class SurveysPanel(QWidget):
         self.date.returnPressed.connect(then.setFocus)
         self.flown = button("", lambda: self._set_date(self.flown.text().split()[1]))
         self.flown.setToolTip("The day of the flight, by the points' GPS time.")
-        self.ground = Choice(self._choose_ground, letters=8)
+        self.ground: Choice = Choice(lambda: self._use_as_ground(self.ground.chosen), letters=8)
         self.ground.setToolTip("Open a survey of the bare soil or a terrain raster to choose it.")
         self.cut = metres_box(0, 10, lambda m: self._set("the ground cut", ground_cut_m=m), then)
         self.cut.setToolTip("Points above this height count as canopy.")
         self.voxel = metres_box(0.01, 1, lambda m: self._set("the voxel size", voxel_m=m), then)
         self.voxel.setSingleStep(0.01)
+        self.as_ground = button(
+            "Use it as the bare soil", lambda: self._use_as_ground(surveyor.survey)
+        )
         form = QFormLayout()
         form.setVerticalSpacing(3)
+        form.addRow(self.as_ground)
         form.addRow("Date", self.date)
         form.addRow(self.flown)
         form.addRow("Ground", self.ground)
@@ -71,7 +75,14 @@ class SurveysPanel(QWidget):
             self._surveyor.summary,
         )
         names, settings = [one.name for one in field.surveys], field.settings
-        self.table.fill(_COLUMNS, names, self._row)
+        rows: dict[str, Row] = {
+            one.name: {
+                "survey": one.name,
+                "date": "bare soil" if one is field.bare_soil else str(one.date or ""),
+            }
+            for one in field.surveys
+        }
+        self.table.fill(_COLUMNS, names, rows.__getitem__)
         self.table.select(self._surveyor.survey)
         self.ground.offer({"": "Soil around plots"} | {n: n for n in names}, settings.bare_soil)
         show_value(self.cut, settings.ground_cut_m)
@@ -82,6 +93,8 @@ class SurveysPanel(QWidget):
         flown = summary.header.flown if survey and summary and not survey.date else None
         self.flown.setText(f"Use {flown}")
         self.flown.setVisible(flown is not None)
+        found = field.alignment(survey) if survey and not field.bare_soil else None
+        self.as_ground.setVisible(found is not None and found.shift is None and not found.problem)
         if (facts := self._facts(survey) if survey else "") != self.facts.toPlainText():
             self.facts.setPlainText(facts)
 
@@ -94,19 +107,15 @@ class SurveysPanel(QWidget):
 
     def _lie(self, survey: SurveyRecord) -> str:
         field = self._session.results.field
-        alignment, how = field.alignment(survey), " by hand" * (survey.shift is not None)
+        alignment = field.alignment(survey)
         if alignment and alignment.shift:
+            how = " by hand" * alignment.by_hand
             return f"Moved{how} {describe_shift(alignment.shift)}."
         if alignment is None or len(field.surveys) == 1:
             return ""
         if alignment.shift is None and survey is not field.bare_soil:
-            return "It matches no other survey. Check it, or press Align."
+            return "Not moved: no match was found."
         return "Not moved."
-
-    def _row(self, name: str) -> Row:
-        date = self._session.project.surveys[name].date
-        bare = name == self._session.results.settings.bare_soil
-        return {"survey": name, "date": "bare soil" if bare else date.isoformat() if date else None}
 
     def _typed_date(self) -> None:
         if self.date.isModified():
@@ -120,8 +129,7 @@ class SurveysPanel(QWidget):
             session.do(field_edits.change_survey(session.project, name, f"date {name}", date=date))
         self._fill()
 
-    def _choose_ground(self) -> None:
-        name = self.ground.chosen
+    def _use_as_ground(self, name: str) -> None:
         self._set("the ground", bare_soil=name)
         if name == self._surveyor.survey and (crops := self._session.results.field.crops):
             self._surveyor.show(crops[-1].name)

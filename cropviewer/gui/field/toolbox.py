@@ -11,6 +11,7 @@ from cropviewer.gui.field.tools.editing import Editing
 from cropviewer.gui.field.tools.field_map import FieldMapTool
 from cropviewer.gui.field.tools.tool import Desk, FormTool, Tool
 from cropviewer.plots.layouts import Adjustment
+from cropviewer.project import field_edits
 
 
 class Toolbox(QStackedWidget):
@@ -41,6 +42,8 @@ class Toolbox(QStackedWidget):
         self._hand_over()
 
     def name_plots(self, path: Path, lines: list[list[str]]) -> None:
+        if len(self.desk.surveyor.selection) == 1:  # one plot is never what a map is meant for
+            self.desk.surveyor.select([])
         self.start(lambda desk: FieldMapTool(desk, self.editing, path, lines))
 
     def finish(self) -> None:
@@ -61,6 +64,14 @@ class Toolbox(QStackedWidget):
             self.finish()
         elif not self.editing.take_back():
             self.desk.surveyor.select([])
+        self.switched.emit()
+
+    def delete(self) -> None:
+        desk = self.desk
+        if self.active:
+            self.active.take_back()
+        elif not self.editing.take_back() and desk.surveyor.selection:
+            desk.session.do(field_edits.delete_plots(desk.session.project, desk.surveyor.selection))
         self.switched.emit()
 
     def nudge(self, change: Adjustment) -> None:

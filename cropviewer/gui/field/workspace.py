@@ -38,12 +38,12 @@ class FieldWorkspace(Workspace):
         self.map = MapView(session, surveyor)
         self.panel = PlotPanel(session, surveyor, then=self.map)
         self.tools = Toolbox(Desk(session, surveyor, self.map), self.panel)
-        for commands in field_commands(self.tools):
+        for commands in field_commands(self.tools, lambda: self.surveys.table.hasFocus()):
             actions.add("Field", *commands)
         actions.add(
             "Field", Command("rename", "Rename the plot", self.panel.start_renaming, ("F2",))
         )
-        self.surveys = SurveysPanel(session, surveyor, actions, then=self.map)
+        self.surveys: SurveysPanel = SurveysPanel(session, surveyor, actions, then=self.map)
         self.coloring = Choice(self._choose_coloring, letters=16)
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
         names = "find", "grid", "line", "adjust", "snap", "exclude"
@@ -68,7 +68,12 @@ class FieldWorkspace(Workspace):
         self.hinted.emit()
         return had
 
-    def show_books(self) -> None:
+    def escape(self) -> None:
+        self.tools.finish()
+
+    def show_book(self, name: str) -> None:
+        self.books.book.offer({name: name})
+        self.books.fill()
         self.tables.setCurrentWidget(self.books)
 
     def _make_tables(self, actions: Actions) -> QWidget:

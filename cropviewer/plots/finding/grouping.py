@@ -150,7 +150,9 @@ class Strips:
         vigour[vigour < _FAILED * mean_seen(vigour)] = np.nan
         differences = abs(np.diff(vigour, axis=1))
         seen = differences[np.isfinite(differences)]
-        return differences.clip(1e-4, max(np.quantile(seen, 0.95), 1e-4) if len(seen) else None)
+        return differences.clip(
+            1e-4, max(float(np.quantile(seen, 0.95)), 1e-4) if len(seen) else None
+        )
 
     def _evidence(self, groups: Groups) -> float:
         """The log likelihood ratio for vigour differing less within these groups than between."""

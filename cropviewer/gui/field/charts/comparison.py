@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
+from cropviewer.formats.id_columns import is_design
 from cropviewer.gui.chart import Chart
 from cropviewer.gui.field.columns import traits
 from cropviewer.gui.field.pane import Pane
@@ -30,7 +31,8 @@ class Comparison(Pane):
 
     def fill(self) -> None:
         results, surveyor = self.session.results, self.surveyor
-        self.reading.offer({name: name for name in results.field.joined.numeric})
+        readings = sorted(results.field.joined.numeric, key=is_design)  # blocks and rows go last
+        self.reading.offer({name: name for name in readings})
         self.pooled.setVisible(len(results.field.crops) > 1)
         reading, trait = self.reading.chosen, traits(results).get(surveyor.trait)
         self.chart.begin(reading, trait.title if trait else "")

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QDoubleSpinBox
-
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
 from cropviewer.gui.canvas import Place
 from cropviewer.gui.field.tools.tool import Desk, FormTool, length_box
+from cropviewer.gui.widgets import NumberBox
 from cropviewer.plots.layouts import Adjustment
 from cropviewer.project import field_edits
 from cropviewer.project.edits import Edit
@@ -21,7 +20,7 @@ class AdjustTool(FormTool):
         super().__init__(desk)
         self.east = self.ask("Move east", length_box(0, -1000))
         self.north = self.ask("Move north", length_box(0, -1000))
-        turn = QDoubleSpinBox(suffix="°", minimum=-180, maximum=180, singleStep=0.1)
+        turn = NumberBox(suffix="°", minimum=-180, maximum=180, singleStep=0.1)
         self.turn = self.ask("Turn anticlockwise", turn)
         self.length = self.ask("Length", length_box(0, 0, "as it is"))
         self.width = self.ask("Width", length_box(0, 0, "as it is"))

@@ -19,6 +19,7 @@ from cropviewer.plots.naming import next_plot_id
 from cropviewer.project import field_edits
 
 _TURNING_HANDLE_PX = 24  # beyond the plot's end
+_ROOM_PX = 28
 _VERBS = {"body": "move", "turn": "turn", "start": "resize", "end": "resize", "side": "resize"}
 
 
@@ -42,7 +43,11 @@ class Editing(Tool):
         )
 
     def take_back(self) -> bool:
-        had, self.first_end = self.first_end is not None, None
+        had = bool(self.first_end or self._grip)
+        if self._grip:
+            self.map.abandon_drag()
+        self.first_end, self._grip, self._box = None, "", None
+        self._follow_selection()
         self.map.update()
         return had
 
@@ -160,20 +165,17 @@ class Editing(Tool):
         return plot_between("", side, side + ahead, float(np.linalg.norm(step - ahead)))
 
     def _handles(self, plot: Plot) -> list[tuple[str, Place]]:
-        length, side = plot.length_m, plot.width_m / 2
-        local = [
-            (length / 2, side),
-            (length / 2, -side),
-            (length + _TURNING_HANDLE_PX / self.map.scale, 0),
-        ]
-        left, right, beyond = ((x, y) for x, y in plot.to_world(np.array(local)).tolist())
-        return [
-            ("start", plot.start),
-            ("end", plot.end),
-            ("side", left),
-            ("side", right),
-            ("turn", beyond),
-        ]
+        """On a plot that is small on the screen, handles would leave no room to drag it by."""
+        length, side, scale = plot.length_m, plot.width_m / 2, self.map.scale
+        ends = [("start", 0, 0), ("end", length, 0)] * (length * scale > _ROOM_PX)
+        sides = [("side", length / 2, side), ("side", length / 2, -side)] * (
+            2 * side * scale > _ROOM_PX
+        )
+        names, *local = zip(
+            *ends, *sides, ("turn", length + _TURNING_HANDLE_PX / scale, 0), strict=True
+        )
+        places = plot.to_world(np.transpose(local)).tolist()
+        return [(name, (x, y)) for name, (x, y) in zip(names, places, strict=True)]
 
     def _grip_at(self, place: Place) -> str:
         """Only selected plots move, so that dragging the map never shifts one by accident."""

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from cropviewer.core.errors import InputError
@@ -26,13 +27,20 @@ class ExcludeTool(FormTool):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        survey, plot = self.surveyor.record, self.surveyor.plot
-        date = survey.date.isoformat() if survey and survey.date else ""
-        self.since = self.ask("From", QLineEdit(date, placeholderText="the start"))
+        self.since = self.ask("From", QLineEdit(placeholderText="the start"))
+        plot = self.surveyor.plot
         width_m = plot.width_m if plot else self.session.results.settings.plot_width_m
         self.width = self.ask("Width", length_box(width_m, SHORTEST_SIDE_M))
         whose = "selected plot" if len(self.surveyor.selection) > 1 else "plot"
         self.everywhere = self.ask("", QCheckBox(f"The same place in every {whose}"))
+
+    def refresh(self) -> None:
+        """The date follows the survey on the map until the user types one."""
+        survey = self.surveyor.record
+        if not self.since.isModified():
+            with QSignalBlocker(self.since):
+                self.since.setText(survey.date.isoformat() if survey and survey.date else "")
+        super().refresh()
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
         area = Plot("", points[0], points[1], self.width.value())

@@ -32,9 +32,6 @@ class FieldMapTool(FormTool):
         self.from_east = self.ask("", QCheckBox("Flip east and west"))
         self.turned = self.ask("", QCheckBox("Turn the map: its lines run north to south"))
         self.only = self.ask("", QCheckBox("Delete the plots that it does not name"))
-        if len(self.surveyor.selection) == 1:  # one plot is never what a map is meant for
-            self.surveyor.select([])
-        self.surveyor.changed.connect(self.refresh)
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
         self.hidden, plots = (), self.session.project.plots
@@ -48,12 +45,10 @@ class FieldMapTool(FormTool):
 
     def edit(self, plots: Sequence[Plot]) -> Edit:
         project, label = self.session.project, f"name {len(plots)} plots from {self._path.name}"
-        taken = {plot.id for plot in plots}
+        ids, taken = self._naming.ids, {plot.id for plot in plots}
         # Guard rows that were counted along with the rest give up their numbers.
-        guards = [p for p in project.plots.values() if p.id in taken and p.id not in self.hidden]
-        renamed = [replace(plot, id=f"unnamed {plot.id}") for plot in guards]
-        gone = {*self.hidden, *(plot.id for plot in guards)}
-        edit = field_edits.add_plots(project, [*plots, *renamed], label, gone)
+        guards = {old: f"unnamed {old}" for old in taken - {*self.hidden} if old in project.plots}
+        edit = field_edits.rename_plots(project, ids | guards, label, {*self.hidden} - {*ids})
         return Edit(label, (*edit.changes, edits.note_import(project, self._path)))
 
     def summary(self, plots: Sequence[Plot]) -> str:
@@ -78,7 +73,3 @@ class FieldMapTool(FormTool):
     def draw(self, painter: QPainter) -> None:
         self._editing.draw_selection(painter, without=self.hidden)
         super().draw(painter)
-
-    def close(self) -> None:
-        super().close()
-        self.surveyor.changed.disconnect(self.refresh)

@@ -11,6 +11,7 @@ from cropviewer.core.plots import Plot
 from cropviewer.gui.canvas import Place
 from cropviewer.gui.field.tools.tool import Desk, FormTool, count_box
 from cropviewer.jobs.worker import Failed
+from cropviewer.plots.layouts import same_land
 from cropviewer.plots.naming import next_plot_id
 from cropviewer.project import field_edits
 from cropviewer.project.edits import Edit
@@ -36,18 +37,22 @@ class FindTool(FormTool):
         self._found: list[Plot] = []
         self._unwanted: set[Plot] = set()
         self._problem = _LOOKING
-        self.surveyor.survey_changed.connect(self.refresh)
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
         self._look()
         if self._problem:
             raise InputError(self._problem)
         plots, replacing = self.session.project.plots, self.replacing.isChecked()
-        self.hidden, taken = (set(plots), ()) if replacing else ((), plots)
-        named, plot_id = [], ""
-        for plot in self._found:
-            if plot not in self._unwanted and (replacing or not self.map.outlines.at(plot.middle)):
-                plot_id = next_plot_id(plot_id, taken)
+        self.hidden = set(plots) if replacing else ()
+        wanted = [plot for plot in self._found if plot not in self._unwanted]
+        # A plot that is replaced hands on its ID, and with it its place in the field book.
+        heirs = {new: old.id for old, new in same_land(list(plots.values()), wanted).items()}
+        named, plot_id = [], "F0"
+        for plot in wanted:
+            if replacing and plot in heirs:
+                named.append(replace(plot, id=heirs[plot]))
+            elif replacing or not self.map.outlines.at(plot.middle):
+                plot_id = next_plot_id(plot_id, plots)
                 named.append(replace(plot, id=plot_id))
         if not named:
             raise InputError("Every plot that was found is there already, or left out.")
@@ -63,7 +68,6 @@ class FindTool(FormTool):
 
     def close(self) -> None:
         super().close()
-        self.surveyor.survey_changed.disconnect(self.refresh)
         self.session.background.drop("find")
 
     def _look(self) -> None:

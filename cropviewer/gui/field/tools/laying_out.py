@@ -9,7 +9,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.plots import SHORTEST_SIDE_M, Plot
 from cropviewer.gui.canvas import Place
 from cropviewer.gui.field.tools.tool import Desk, FormTool, count_box, length_box
-from cropviewer.plots.layouts import Division, grid_between, split_line
+from cropviewer.plots.layouts import Division, grid_between, same_land, split_line
 from cropviewer.plots.naming import next_plot_id, numbered
 from cropviewer.project import field_edits
 from cropviewer.project.edits import Edit
@@ -24,7 +24,13 @@ class _Numbering(FormTool):
         return self.ask("First ID", QLineEdit(next_plot_id(next(reversed(list(plots)), ""), plots)))
 
     def edit(self, plots: Sequence[Plot]) -> Edit:
-        return field_edits.add_plots(self.session.project, plots, f"lay out {len(plots)} plots")
+        self.hidden = {plot.id for plot in same_land(self.map.outlines.plots, plots)}
+        label = f"lay out {len(plots)} plots"
+        return field_edits.add_plots(self.session.project, plots, label, self.hidden)
+
+    def summary(self, plots: Sequence[Plot]) -> str:
+        replaced = f" They replace {len(self.hidden)} that lie there." * bool(self.hidden)
+        return super().summary(plots) + replaced
 
 
 class LineTool(_Numbering):

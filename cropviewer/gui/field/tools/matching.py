@@ -33,6 +33,7 @@ class MatchTool(FormTool):
         others.sort(key=lambda survey: (survey is field.bare_soil, not field.is_aligned(survey)))
         self.other = self.ask("Match to", QComboBox())
         self.other.addItems([survey.name for survey in others])
+        self.other.activated.connect(self._show_due)
 
     def hint(self) -> str:
         if len(self.points) % 2:
@@ -40,15 +41,14 @@ class MatchTool(FormTool):
         return f"Click a mark in {self._moving}." + " Or press Enter to apply." * bool(self.points)
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
-        if self._moving not in self.session.project.surveys or not self.other.count():
-            raise InputError("This needs two surveys.")
+        if not {self._moving, self.other.currentText()} <= self.session.project.surveys.keys():
+            raise InputError("This needs two surveys that are in the project. Press Esc.")
         if not points or len(points) % 2:
             raise InputError(self.hint())
         return ()
 
     def edit(self, plots: Sequence[Plot]) -> Edit:
-        label, shift = f"align {self._moving}", self._fit()[0]
-        return field_edits.change_survey(self.session.project, self._moving, label, shift=shift)
+        return field_edits.align_survey(self.session.project, self._moving, self._fit()[0])
 
     def summary(self, plots: Sequence[Plot]) -> str:
         shift, miss_m = self._fit()

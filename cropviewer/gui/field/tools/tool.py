@@ -8,7 +8,6 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import (
-    QAbstractSpinBox,
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
@@ -26,11 +25,11 @@ from cropviewer.gui.field.outlines import Outlines
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
 from cropviewer.gui.theme import SELECTED
-from cropviewer.gui.widgets import button, column, label, row
+from cropviewer.gui.widgets import NumberBox, button, column, label, row
 from cropviewer.project.edits import Edit
 
 HANDLE_PX = 8
-Box = TypeVar("Box", QSpinBox, QDoubleSpinBox, QLineEdit, QCheckBox, QComboBox)
+Box = TypeVar("Box", bound=QSpinBox | QDoubleSpinBox | QLineEdit | QCheckBox | QComboBox)
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class FormTool(Tool):
         heading = label(self.title, bold=True), label(self.advice, wrap=True)
         buttons = row(None, cancel, self.confirm)
         self.form = column(*heading, fields, self.status, buttons, None, margin=4)
-        self.session.changed.connect(self.refresh)
+        self.surveyor.changed.connect(self.refresh)
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
         """The plots to show. It raises `InputError` when the form's values cannot be used."""
@@ -114,7 +113,7 @@ class FormTool(Tool):
 
     def ask(self, name: str, box: Box, tip: str = "") -> Box:
         """Adds a field to the form. The preview follows it."""
-        if isinstance(box, QAbstractSpinBox):
+        if isinstance(box, QSpinBox | QDoubleSpinBox):
             box.valueChanged.connect(self.refresh)
             box.lineEdit().returnPressed.connect(self.map.setFocus)
         elif isinstance(box, QLineEdit):
@@ -132,7 +131,7 @@ class FormTool(Tool):
         if missing == 1 and self.map.pointer:
             points = [*points, self.map.pointer]
         plots: Sequence[Plot] = ()
-        words, ready = self.hint(), False
+        words, ready, self.hidden = self.hint(), False, ()
         try:
             if len(points) >= len(self.clicks):
                 plots = self.propose(points)
@@ -154,7 +153,7 @@ class FormTool(Tool):
                 self.session.news.emit(f"Done: {edit.label}. Ctrl+Z undoes it.")
 
     def close(self) -> None:
-        self.session.changed.disconnect(self.refresh)
+        self.surveyor.changed.disconnect(self.refresh)
 
     def hint(self) -> str:
         if len(self.points) < len(self.clicks):
@@ -204,7 +203,7 @@ def count_box(value: int, most: int, least: int = 1, when_least: str = "") -> QS
 
 
 def length_box(value: float, least: float = 0, when_least: str = "") -> QDoubleSpinBox:
-    box = QDoubleSpinBox(suffix=" m", minimum=least, maximum=1000, singleStep=0.05)
+    box = NumberBox(suffix=" m", minimum=least, maximum=1000, singleStep=0.05)
     box.setSpecialValueText(when_least)
     box.setValue(value)
     return box
