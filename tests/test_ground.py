@@ -17,7 +17,7 @@ from cropviewer.plots.traits import measure_plot
 from cropviewer.simulate.trial import TrialDesign, simulate_trial
 from tests.blocks import Blocks
 from tests.conftest import read_csv
-from tests.shapes import BLOCK_PLOT, EAST, USUAL, block
+from tests.shapes import BLOCK_PLOT, EAST, USUAL, block, rows
 
 
 def bare_soil(survey, bare):
@@ -101,7 +101,11 @@ def test_400_closed_plots_with_no_bare_soil(cli, tmp_path):
     errors = np.array([float(row["height_m"]) for row in found]) - heights_m
     assert np.sqrt(np.mean(errors**2)) < 0.02
     x, y, _ = laspy.read(tmp_path / "trial.laz").xyz.T
-    inside = [shapely.contains_xy(shapely.Polygon(plot.corners()), x, y).sum() for plot in plots]
+    order, inside = np.argsort(x), []
+    x, y = x[order], y[order]
+    for outline in (shapely.Polygon(plot.corners()) for plot in plots):
+        near = slice(*np.searchsorted(x, outline.bounds[::2]))
+        inside.append(shapely.contains_xy(outline, x[near], y[near]).sum())
     assert [int(row["points"]) for row in found] == inside
 
 
@@ -116,6 +120,7 @@ SMALL = Blocks(ranges=4, columns=10)
         {"wave_m": 50, "roll_m": 2, "ranges": 8, "columns": 20},
         {"wave_m": 25, "length_m": 10, "per_m2": 600},  # only a few pulses show the swells
         {"ridge_m": 0.2, "through": 0},
+        {"ridge_m": 0.3, "through": 0.1},
         {"filled": True},
         {"strays": 0.02},
         {"alley_m": 0.3},

@@ -15,6 +15,7 @@ _SLICE_M = 0.08
 _HIGHEST_RIDGE_M = 0.35
 _ROUGHEST_SOIL_M = 0.025
 _ASTRAY_M = 0.07
+_DEEPEST_SAG_M = 0.2
 _STRETCH_M = 1.0
 _LEAFY_M = 0.15
 
@@ -37,8 +38,9 @@ class SoilAround:
         if alleys:
             relief = _carried(strip, alleys)
             raised = sample.above(relief)
-            relief = Raster(grid, relief.values + _sag(strip, raised))
-            doubtful = _is_doubtful(raised, alleys, cell_m)
+            sag = _sag(strip, raised)
+            relief = relief if sag is None else Raster(grid, relief.values + sag)
+            doubtful = (sag is None and len(alleys) == 1) or _is_doubtful(raised, alleys, cell_m)
         else:
             profile = _under_canopy(strip, sample, cell_m)
             relief = _carried(strip, [(0, np.zeros(1) if profile is None else profile)])
@@ -91,14 +93,16 @@ def _carried(strip: Strip, alleys: list[Alley]) -> Raster:
     return Raster(strip.grid, ((1 - share) * first_soil + share * last_soil).astype(np.float32))
 
 
-def _sag(strip: Strip, raised: Patch) -> Floats:
-    """How far the soil that shows in the plot lies off the ground carried from its alleys."""
+def _sag(strip: Strip, raised: Patch) -> Floats | None:
+    """How far the soil in the plot, if any shows, lies off the ground carried from its alleys."""
     length = strip.plot.length_m
     heights = raised.z[np.abs(raised.along - length / 2) < length / 3]
-    level = soil_level(heights)
-    is_soil = abs(level) < 0.05 and _is_layer(heights - level)
+    low = heights[(heights > -_DEEPEST_SAG_M) & (heights < 0.05)]
+    start = float(np.median(low)) if len(low) else 0.0
+    level = start + soil_level(heights - start)
+    is_soil = -_DEEPEST_SAG_M < level < 0.05 and _is_layer(heights - level)
     inward = np.minimum(along := strip.grid.centers()[0][0], length - along) / (length / 4)
-    return (is_soil * level * inward.clip(0, 1)).astype(np.float32)
+    return (level * inward.clip(0, 1)).astype(np.float32) if is_soil else None
 
 
 def _is_layer(heights: Floats) -> bool:
@@ -114,9 +118,12 @@ def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
     roughness, top = float(np.quantile(raised.z[in_alley], 0.9)), float(np.quantile(raised.z, 0.99))
     ridged = any(profile.max() > 0.08 for _, profile in alleys)
     alike = (ridged and top < 0.06) or roughness > max(0.04, top / 2)
-    # Where the terrain misses the alleys, it cannot be trusted between them.
-    astray = any(profile.min() > _ASTRAY_M or profile.max() < -_ASTRAY_M for _, profile in alleys)
-    return alike or astray
+    return alike or any(_is_astray(profile) for _, profile in alleys)
+
+
+def _is_astray(profile: Floats) -> bool:
+    """Where the terrain misses the soil that is seen, it cannot be trusted elsewhere."""
+    return bool(profile.min() > _ASTRAY_M or profile.max() < -_ASTRAY_M)
 
 
 def _lane_places(strip: Strip, lanes: int) -> Floats:
@@ -143,7 +150,7 @@ def _under_canopy(strip: Strip, sample: Patch, cell_m: float) -> Floats | None:
     # A lane that is raised must have leaves above it, or it may be the crop's own smooth top.
     leafy = (tops - profile > _LEAFY_M).mean(axis=0) >= 0.5
     soil = agreeing & (leafy | (profile < 0.06)) & (profile < _HIGHEST_RIDGE_M)
-    distinct = _is_layer(sample.z - profile[lane]) and abs(profile.min()) < _ASTRAY_M
+    distinct = _is_layer(sample.z - profile[lane]) and not _is_astray(profile)
     return profile if soil.all() and leafy.any() and distinct else None
 
 

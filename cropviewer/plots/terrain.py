@@ -10,6 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 from scipy import sparse
+from scipy.ndimage import minimum_filter
 from scipy.sparse.linalg import splu
 from scipy.spatial import KDTree
 
@@ -59,11 +60,19 @@ def lower_envelope(lows: Lows, progress: Progress, stiffest: bool = False) -> Ra
             relief = np.full(known.shape, np.nan)
             relief[known] = above
             found = open_soil(relief, np.abs(relief) < tolerance_m / 2)[known] & (above > _RISE_M)
-            climbing, rises = found.any(), rises | found
+            climbing, rises = bool(found.any()), rises | found
         pull[:cells] = firmness * (np.maximum(near, rises) if done in _CLIMBING else near)
         if done >= _CLIMBING.start:
-            pull[cells:] = _LONE_PULL * _agreeing(x[cells:], y[cells:], lone_above)
+            soil = _agreeing(x[cells:], y[cells:], lone_above)
+            pull[cells:] = _LONE_PULL * _in_furrows(lone, np.where(soil, lone_above, np.inf))
     return Raster(sheet.grid, sheet.values + level)
+
+
+def _in_furrows(cells: Mask, above: Floats) -> Mask:
+    """The sheet runs under the ridges in the alleys, so it must do the same under the crop."""
+    levels = np.full(cells.shape, np.inf, np.float32)
+    levels[cells] = above
+    return above < minimum_filter(levels, 7)[cells] + 0.05
 
 
 def _agreeing(x: Floats, y: Floats, above: Floats) -> Mask:
