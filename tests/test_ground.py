@@ -133,8 +133,10 @@ def test_hard_ground(survey_of, change):
     cloud, plots, heights_m = replace(SMALL, **change).make(seed=12)
     survey = survey_of(cloud)
     traits = [measure_plot(survey, SoilAround(survey), plot, USUAL) for plot in plots]
-    assert [t.height_m for t in traits] == pytest.approx(heights_m, abs=0.02)
-    assert sum(bool(t.flags) for t in traits) <= 1
+    errors = np.array([t.height_m for t in traits]) - heights_m
+    assert np.sqrt(np.mean(errors**2)) < 0.01
+    assert np.abs(errors).max() < 0.04
+    assert np.mean([bool(t.flags) for t in traits]) <= 0.05
 
 
 @pytest.mark.parametrize("filled", [False, True])

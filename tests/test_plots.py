@@ -165,7 +165,7 @@ def test_chunks_in_any_order_and_either_side_of_zero_come_back_whole(tmp_path):
     chunks = [
         Cloud(*parts) for parts in zip(*(np.array_split(v, 7) for v in (x, y, z)), strict=True)
     ]
-    found = sort_points(chunks, len(x), "a", tmp_path / "points.bin", False, silent)
+    found = sort_points(chunks, len(x), "a", tmp_path / "points.bin", silent)
     [points] = found.store.within(found.bounds)
     assert np.sort(points.x + points.y * 3) == pytest.approx(np.sort(x + y * 3), abs=1e-8)
     [thinned] = found.store.within(found.bounds, most_per_m2=20)

@@ -57,3 +57,13 @@ class Shift:
         moved = second.of_points(self.of_points(np.array(self.pivot)))
         east_m, north_m = (moved - self.pivot).tolist()
         return Shift(east_m, north_m, self.turn_deg + second.turn_deg, self.pivot)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """How a survey lies. It is kept, so that adding a survey does not move the others."""
+
+    shift: Shift | None  # None if no match was found
+    onto: str = ""  # the key of the survey that it was tried against
+    problem: str = ""  # why it could not be tried
+    by_hand: bool = False

@@ -46,8 +46,9 @@ class Grid:
         return np.where(inside, row * self.shape[1] + column, self.size).astype(np.int64)
 
     def centers(self) -> tuple[Floats, Floats]:
-        row, column = np.indices(self.shape) + 0.5
-        return self.west + column * self.cell_m, self.south + row * self.cell_m
+        north, east = ((np.arange(count) + 0.5) * self.cell_m for count in self.shape)
+        x, y = np.broadcast_arrays(self.west + east, self.south + north[:, None])
+        return x, y
 
 
 @dataclass(frozen=True)

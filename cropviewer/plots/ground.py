@@ -79,8 +79,13 @@ def soil_level(above: Floats) -> float:
     level = 0.0
     for _ in range(3):
         layer = above[np.abs(above - level) < 0.05]
-        level = float(np.median(layer)) if len(layer) else level
+        level = _quantile(layer, 0.5) if len(layer) else level
     return level
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """Sorting a plot's values is several times quicker than numpy's own way."""
+    return float(np.sort(values)[int(share * len(values))])
 
 
 def _carried(strip: Strip, alleys: list[Alley]) -> Raster:
@@ -98,7 +103,7 @@ def _sag(strip: Strip, raised: Patch) -> Floats | None:
     length = strip.plot.length_m
     heights = raised.z[np.abs(raised.along - length / 2) < length / 3]
     low = heights[(heights > -_DEEPEST_SAG_M) & (heights < 0.05)]
-    start = float(np.median(low)) if len(low) else 0.0
+    start = _quantile(low, 0.5) if len(low) else 0.0
     level = start + soil_level(heights - start)
     is_soil = -_DEEPEST_SAG_M < level < 0.05 and _is_layer(heights - level)
     inward = np.minimum(along := strip.grid.centers()[0][0], length - along) / (length / 4)
@@ -107,7 +112,7 @@ def _sag(strip: Strip, raised: Patch) -> Floats | None:
 
 def _is_layer(heights: Floats) -> bool:
     """Soil is a layer, with fewer points just above it. A canopy's underside is not."""
-    layer, next_layer = np.histogram(heights, (-0.02, 0.04, 0.1))[0]
+    layer, next_layer = np.diff([np.count_nonzero(heights < z) for z in (-0.02, 0.04, 0.1)])
     return bool(layer >= 6 and layer > 2 * next_layer)
 
 
@@ -115,7 +120,7 @@ def _is_doubtful(raised: Patch, alleys: list[Alley], cell_m: float) -> bool:
     # A crop that runs on past the plot's ends can pass for ridges, or for rough soil. The sign of
     # it is that the plot stands no higher than what was taken for its alleys.
     in_alley = np.any([abs(raised.along - place) <= cell_m for place, _ in alleys], axis=0)
-    roughness, top = float(np.quantile(raised.z[in_alley], 0.9)), float(np.quantile(raised.z, 0.99))
+    roughness, top = _quantile(raised.z[in_alley], 0.9), _quantile(raised.z, 0.99)
     ridged = any(profile.max() > 0.08 for _, profile in alleys)
     alike = (ridged and top < 0.06) or roughness > max(0.04, top / 2)
     return alike or any(_is_astray(profile) for _, profile in alleys)

@@ -12,7 +12,7 @@ from cropviewer.plots.store import Points, PointStore
 
 _CELL_M = 0.25
 _MOST_CELLS = 1_000_000
-_POINTS_PER_CELL = 64  # more would only gather more strays
+_POINTS_PER_CELL = 40  # more would only gather more strays
 _MOST_POINTS = 12_000_000
 _STRAYS_PER_CELL = 2
 _DENSE_CELL = 10  # points, from which the lowest few may be strays

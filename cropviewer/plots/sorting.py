@@ -31,7 +31,7 @@ class Sorted:
 
 
 def sort_points(
-    chunks: Iterable[Cloud], expected: int, name: str, path: Path, colors: bool, progress: Progress
+    chunks: Iterable[Cloud], expected: int, name: str, path: Path, progress: Progress
 ) -> Sorted:
     """Each chunk is sorted by cell and written. The index then joins each cell's pieces."""
     corners: list[Floats] = []
@@ -51,9 +51,7 @@ def sort_points(
     first = next(source)
     halvings, found, count = _halvings(first), [], 0
     with path.open("wb") as file:
-        for records, runs in in_threads(
-            partial(_by_cell, halvings, colors), chain([first], source)
-        ):
+        for records, runs in in_threads(partial(_by_cell, halvings), chain([first], source)):
             file.write(records.data)
             found.append(runs + (0, 0, count, 0))
             count += len(records)
@@ -63,9 +61,7 @@ def sort_points(
         runs[:, :2] >> halvings, runs[:, 3], Bounds.around(np.array(corners))
     )
     spacing_m = _spacing_m(runs[:, :2] >> halvings, count, bounds)
-    return Sorted(
-        PointStore(path, TILE_M / 2**halvings, 3 + colors, runs), count, bounds, spacing_m
-    )
+    return Sorted(PointStore(path, TILE_M / 2**halvings, runs), count, bounds, spacing_m)
 
 
 def _halvings(chunk: Cloud) -> int:
@@ -77,16 +73,16 @@ def _halvings(chunk: Cloud) -> int:
     return int(np.clip(math.log(usual / _POINTS_PER_RUN, 4), 0, _MOST_HALVINGS))
 
 
-def _by_cell(halvings: int, colors: bool, chunk: Cloud) -> tuple[Records, Ints]:
+def _by_cell(halvings: int, chunk: Cloud) -> tuple[Records, Ints]:
     """The chunk's records in order of cell, and each cell's column, row, first record and count."""
     count = len(chunk.x)
-    records, cells = np.zeros((count, 3 + colors), np.uint32), []
+    records, cells = np.zeros((count, 4), np.uint32), []
     for axis, values in enumerate((chunk.x, chunk.y)):
         steps = np.multiply(values, 1 / STEP_M, out=np.empty(count, np.int64), casting="unsafe")
         records[:, axis] = steps  # which keeps the low word
         cells.append(np.right_shift(steps, 32 - halvings, out=steps))
     records[:, 2].view(np.float32)[:] = chunk.z
-    if colors and chunk.colors is not None:
+    if chunk.colors is not None:
         records.view(np.uint8)[:, 12:15] = chunk.colors >> 8
     (columns, keys), bits = cells, count.bit_length()
     west, south, width = columns.min(), keys.min(), np.ptp(columns) + 1

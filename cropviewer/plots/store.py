@@ -1,20 +1,20 @@
 """A survey's points, sorted into cells on disk, so that any patch is read without the rest.
 
-A record is 32-bit words: x and y within the point's 4 m tile, z, and perhaps colour. A word divides
+A record is 32-bit words: x and y within the point's 4 m tile, z, and colour. A word divides
 the tile into nanometres, which is all that float64 holds of a UTM coordinate.
 """
 
 import bisect
 import math
 import mmap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cropviewer.core.arrays import Floats, Ints, Mask, Picture
+from cropviewer.core.arrays import Floats, Ints, Picture
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Bounds
 from cropviewer.core.threads import in_threads
@@ -24,7 +24,7 @@ STEP_M = TILE_M / 2**32
 _GROUP_POINTS = 1_000_000
 _GOLDEN = 0.6180339887
 
-Records = NDArray[np.uint32]  # (n, words)
+Records = NDArray[np.uint32]  # (n, 4)
 
 
 @dataclass(frozen=True)
@@ -32,26 +32,24 @@ class Points:
     x: Floats
     y: Floats
     z: Floats
-    colors: Picture  # (n, 3), or (n, 0) if none were kept
+    colors: Picture  # (n, 3)
 
 
 @dataclass(frozen=True)
 class PointStore:
     path: Path
     cell_m: float  # a tile, halved some number of times
-    words: int
     # A run is points of one cell that lie together in the file. In order of row, each has its
     # cell's column and row, its first record, its count, and the count of its whole cell.
     runs: Ints
 
-    def select(self, bounds: Bounds, wanted: Callable[[Floats], Mask] | None = None) -> Ints:
-        """The runs of the cells that touch the bounds and, if asked, whose centres are wanted."""
+    def select(self, bounds: Bounds) -> Ints:
+        """The runs of the cells that touch the bounds."""
         rows = bounds.south // self.cell_m, bounds.north // self.cell_m + 1
         first, last = (_first_at(self.runs[:, 1], row) for row in rows)
         runs = self.runs[first:last]
         west, east = bounds.west // self.cell_m, bounds.east // self.cell_m
-        runs = runs[(runs[:, 0] >= west) & (runs[:, 0] <= east)]
-        return runs[wanted((runs[:, :2] + 0.5) * self.cell_m)] if wanted else runs
+        return runs.take(np.flatnonzero((runs[:, 0] >= west) & (runs[:, 0] <= east)), axis=0)
 
     def points(self, runs: Ints, most_per_m2: float = math.inf) -> Points:
         """The runs' points. Cells that are denser than asked for are thinned evenly."""
@@ -77,7 +75,7 @@ class PointStore:
         try:
             with self.path.open("rb") as file:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return np.frombuffer(mapped, np.uint32).reshape(-1, self.words).take(indexes, axis=0)
+            return np.frombuffer(mapped, np.uint32).reshape(-1, 4).take(indexes, axis=0)
         except (ValueError, IndexError) as error:
             raise InputError(f"{self.path} is damaged. Delete the cache folder.") from error
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from cropviewer.plots.store import PointStore
 ALLEY_WITHIN_M = 2.0  # of a plot's end
 MOST_POINTS = 20_000_000
 _ALLEY_POINTS_PER_M2 = 800
-_GROUND_CELL_M = 0.04
+_GROUND_CELL_M = 0.05
 _MOST_GROUND_CELLS = 200_000
 
 
@@ -30,8 +31,9 @@ class Patch:
     def __len__(self) -> int:
         return len(self.z)
 
-    def __getitem__(self, kept: Mask | slice) -> "Patch":
-        return Patch(self.along[kept], self.across[kept], self.z[kept])
+    def __getitem__(self, kept: Mask) -> "Patch":
+        index = np.flatnonzero(kept)  # one pass over the mask, and not three
+        return Patch(self.along.take(index), self.across.take(index), self.z.take(index))
 
     def above(self, ground: Raster) -> "Patch":
         return Patch(self.along, self.across, self.z - ground.at(self.along, self.across))
@@ -43,7 +45,7 @@ class Strip:
     inside: Patch  # every point inside the outline
     sample: Patch  # across the plot's width, along its length and past both ends; thinned if dense
 
-    @property
+    @cached_property
     def grid(self) -> Grid:
         """Cells in the plot's own frame, on which its ground is given."""
         side, end = self.plot.width_m / 2 + _GROUND_CELL_M, self.plot.length_m + ALLEY_WITHIN_M
@@ -56,22 +58,19 @@ class Strip:
 
 
 def crop_strip(store: PointStore, plot: Plot) -> Strip:
-    reach_m = store.cell_m * math.sqrt(0.5)
+    runs = store.select(Bounds.around(plot.corners(ALLEY_WITHIN_M)))
+    centers, reach_m = (runs[:, :2] + 0.5) * store.cell_m, store.cell_m * math.sqrt(0.5)
+    run_along, run_across = plot.along_across(centers[:, 0], centers[:, 1])
+    length, side = plot.length_m, plot.width_m / 2
+    beside = np.abs(run_across) <= side + reach_m
 
     def patch(beyond_m: float, most_per_m2: float) -> Patch:
-        def covered(x: Floats, y: Floats, margin_m: float) -> tuple[Floats, Floats, Mask]:
-            along, across = plot.along_across(x, y)
-            kept = (along >= -beyond_m - margin_m) & (along <= plot.length_m + beyond_m + margin_m)
-            return along, across, kept & (np.abs(across) <= plot.width_m / 2 + margin_m)
-
-        bounds = Bounds.around(plot.corners(beyond_m))
-        runs = store.select(bounds, lambda at: covered(at[:, 0], at[:, 1], reach_m)[2])
-        if not beyond_m and runs[:, 3].sum() > MOST_POINTS:
+        near = runs[beside & (np.abs(run_along - length / 2) <= length / 2 + beyond_m + reach_m)]
+        if not beyond_m and near[:, 3].sum() > MOST_POINTS:
             raise UnmeasurableError("too_many_points", FLAGS["too_many_points"])
-        points = store.points(runs, most_per_m2)
-        along, across, kept = covered(points.x, points.y, 0)
-        return Patch(
-            along[kept].astype(np.float32), across[kept].astype(np.float32), points.z[kept]
-        )
+        points = store.points(near, most_per_m2)
+        along, across = plot.along_across(points.x, points.y)
+        kept = (along >= -beyond_m) & (along <= length + beyond_m) & (np.abs(across) <= side)
+        return Patch(along.astype(np.float32), across.astype(np.float32), points.z)[kept]
 
     return Strip(plot, patch(0, math.inf), patch(ALLEY_WITHIN_M, _ALLEY_POINTS_PER_M2))

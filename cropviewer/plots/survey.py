@@ -36,7 +36,6 @@ class Survey:
 class _Index:
     summary: SurveySummary
     cell_m: float
-    words: int
     terrain: Grid
 
 
@@ -72,7 +71,7 @@ def prepare_survey(
                 draft.rename(folder)
     index = _INDEX.validate_json((folder / "index.json").read_bytes())
     with np.load(folder / "grids.npz") as grids:
-        store = PointStore(folder / "points.bin", index.cell_m, index.words, grids["runs"])
+        store = PointStore(folder / "points.bin", index.cell_m, grids["runs"])
         return Survey(index.summary, store, Raster(index.terrain, grids["terrain"]))
 
 
@@ -82,9 +81,7 @@ def _build(
     header, first = read_header(files), files.tiles[0]
     chunks = read_chunks(files, frame or header.site.metric, colors)
     name = first.name if len(files.tiles) == 1 else first.parent.name
-    found = sort_points(
-        chunks, header.points, name, folder / "points.bin", colors, part(progress, 0, 0.85)
-    )
+    found = sort_points(chunks, header.points, name, folder / "points.bin", part(progress, 0, 0.85))
     store = found.store
     colored = bool(store.points(store.runs[:: len(store.runs) // 20 + 1]).colors.any())
     summary = SurveySummary(found.points, found.bounds, header, colored, found.spacing_m)
@@ -92,5 +89,5 @@ def _build(
     lows = find_lows(store, summary, lambda points: points.z)
     terrain = lower_envelope(lows, part(progress, 0.9, 1))
     np.savez(folder / "grids.npz", runs=store.runs, terrain=terrain.values)
-    index = _Index(summary, store.cell_m, store.words, terrain.grid)
+    index = _Index(summary, store.cell_m, terrain.grid)
     (folder / "index.json").write_bytes(_INDEX.dump_json(index))

@@ -12,9 +12,9 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.frames import Site
 from cropviewer.core.plots import Plot
-from cropviewer.core.shift import Shift
+from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.edits import Edit
-from cropviewer.project.records import Alignment, SurveyRecord
+from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Change, Project
 
 

@@ -11,7 +11,6 @@ from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.frames import Frame, Site, Units
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
-from cropviewer.core.shift import Shift
 from cropviewer.project.sources import Source
 
 
@@ -86,16 +85,6 @@ class SurveyRecord:
         return CloudFiles(
             tuple(t.locate(project) for t in self.tiles), orthophoto, self.reading.units
         )
-
-
-@dataclass(frozen=True)
-class Alignment:
-    """How a survey lies. It is kept, so that adding a survey does not move the others."""
-
-    shift: Shift | None  # None if no match was found
-    onto: str = ""  # the key of the survey that it was tried against
-    problem: str = ""  # why it could not be tried
-    by_hand: bool = False
 
 
 @dataclass(frozen=True)

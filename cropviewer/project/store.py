@@ -18,7 +18,8 @@ from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.frames import Site
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot, PlotTraits
-from cropviewer.project.records import Alignment, CaptureRecord, Ear, Settings, SurveyRecord, Truth
+from cropviewer.core.shift import Alignment
+from cropviewer.project.records import CaptureRecord, Ear, Settings, SurveyRecord, Truth
 
 FORMAT = 1
 FILE_NAME = "project.sqlite"

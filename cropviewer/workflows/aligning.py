@@ -7,10 +7,9 @@ import numpy as np
 
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, part
-from cropviewer.core.shift import Shift
+from cropviewer.core.shift import Alignment, Shift
 from cropviewer.plots.grid import Raster
 from cropviewer.plots.maps import crop_heights
-from cropviewer.project.records import Alignment
 from cropviewer.workflows.plot_tasks import Placed, SurveyFiles, read_all
 
 _MOST_TRIES = 3

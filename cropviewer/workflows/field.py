@@ -9,8 +9,8 @@ import numpy as np
 from cropviewer.core.books import FieldBook, pair_ids
 from cropviewer.core.frames import Site
 from cropviewer.core.plots import Plot, Point, TraitOptions
-from cropviewer.core.shift import Shift
-from cropviewer.project.records import Alignment, SurveyRecord
+from cropviewer.core.shift import Alignment, Shift
+from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import AlignTask
 from cropviewer.workflows.plot_rows import Joined, plot_rows
