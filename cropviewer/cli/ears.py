@@ -12,12 +12,12 @@ app = Typer(help="Measure ears and fruit, and train the models that complete the
 
 @app.command()
 def measure(
-    captures: Annotated[Path, Argument(help="A folder of captures.")],
+    captures: Annotated[Path, Argument(help="A folder of captures, or a RealSense .bag.")],
     out: Annotated[Path, Option(help="The CSV file to write.")],
     prompts: Annotated[Path | None, Option(help="Clicks: capture, ear, x, y, include.")] = None,
     masks: Annotated[Path | None, Option(help="A folder with a NAME.png per capture.")] = None,
     shape: Annotated[str | None, Option(help="maize (the default) or round.")] = None,
-    camera: Annotated[Path | None, Option(help="Use this in place of intrinsics.json.")] = None,
+    camera: Annotated[Path | None, Option(help="Intrinsics as JSON or ROS YAML.")] = None,
     model: Annotated[Path | None, Option(help="A model in place of the shipped one.")] = None,
     assign: Annotated[Path | None, Option(help="A table: capture, plot_id, plant_id.")] = None,
     sam: Annotated[Path | None, Option(help="An original SAM checkpoint (.pth).")] = None,

@@ -53,3 +53,5 @@ class CaptureFiles:
     color: Path | None
     depth: Path | None
     camera: Path | None
+    stem: str = ""  # its folder, from the one that was opened, and its own name
+    moment: int | None = None  # its time in a recording, which is then all three files

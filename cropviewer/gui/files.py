@@ -6,22 +6,23 @@ from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.errors import InputError
 from cropviewer.formats import clouds
-from cropviewer.formats.captures import CAMERA_FILE, capture_name
+from cropviewer.formats.captures import CAMERA_FILE, RECORDING, capture_name, pictures_in
 from cropviewer.formats.layouts import LAYOUT_SUFFIXES
 from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
+from cropviewer.gui.ears.camera_dialog import CameraDialog
 from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
 from cropviewer.gui.tables_in import LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
-from cropviewer.workflows.imports import Inventory, rescan, scan
+from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan
 
 _LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are being exported."}
 
@@ -59,7 +60,7 @@ class Files(QObject):
                 elif _is_table(path):
                     self._have_project(next(filterfalse(_is_table, map(_meant_by, paths)), path))
                     self.tables.add(path)
-                elif path.is_dir() or path.suffix.lower() in clouds.SUFFIXES:
+                elif path.is_dir() or path.suffix.lower() in (*clouds.SUFFIXES, RECORDING):
                     self._have_project(path)
                     if path.resolve() not in self._queue:
                         self._queue.append(path.resolve())
@@ -77,6 +78,17 @@ class Files(QObject):
     def choose_captures(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a folder of captures"):
             self.open_paths([folder])
+
+    def describe_camera(self, folder: Path) -> bool:
+        """Asks for the camera and the files' names, if the folder has pictures to ask about."""
+        if not folder.is_dir() or clouds.is_survey(folder) or len(pictures_in(folder)) < 2:
+            return False
+        out = described_camera(self._session.project.folder, folder)
+        dialog = CameraDialog(folder, out, self._window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.accepted.connect(lambda: self.open_paths([folder]))
+        dialog.open()
+        return True
 
     def choose_surveys(self) -> None:
         self.open_paths(dialogs.choose_files(self._window, "Open surveys", clouds.SUFFIXES))
@@ -129,7 +141,7 @@ class Files(QObject):
             self._queue = []
             run(
                 partial(scan, known, paths, shown=self.shown_survey()),
-                self._scanned,
+                partial(self._scanned, paths),
                 label="Opening",
             )
 
@@ -138,11 +150,13 @@ class Files(QObject):
         session.store(found.without_removed(known, session.project).changes(session.project))
         self._settle()
 
-    def _scanned(self, outcome: tuple[Inventory, list[str]]) -> None:
+    def _scanned(self, paths: Sequence[Path], outcome: tuple[Inventory, list[str]]) -> None:
         session, (found, problems) = self._session, outcome
         if session.store(found.changes(session.project)):
             self.added.emit(found)
-        if problems:
+        cameras = (capture.camera for capture in found.captures.values())
+        known = found.surveys or any(one and not one.path.endswith(".conf") for one in cameras)
+        if (known or len(paths) > 1 or not self.describe_camera(paths[0])) and problems:
             session.problem.emit(" ".join(problems))
         self._settle()
 
@@ -165,6 +179,8 @@ def _meant_by(path: Path) -> Path:
     if path.suffix.lower() in (".dbf", ".shx", ".prj") and path.with_suffix(".shp").exists():
         return path.with_suffix(".shp")
     stands_in = (
-        path.name.lower() in (FILE_NAME, CAMERA_FILE) or capture_name(path.name) != path.name
+        path.name.lower() in (FILE_NAME, CAMERA_FILE)
+        or path.suffix.lower() not in clouds.SUFFIXES
+        and capture_name(path.name) != path.name
     )
     return path.parent if stands_in and path.is_file() else path

@@ -34,6 +34,7 @@ from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
 from cropviewer.gui.widgets import column
 from cropviewer.gui.workspace import Workspace
+from cropviewer.project.sources import absolute
 from cropviewer.workflows.doctor import Finding, diagnose
 from cropviewer.workflows.imports import Inventory
 
@@ -64,6 +65,9 @@ class MainWindow(QMainWindow):
         self.commands = Actions(self)
         self._add_commands()
         self.ears = EarsWorkspace(session, self.commands)
+        self.commands.add(
+            "Ears", Command("camera", "Describe this folder's camera…", self._describe)
+        )
         self.field = FieldWorkspace(session, self.commands)
         self.models = ModelsWorkspace(session)
         self.workspaces: dict[str, Workspace] = {
@@ -239,6 +243,12 @@ class MainWindow(QMainWindow):
             self.go_to("Field")
             dated = [s.name for s in self.session.results.field.surveys if s.name in found.surveys]
             self.field.surveyor.show(dated[-1])
+
+    def _describe(self) -> None:
+        project = self.session.project
+        if capture := project.captures.get(self.ears.marker.capture):
+            with self.session.guarded():
+                self.files.describe_camera(absolute(capture.root, project.folder))
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()

@@ -22,6 +22,7 @@ class CaptureRecord:
     color: Source | None
     depth: Source | None
     camera: Source | None
+    moment: int | None = None  # in a recording
 
     @property
     def subfolder(self) -> str:
@@ -29,15 +30,23 @@ class CaptureRecord:
 
     @property
     def photo_digest(self) -> str:
-        return self.color.digest if self.color else ""
+        return self._when + self.color.digest if self.color else ""
 
     @property
     def digest(self) -> str:
-        return ":".join(s.digest[:16] if s else "" for s in (self.color, self.depth, self.camera))
+        sources = self.color, self.depth, self.camera
+        return self._when + ":".join(source.digest[:16] if source else "" for source in sources)
+
+    @property
+    def _when(self) -> str:
+        return "" if self.moment is None else f"{self.moment}-"
 
     def files(self, project: Path) -> CaptureFiles:
-        sources = self.color, self.depth, self.camera
-        return CaptureFiles(self.name, *(s.locate(project) if s else None for s in sources))
+        color, depth, camera = (
+            source.locate(project) if source else None
+            for source in (self.color, self.depth, self.camera)
+        )
+        return CaptureFiles(self.name, color, depth, camera, self.stem, self.moment)
 
 
 @dataclass(frozen=True)

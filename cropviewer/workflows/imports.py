@@ -3,6 +3,7 @@
 Reading files is slow, so it runs in a worker on a copy of the records, and returns new records.
 """
 
+import hashlib
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Progress, part
-from cropviewer.formats.captures import capture_name, find_captures
+from cropviewer.formats.captures import RECORDING, find_captures
 from cropviewer.formats.clouds import NotTilesError, is_orthophoto, is_survey
 from cropviewer.project.records import CaptureRecord, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
@@ -75,7 +76,7 @@ def scan(
                 models = found.surveys or {n: s for n, s in known.surveys.items() if n == shown}
                 survey = with_orthophoto(known.folder, path, models)
                 found |= Inventory(known.folder, {}, {survey.name: survey})
-            elif path.is_dir() and not is_survey(path):
+            elif path.suffix.lower() == RECORDING or path.is_dir() and not is_survey(path):
                 found |= scan_captures(known | found, path, here)
             else:
                 found |= scan_survey(known | found, path, here)
@@ -87,32 +88,40 @@ def scan(
     return found, problems
 
 
+def described_camera(home: Path, root: Path) -> Path:
+    """Where the project keeps what the user said of a folder's camera. It outranks the folder's."""
+    mark = hashlib.sha256(relative(root, home).encode()).hexdigest()[:8]
+    return home / "data" / "cameras" / f"camera-{mark}.json"
+
+
 def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory:
     """The folder's captures. One that the project knows keeps its name, even if it has moved."""
     home, place = known.folder, relative(root, known.folder)
     by_place = {absolute(f"{c.root}/{c.stem}", home): c for c in known.captures.values()}
     lost = {
-        (c.photo_digest, Path(c.stem).name): c
+        (c.color.digest, Path(c.stem).name): c
         for c in known.captures.values()
         if c.color and not c.color.locate(home).exists()
     }
-    found = find_captures(root)
+    described = described_camera(home, root)
+    found = find_captures(root, described if described.exists() else None)
     captures: dict[str, CaptureRecord] = {}
-    cameras: dict[Path, Source] = {}
+    sources: dict[Path, Source] = {}  # a camera's file or a recording serves many captures
+
+    def source(path: Path | None, was: Source | None) -> Source | None:
+        if path and path not in sources:
+            sources[path] = Source.of(path, home, was)
+        return sources[path] if path else None
+
     for done, files in enumerate(found):
         progress(done / len(found), "Reading captures")
-        first = files.color or files.depth or root
-        stem = (first.parent / capture_name(first.name)).relative_to(root).as_posix()
-        old = by_place.get(absolute(f"{place}/{stem}", home))
-        color = Source.of(files.color, home, old.color if old else None) if files.color else None
+        stem, old = files.stem, by_place.get(absolute(f"{place}/{files.stem}", home))
+        color = source(files.color, old.color if old else None)
         old = old or lost.pop((color.digest if color else "", Path(stem).name), None)
-        depth = Source.of(files.depth, home, old.depth if old else None) if files.depth else None
-        if files.camera and files.camera not in cameras:
-            cameras[files.camera] = Source.of(files.camera, home)
-        camera = cameras[files.camera] if files.camera else None
+        depth, camera = source(files.depth, old.depth if old else None), source(files.camera, None)
         options = files.name, f"{root.name}/{stem}"
         name = old.name if old else _unused(options, known.captures, captures)
-        record = CaptureRecord(name, place, stem, color, depth, camera)
+        record = CaptureRecord(name, place, stem, color, depth, camera, files.moment)
         if old and absolute(old.root, home) in absolute(place, home).parents and old.color == color:
             record = replace(record, root=old.root, stem=old.stem, camera=camera or old.camera)
         captures[name] = record
@@ -132,7 +141,7 @@ def rescan(known: Inventory, progress: Progress) -> Inventory:
     """Everything as it is on disk now. What cannot be found is left as it was recorded."""
     home, surveys = known.folder, {}
     roots = sorted({absolute(capture.root, home) for capture in known.captures.values()})
-    found, _ = scan(known, [root for root in roots if root.is_dir()], progress)
+    found, _ = scan(known, [root for root in roots if root.exists()], progress)
     for name, survey in known.surveys.items():
         progress(1, f"Checking {name}")
         if (path := absolute(survey.place, home)).exists():

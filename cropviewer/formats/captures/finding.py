@@ -1,0 +1,86 @@
+"""Finds the captures in a folder, and each one's camera."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from natsort import natsorted
+
+from cropviewer.core.capture import CaptureFiles
+from cropviewer.core.errors import InputError
+from cropviewer.formats.captures.cameras import CAMERA_FILE, read_patterns
+from cropviewer.formats.captures.names import DEPTHS, PHOTOS, pair_files
+
+RECORDING = ".bag"
+_ROS_CAMERA = re.compile(r"(?!.*(right|depth)).*camera_?info.*\.ya?ml", re.IGNORECASE)
+_ZED_CALIBRATION = re.compile(r"SN\d+\.conf", re.IGNORECASE)
+
+
+def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles]:
+    """Every capture in the folder and below it. A name that repeats is led by its subfolder."""
+    if folder.suffix.lower() == RECORDING and folder.is_file():
+        return _recorded(folder, Path(folder.name))
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Choose the folder that holds the captures.")
+    files = _files_in(folder)
+    cameras = _cameras(folder, files)
+    described = camera or cameras.get(Path())
+    found = [
+        CaptureFiles(
+            stem.name,
+            color=folder / pair["color"] if "color" in pair else None,
+            depth=folder / pair["depth"] if "depth" in pair else None,
+            camera=camera or next((cameras[at] for at in stem.parents if at in cameras), None),
+            stem=stem.as_posix(),
+        )
+        for stem, pair in pair_files(files, read_patterns(described) if described else None).items()
+    ]
+    for path in files:
+        found += _recorded(folder / path, path) if path.suffix.lower() == RECORDING else []
+    if not found:
+        raise InputError(
+            f"{folder} holds no captures. Each needs NAME_color.png (or .jpg) and NAME_depth.png, "
+            "or a camera file that gives their names."
+        )
+    uses = Counter(one.name for one in found)
+    named = (one if uses[one.name] == 1 else replace(one, name=one.stem) for one in found)
+    return natsorted(named, key=lambda one: one.stem)
+
+
+def pictures_in(folder: Path) -> list[Path]:
+    """Files that could be photos or depth, from the folder."""
+    return [path for path in _files_in(folder) if path.suffix.lower() in (*PHOTOS, *DEPTHS)]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")))
+    return [path for path in paths if not any(part.startswith(".") for part in path.parts)]
+
+
+def _cameras(folder: Path, files: list[Path]) -> dict[Path, Path]:
+    """Each subfolder's camera file. A ZED's own is named only so that reading can refuse it."""
+    cameras: dict[Path, Path] = {}
+    for kind in (_ZED_CALIBRATION, _ROS_CAMERA, re.compile(re.escape(CAMERA_FILE), re.IGNORECASE)):
+        matches = defaultdict(list)
+        for path in files:
+            if kind.fullmatch(path.name):
+                matches[path.parent].append(folder / path)
+        cameras |= {at: paths[0] for at, paths in matches.items() if len(paths) == 1}
+    return cameras
+
+
+def _recorded(path: Path, place: Path) -> list[CaptureFiles]:
+    from cropviewer.formats.captures.realsense import moments_in
+
+    try:
+        moments = moments_in(path)
+    except InputError:  # it gets a row, and reading it says what is wrong
+        moments = {0: 0}
+    captures = []
+    for frame, moment in moments.items():
+        name = path.stem if len(moments) == 1 else f"{path.stem}_{frame:06}"
+        captures.append(
+            CaptureFiles(name, path, path, path, place.with_name(name).as_posix(), moment)
+        )
+    return captures

@@ -1,0 +1,124 @@
+"""Recordings by the RealSense SDK, which are ROS bags with topics of its own."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from rosbags.highlevel import AnyReader
+from rosbags.interfaces import Connection
+from scipy.spatial.transform import Rotation
+
+from cropviewer.core.arrays import Floats, Picture
+from cropviewer.core.capture import DepthFrame, Intrinsics
+from cropviewer.core.errors import CropviewerError, InputError
+from cropviewer.core.registration import register_depth
+
+_APART_NS = 1_000_000_000  # between the frames that become captures
+_TOGETHER_NS = 100_000_000  # between a photo and its depth
+_TO_RGB = {
+    "bgr8": cv2.COLOR_BGR2RGB,
+    "rgba8": cv2.COLOR_RGBA2RGB,
+    "bgra8": cv2.COLOR_BGRA2RGB,
+    "yuyv": cv2.COLOR_YUV2RGB_YUYV,
+}
+
+
+def moments_in(path: Path) -> dict[int, int]:
+    """The number and time of one photo in each second, among those that have depth."""
+    with _open(path) as bag:
+        depths, moments, last = np.array(bag.times("Depth")), {}, -_APART_NS
+        for frame, time in enumerate(bag.times("Color")):
+            if time - last >= _APART_NS and np.abs(depths - time).min() <= _TOGETHER_NS:
+                moments[frame] = last = time
+    if not moments:
+        raise InputError(f"{path.name} has no photo with depth from the same moment.")
+    return moments
+
+
+def recorded_color(path: Path, moment: int) -> Picture:
+    with _open(path) as bag:
+        image = bag.image("Color", moment)
+        pixels = image.data.reshape(image.height, image.width, -1)
+        if (encoding := image.encoding.lower()) == "rgb8":
+            return np.array(pixels)
+        if encoding not in _TO_RGB:
+            raise InputError(f"{path.name} has colour as {image.encoding}. Record it as RGB8.")
+        return np.asarray(cv2.cvtColor(pixels, _TO_RGB[encoding]), np.uint8)
+
+
+def recorded_frame(path: Path, moment: int) -> DepthFrame:
+    """The depth, as the colour camera would have seen it."""
+    with _open(path) as bag:
+        image = bag.image("Depth", moment)
+        unit_m = getattr(image, "depth_units", 0) or bag.first("option/Depth.Units/value").data
+        counts = image.data.view("<u2").reshape(image.height, image.width)
+        depth_m = np.where((counts > 0) & (counts < 65535), counts * np.float32(unit_m), np.nan)
+        seen = DepthFrame(depth_m, bag.intrinsics("Depth"))
+        if (seen.intrinsics.height, seen.intrinsics.width) != depth_m.shape:
+            raise InputError(f"{path.name} has depth of another size than its camera's.")
+        depth_to_color = bag.pose("Color") @ np.linalg.inv(bag.pose("Depth"))
+        return register_depth(seen, depth_to_color, bag.intrinsics("Color"))
+
+
+@dataclass(frozen=True)
+class _Bag:
+    path: Path
+    reader: AnyReader
+
+    def times(self, stream: str) -> list[int]:
+        topic = self._topic(rf"{stream}_\d/image/data")
+        return [entry.time for entry in topic.owner.indexes[topic.id]]  # type: ignore[attr-defined]
+
+    def image(self, stream: str, moment: int) -> Any:
+        nearest = min(self.times(stream), key=lambda time: abs(time - moment))
+        if abs(nearest - moment) > _TOGETHER_NS:
+            raise InputError(f"{self.path.name} has no photo with depth from the same moment.")
+        return self.first(rf"{stream}_\d/image/data", nearest)
+
+    def first(self, pattern: str, since: int | None = None) -> Any:
+        topic, _, raw = next(self.reader.messages([self._topic(pattern)], since))
+        return self.reader.deserialize(raw, topic.msgtype)
+
+    def intrinsics(self, stream: str) -> Intrinsics:
+        info = self.first(rf"{stream}_\d/info/camera_info")
+        fx, _, cx, _, fy, cy = info.K[:6].tolist()
+        return Intrinsics(fx, fy, cx, cy, info.width, info.height)
+
+    def pose(self, stream: str) -> Floats:
+        """The matrix (4, 4) from the device's frame to the stream's."""
+        transform, pose = self.first(rf"{stream}_\d/tf/\d+"), np.eye(4)
+        turn, step = transform.rotation, transform.translation
+        pose[:3, :3] = Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]).as_matrix()
+        pose[:3, 3] = step.x, step.y, step.z
+        return pose
+
+    def _topic(self, pattern: str) -> Connection:
+        for topic in self.reader.connections:
+            if topic.msgcount and re.fullmatch(rf"/device_0/sensor_\d+/{pattern}", topic.topic):
+                return topic
+        raise InputError(
+            f"{self.path.name} is not a RealSense recording of both colour and depth. "
+            "Record both streams in the RealSense Viewer."
+        )
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[_Bag]:
+    try:
+        with AnyReader([path]) as reader:
+            yield _Bag(path, reader)
+    except (CropviewerError, MemoryError):
+        raise
+    except FileNotFoundError as error:
+        raise InputError(
+            f"{path} is missing. If it was moved, open it in its new place."
+        ) from error
+    except Exception as error:  # the reader and its decoders have no one family of errors
+        raise InputError(
+            f"{path.name} is cut off or damaged, or its recording was never stopped ({error})."
+        ) from error
