@@ -103,6 +103,16 @@ def test_a_full_disk_keeps_the_old_table_and_leaves_no_litter(measure_ears, ears
     assert ((ears / "out.csv").read_text(), set(ears.iterdir())) == ("earlier work", before)
 
 
+def test_two_views_of_one_plant_are_one_ear_of_its_plot(cli, ears):
+    (ears / "ties.csv").write_text("capture,plot,plant\na,007,1\nb,007,1\n")
+    options = "--masks", ears / "masks", "--assign", ears / "ties.csv", "--husk", "husked"
+    outputs = "--out", ears / "ears.csv", "--by-plot", ears / "plots.csv"
+    assert cli("ears", "measure", ears / "captures", *options, *outputs) == (0, "")
+    [row] = read_csv(ears / "plots.csv")
+    assert [row[name] for name in ("plot_id", "husk", "n", "views")] == ["007", "husked", "1", "2"]
+    assert float(row["length_mean_mm"]) == pytest.approx(200, rel=0.03)
+
+
 def test_plots_in_two_surveys_one_of_them_cut_off(cli, field, trial):
     crop, broken = field / "crop_2026-07-01.laz", field / "broken.laz"
     broken.write_bytes(crop.read_bytes()[:50_000])

@@ -18,7 +18,7 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.ears.camera_dialog import CameraDialog
 from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
-from cropviewer.gui.tables_in import LAYOUT, TableImporter
+from cropviewer.gui.tables_in import EXCLUSIONS, LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
@@ -98,7 +98,7 @@ class Files(QObject):
             self.open_paths([folder])
 
     def choose_table(self, kind: str) -> None:
-        suffixes = LAYOUT_SUFFIXES if kind == LAYOUT else TABLE_SUFFIXES
+        suffixes = LAYOUT_SUFFIXES if kind in (LAYOUT, EXCLUSIONS) else TABLE_SUFFIXES
         if path := dialogs.choose_file(self._window, f"Choose a {kind}", suffixes):
             self.tables.add(path, kind)
 

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.books import FieldBook, match_book
 from cropviewer.core.errors import InputError
+from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.shift import Shift
 from cropviewer.formats.field_maps import read_field_map
-from cropviewer.formats.layouts import Layout
+from cropviewer.formats.layouts import Layout, read_exclusions
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
@@ -22,7 +23,8 @@ from cropviewer.project import edits, field_edits
 from cropviewer.project.edits import Edit
 from cropviewer.workflows.dropped_tables import Question, open_book, open_layout
 
-LAYOUT, FIELD_MAP, FIELD_BOOK = KINDS = "layout", "field map", "field book"  # in working order
+KINDS = "layout", "layout of excluded areas", "field map", "field book"  # in working order
+LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK = KINDS
 
 
 class TableImporter(QObject):
@@ -50,7 +52,7 @@ class TableImporter(QObject):
         if not self._queue or any(map(session.background.is_running, ("scan", "table"))):
             return
         kind, path = self._queue[0]
-        if kind == LAYOUT and not session.project.surveys:  # only a survey tells its units
+        if kind in (LAYOUT, EXCLUSIONS) and not session.project.surveys:  # they tell the units
             session.news.emit(f"{path.name} will be laid out as soon as you open a survey.")
         elif kind != LAYOUT or not session.results.field.pending_alignments():
             del self._queue[0]
@@ -74,19 +76,26 @@ class TableImporter(QObject):
             work = partial(
                 open_layout, path, id_column, field.site, list(map(field.placed, free)), surveys
             )
+        elif kind == EXCLUSIONS:
+            work = partial(read_exclusions, path, field.site)
         else:
             work = partial(open_book, path, id_column, field.plot_ids)
         done, label = partial(self._received, kind, path), f"Reading {path.name}"
         self._session.background.run("batch", work, done, self._failed, slot="table", label=label)
 
     def _received(
-        self, kind: str, path: Path, found: tuple[Layout, Shift] | FieldBook | Question
+        self,
+        kind: str,
+        path: Path,
+        found: tuple[Layout, Shift] | list[Exclusion] | FieldBook | Question,
     ) -> None:
         if isinstance(found, Question):
             if column := dialogs.choose_item(self._window, found.text, found.choices):
                 self._read(kind, path, column)
         elif isinstance(found, FieldBook):
             self._join(path, found)
+        elif isinstance(found, list):
+            self._exclude(path, found)
         else:
             self._lay_out(path, *found)
         self._soon.start()
@@ -110,6 +119,12 @@ class TableImporter(QObject):
             session.news.emit(f"Imported {len(layout.plots)} plots{also}.")
             if layout.notes:
                 session.problem.emit(" ".join(layout.notes))
+
+    def _exclude(self, path: Path, areas: list[Exclusion]) -> None:
+        session, project = self._session, self._session.project
+        if session.do(field_edits.exclude(project, areas), [edits.note_import(project, path)]):
+            self.laid_out.emit()
+            session.news.emit(f"Excluded the {len(areas)} areas of {path.name}.")
 
     def _join(self, path: Path, book: FieldBook) -> None:
         session, project = self._session, self._session.project

@@ -28,7 +28,7 @@ from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.scene3d import Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
-from cropviewer.gui.tables_in import FIELD_BOOK, FIELD_MAP, LAYOUT
+from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT
 from cropviewer.gui.tables_out import Exporter
 from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
@@ -48,6 +48,7 @@ _MOUSE = (
 )
 _NEED_A_PROJECT = (
     "layout",
+    "exclusions",
     "field_map",
     "book",
     "recheck",
@@ -172,6 +173,7 @@ class MainWindow(QMainWindow):
             ),
             Command("tiles", "Open a folder of tiles as one survey…", files.choose_tiles),
             Command("layout", "Import a layout…", partial(table, LAYOUT), ("Ctrl+L",)),
+            Command("exclusions", "Import excluded areas…", partial(table, EXCLUSIONS)),
             Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
             Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),

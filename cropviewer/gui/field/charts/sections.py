@@ -10,7 +10,7 @@ from cropviewer.gui.field.pane import Pane
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
 from cropviewer.gui.theme import CANOPY, INFERRED, ON_BACKDROP, SOIL
-from cropviewer.gui.widgets import column
+from cropviewer.gui.widgets import column, label
 
 
 class Sections(Pane):
@@ -21,10 +21,12 @@ class Sections(Pane):
         keys = (CANOPY, "●", "canopy"), (SOIL, "●", "soil"), (INFERRED, "━", "the ground used")
         key = QLabel(" ".join(f"<font color='{c}'>{mark}</font> {text}" for c, mark, text in keys))
         charts = column(self.along, self.across)
-        self.arrange(charts, key, grow=charts)
+        self.note = label("Select a plot to see the ground under it.")
+        self.arrange(self.note, charts, key, grow=charts)
 
     def fill(self) -> None:
         scene = self.surveyor.scene
+        self.note.setVisible(self.surveyor.plot is None)
         if scene is None or scene is not self._shown:
             self._shown = scene
             _draw(self.along, "Along the row (m)", scene.along if scene else None)

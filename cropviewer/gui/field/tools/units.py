@@ -28,8 +28,8 @@ class UnitsTool(FormTool):
         self.horizontal = self.ask("x and y", _unit_box(units.horizontal, {DEGREES: "degrees"}))
         self.vertical = self.ask("z", _unit_box(units.vertical, {}))
         hint = "as in the file, or EPSG:32616"
-        self.crs = self.ask("Coordinate system", QLineEdit(units.crs, placeholderText=hint))
-        self.alike = self.ask("", QCheckBox("Every survey that was read like this one"))
+        self.crs = self.ask("System", QLineEdit(units.crs, placeholderText=hint))
+        self.alike = self.ask("", QCheckBox("Every survey read like this one"))
         self.alike.setChecked(True)
 
     def propose(self, points: Sequence[Place]) -> Sequence[Plot]:
