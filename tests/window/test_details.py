@@ -8,7 +8,7 @@ import laspy
 import numpy as np
 import pytest
 import rasterio
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QFileDialog, QLineEdit
 
@@ -26,11 +26,14 @@ def test_the_layout_is_exported_as_the_kind_that_is_chosen(app, field, trial, ki
 
     def answer():
         dialog = QApplication.activeModalWidget()
-        kinds = dialog.findChild(QComboBox, QFileDialog, "fileTypeCombo")
-        [index] = [index for index in range(kinds.count()) if kind in kinds.itemText(index)]
-        kinds.setCurrentIndex(index)
-        kinds.activated.emit(index)
-        kinds.textActivated.emit(kinds.currentText())
+        QTimer.singleShot(20_000, dialog, dialog.reject)  # or a failure here would wait for ever
+        kinds = dialog.findChild(QComboBox, "fileTypeCombo")
+        assert QTest.qWaitForWindowExposed(dialog)
+        dialog.activateWindow()
+        kinds.setFocus()
+        app.wait(lambda: QApplication.focusWidget() is kinds, seconds=10)
+        for _ in range(kinds.findText(kind, Qt.MatchContains)):
+            QTest.keyClick(kinds, Qt.Key_Down)
         dialog.findChild(QLineEdit, "fileNameEdit").setText("mine")
         dialog.accept()
 
