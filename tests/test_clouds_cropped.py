@@ -10,7 +10,7 @@ from cropviewer.core.errors import CancelledError, InputError
 from cropviewer.core.frames import Units
 from cropviewer.core.plots import Plot
 from cropviewer.formats.clouds import find_survey, read_header, write_plot_clouds
-from tests.test_clouds import (
+from tests.cloud_files import (
     AS_STATED,
     COLORS,
     CORNER,

@@ -10,7 +10,7 @@ from pyproj import Geod
 from cropviewer.core.plots import Plot
 from cropviewer.formats.clouds import SUFFIXES, find_survey, is_survey, read_header
 from cropviewer.workflows.clouds import cloud_info
-from tests.test_clouds import US_FOOT, read, refusal, same
+from tests.cloud_files import US_FOOT, read, refusal, same
 from tests.test_clouds_cropped import crop
 
 UNNAMED = None, 1, 1

@@ -7,7 +7,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
 from cropviewer.core.shift import Shift
 from cropviewer.plots.layouts import Adjustment, Division, grid_between, repeat_in, split_line
-from cropviewer.plots.naming import Reading, name_from_map, next_plot_id, numbered
+from cropviewer.plots.naming import Orientation, name_from_map, next_plot_id, numbered
 
 CORNERS = [(0, 0), (6, 0), (6, 9), (0, 9)]
 MAP = [["a", "b", "c"], ["d", "e", "f"]]
@@ -86,38 +86,42 @@ def test_an_area_repeats_at_the_same_end_of_plots_drawn_either_way():
 @pytest.mark.parametrize("degrees", [0, 30, -40, 170])
 def test_a_field_map_is_read_north_up(degrees):
     plots = turned(degrees)
-    ids = name_from_map(plots, MAP, Reading()).ids
+    ids = name_from_map(plots, MAP, Orientation()).ids
     assert "".join(ids.values()) == ("cbafed" if degrees == 170 else "defabc")
 
 
 def test_a_field_map_is_flipped_or_turned_only_when_asked():
-    assert "".join(name_from_map(grid(), MAP, Reading(from_south=True)).ids.values()) == "abcdef"
-    assert "".join(name_from_map(grid(), MAP, Reading(from_east=True)).ids.values()) == "fedcba"
+    assert (
+        "".join(name_from_map(grid(), MAP, Orientation(from_south=True)).ids.values()) == "abcdef"
+    )
+    assert "".join(name_from_map(grid(), MAP, Orientation(from_east=True)).ids.values()) == "fedcba"
     with pytest.raises(InputError, match="Turn the map"):
-        name_from_map(turned(90), MAP, Reading())
-    assert "".join(name_from_map(turned(90), MAP, Reading(turned=True)).ids.values()) == "fedcba"
+        name_from_map(turned(90), MAP, Orientation())
+    assert (
+        "".join(name_from_map(turned(90), MAP, Orientation(turned=True)).ids.values()) == "fedcba"
+    )
 
 
 def test_a_guard_row_never_shifts_the_names_by_one():
     with pytest.raises(
         InputError, match="2 lines of 3, but the plots lie 2 from north to south and 4"
     ):
-        name_from_map(grid(columns=4), MAP, Reading())
+        name_from_map(grid(columns=4), MAP, Orientation())
 
 
 def test_missing_plots_and_fillers_keep_the_others_in_place():
     plots = [plot for plot in grid() if plot.id != "5"]
-    naming = name_from_map(plots, [["fill", "b", "c"], ["", "e", "fill"]], Reading())
+    naming = name_from_map(plots, [["fill", "b", "c"], ["", "e", "fill"]], Orientation())
     assert naming.ids == {"2": "e", "3": "fill 2", "4": "fill 1", "6": "c"}
     assert naming.unplaced == ["b"]
     with pytest.raises(InputError, match="plot 7 twice"):
-        name_from_map(grid(), [["7", "8", "9"], ["1", "2", "7"]], Reading())
+        name_from_map(grid(), [["7", "8", "9"], ["1", "2", "7"]], Orientation())
 
 
 @pytest.mark.parametrize("askew_m", [0.9, 1.5, 2, 2.6])
 def test_a_trial_sown_askew_is_named_range_by_range(askew_m):
     plots = [Shift(askew_m * (plot.start[1] > 1)).of_plot(plot) for plot in grid()]
-    assert "".join(name_from_map(plots, MAP, Reading()).ids.values()) == "defabc"
+    assert "".join(name_from_map(plots, MAP, Orientation()).ids.values()) == "defabc"
 
 
 @pytest.mark.parametrize(

@@ -133,6 +133,11 @@ class Site:
     def to_metric(self, points: Floats) -> Floats:
         return self.native.convert(points, self.metric)
 
+    def describe(self, place: tuple[float, float]) -> str:
+        """A place, in the coordinates that the user's files have."""
+        [[x, y]], digits = self.to_native(np.array([place])), 7 if self.native.in_degrees else 2
+        return f"{x:.{digits}f}, {y:.{digits}f}"
+
     def to_native(self, points: Floats) -> Floats:
         return self.metric.convert(points, self.native)
 

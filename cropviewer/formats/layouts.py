@@ -45,6 +45,7 @@ __all__ = [
     "PLOT_ID",
     "IdColumnError",
     "Layout",
+    "check_layout_name",
     "read_exclusions",
     "read_layout",
     "write_geopackage",
@@ -137,6 +138,7 @@ def read_exclusions(path: Path, site: Site) -> list[Exclusion]:
 
 
 def write_layout(path: Path, plots: Iterable[Plot], site: Site = _NOWHERE) -> None:
+    check_layout_name(path)
     plots, suffix = list(plots), path.suffix.lower()
     if suffix in (".csv", ".xlsx"):
         ends = np.array([(plot.start, plot.end) for plot in plots], float).reshape(-1, 2)
@@ -152,12 +154,15 @@ def write_layout(path: Path, plots: Iterable[Plot], site: Site = _NOWHERE) -> No
             from cropviewer.formats.xlsx_out import write_xlsx
 
             write_xlsx(path, {"layout": (columns, rows)})
-    elif suffix in (".geojson", ".json", ".shp", ".gpkg"):
+    else:
         from cropviewer.formats import gis_out
 
         writers = {".shp": gis_out.write_shapefile, ".gpkg": gis_out.write_layers}
         writers.get(suffix, gis_out.write_geojson)(path, plots, site)
-    else:
+
+
+def check_layout_name(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".xlsx", ".geojson", ".json", ".shp", ".gpkg"):
         raise InputError(
             f"{path.name} names no format for a layout. "
             "End its name in .csv, .xlsx, .geojson, .shp or .gpkg."

@@ -37,7 +37,7 @@ def numbered(ranges: Ranges, first: str, serpentine: bool, hundreds: bool = Fals
 
 
 @dataclass(frozen=True)
-class Reading:
+class Orientation:
     """How a field map lies on the land. As it stands, its first line is the northernmost."""
 
     turned: bool = False  # its lines run north and south, the first being the westernmost
@@ -51,7 +51,9 @@ class Naming:
     unplaced: list[str]  # the map's IDs that have no plot
 
 
-def name_from_map(plots: Sequence[Plot], lines: Sequence[Sequence[str]], way: Reading) -> Naming:
+def name_from_map(
+    plots: Sequence[Plot], lines: Sequence[Sequence[str]], way: Orientation
+) -> Naming:
     """A name that repeats, such as "border", is numbered. A plot on an empty cell is left out."""
     cells = np.array(lines, object)
     filled = cells != ""

@@ -35,7 +35,7 @@ def measure_plot(
     if not strip.inside:
         return PlotTraits(points=0, flags=("off_cloud",))
     surface, flags = ground.under(strip)
-    traits = traits_of(_Land(plot, excluded), strip.inside.above(surface), options)
+    traits = _traits_of(_Land(plot, excluded), strip.inside.above(surface), options)
     return replace(traits, flags=(*flags, *traits.flags))
 
 
@@ -74,7 +74,7 @@ class _Land:
         return np.where(cells, tops.reshape(cells.shape), -np.inf)
 
 
-def traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
+def _traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
     """`points` are the plot's, with z as their height above the ground."""
     plot, count, cut_m = land.plot, len(points), options.cut_m
     kept_share = float(land.cells(max(0.02, math.sqrt(plot.area_m2 / 1e6))).mean())

@@ -112,7 +112,7 @@ def set_units(project: Project, surveys: Collection[SurveyRecord]) -> Edit:
     """Takes surveys as newly read. If the layout was in their frame, it stays on their points."""
     changes, site = [], project.current_site
     for read in surveys:
-        survey = replace(project.surveys[read.name], reading=read.reading)
+        survey = replace(project.surveys[read.name], coordinates=read.coordinates)
         changes.append(project.surveys.put(read.name, survey))
     names = {survey.name for survey in surveys}
     staying = [s for s in project.surveys.values() if s.name not in names and s.site == site]

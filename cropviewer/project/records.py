@@ -59,7 +59,7 @@ class Ear:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Coordinates:
     """How a survey's numbers are understood."""
 
     units: Units = Units()  # as the user gave them
@@ -72,13 +72,13 @@ class SurveyRecord:
     name: str
     place: str  # the file or folder that was opened, as a source's path
     tiles: tuple[Source, ...]
-    reading: Reading = Reading()
+    coordinates: Coordinates = Coordinates()
     orthophoto: Source | None = None
     date: datetime.date | None = None
 
     @property
     def site(self) -> Site:
-        return self.reading.site
+        return self.coordinates.site
 
     @cached_property
     def digest(self) -> str:
@@ -87,12 +87,12 @@ class SurveyRecord:
 
     def key(self, frame: Frame) -> str:
         """Names its points as they lie in a frame."""
-        return _digest((self.digest, self.site.native, self.reading.vertical_m, frame))
+        return _digest((self.digest, self.site.native, self.coordinates.vertical_m, frame))
 
     def files(self, project: Path) -> CloudFiles:
         orthophoto = self.orthophoto.locate(project) if self.orthophoto else None
         return CloudFiles(
-            tuple(t.locate(project) for t in self.tiles), orthophoto, self.reading.units
+            tuple(t.locate(project) for t in self.tiles), orthophoto, self.coordinates.units
         )
 
 

@@ -13,7 +13,6 @@ from cropviewer.core.shift import Shift
 from cropviewer.formats.books import read_field_book
 from cropviewer.formats.layouts import IdColumnError, Layout, read_layout
 from cropviewer.workflows.aligning import shift_to_layout
-from cropviewer.workflows.field import describe_place
 from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
 
 _NEAR_M = 20
@@ -60,9 +59,9 @@ def _check_place(path: Path, layout: Layout, surveys: Sequence[SurveyFiles]) -> 
             continue
         if ((middles > (land.west, land.south)) & (middles < (land.east, land.north))).all(1).any():
             return
-        near = describe_place(layout.site, (land.west + _NEAR_M, land.south + _NEAR_M))
+        near = layout.site.describe((land.west + _NEAR_M, land.south + _NEAR_M))
     if near:
-        at = describe_place(layout.site, layout.plots[0].start)
+        at = layout.site.describe(layout.plots[0].start)
         raise InputError(
             f"No plot of {path.name} lies on a survey: the first is at {at}, and the surveys are "
             f"near {near}. Check that it is this trial's layout, and the survey's units."

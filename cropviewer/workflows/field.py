@@ -4,11 +4,8 @@ import datetime
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from cropviewer.core.books import FieldBook, pair_ids
-from cropviewer.core.frames import Site
-from cropviewer.core.plots import Plot, Point, TraitOptions
+from cropviewer.core.plots import Plot, TraitOptions
 from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
@@ -16,12 +13,6 @@ from cropviewer.workflows.aligning import AlignTask
 from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.plot_tasks import METHOD, Placed, PlotTask, SurveyFiles, Visit
 from cropviewer.workflows.rows import Row
-
-
-def describe_place(site: Site, place: Point) -> str:
-    """In the coordinates that the user's files have."""
-    [[x, y]], digits = site.to_native(np.array([place])), 7 if site.native.in_degrees else 2
-    return f"{x:.{digits}f}, {y:.{digits}f}"
 
 
 class Field:

@@ -53,8 +53,8 @@ class Inventory:
             read = replace(
                 now, place=survey.place, tiles=survey.tiles, orthophoto=survey.orthophoto
             )
-            if now.reading.units == survey.reading.units:
-                read = replace(read, reading=survey.reading)
+            if now.coordinates.units == survey.coordinates.units:
+                read = replace(read, coordinates=survey.coordinates)
             changes.append(project.surveys.put(name, read))
         return tuple(change for change in changes if change.before != change.after)
 

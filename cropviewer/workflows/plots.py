@@ -15,7 +15,6 @@ from cropviewer.formats.files import check_output
 from cropviewer.formats.layouts import read_exclusions, read_layout, write_geopackage
 from cropviewer.workflows.aligning import describe_shift
 from cropviewer.workflows.batch import Found, scratch_beside, shifts_onto_layout, site_of
-from cropviewer.workflows.field import describe_place
 from cropviewer.workflows.plot_clouds import check_cloud_folders, export_clouds
 from cropviewer.workflows.plot_rows import PLOT_COLUMNS, Joined, plot_rows, unmeasured_row, widen
 from cropviewer.workflows.plot_tasks import Placed, Visit, read_all, run_plot_tasks
@@ -142,7 +141,7 @@ def _note(
         report.note(f"{visit.name}: {traits[0].problem}")
     elif len(missed) == len(plots):
         bounds = visit.crop.survey.open().summary.bounds
-        near, at = (describe_place(site, p) for p in ((bounds.west, bounds.south), plots[0].start))
+        near, at = (site.describe(p) for p in ((bounds.west, bounds.south), plots[0].start))
         report.note(
             f"No plot lies on {visit.name}, which is near {near}; plot {plots[0].id} is at {at}. "
             "Give the layout in the survey's coordinates."

@@ -11,7 +11,7 @@ from cropviewer.core.frames import Units
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.files import check_output
-from cropviewer.formats.layouts import write_layout
+from cropviewer.formats.layouts import check_layout_name, write_layout
 from cropviewer.plots.layouts import plot_between
 from cropviewer.plots.maps import crop_heights
 from cropviewer.workflows.batch import Found, scratch_beside
@@ -19,7 +19,6 @@ from cropviewer.workflows.plot_tasks import Placed
 from cropviewer.workflows.rows import Report
 from cropviewer.workflows.survey_list import SurveyList
 
-LAYOUT_ENDINGS = ".csv", ".xlsx", ".geojson", ".shp", ".gpkg"
 _LEAST_MOVE_M = 0.005
 _COARSEST_M = 0.5
 
@@ -36,8 +35,7 @@ def find_layout(
     """Writes the plots that it finds, as endpoints or as polygons by the ending of `out`."""
     if any(number is not None and number < 1 for number in (count, rows_per_plot)):
         raise InputError("The number of plots, and of rows in a plot, must be at least 1.")
-    if out.suffix.lower() not in LAYOUT_ENDINGS:
-        raise InputError(f"End the layout's name in {' or '.join(LAYOUT_ENDINGS)}.")
+    check_layout_name(out)
     found = Found.of(SurveyList(None, units or Units()).describe(cloud))
     check_output(out, found.files.tiles)
     site = found.header.site

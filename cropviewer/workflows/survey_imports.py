@@ -7,7 +7,7 @@ from pathlib import Path
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
 from cropviewer.formats.clouds import find_survey, read_header
-from cropviewer.project.records import Reading, SurveyRecord
+from cropviewer.project.records import Coordinates, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
 from cropviewer.workflows.survey_list import date_in_name, survey_name
 
@@ -32,12 +32,12 @@ def read_survey(home: Path, path: Path, known: Collection[SurveyRecord]) -> Surv
     photo = record.orthophoto.locate(home) if record.orthophoto else None
     photo = photo if photo and photo.is_file() else files.orthophoto
     record = replace(record, orthophoto=source(photo) if photo else None)
-    return with_units(home, record, record.reading.units)
+    return with_units(home, record, record.coordinates.units)
 
 
 def with_units(home: Path, survey: SurveyRecord, units: Units) -> SurveyRecord:
     header = read_header(replace(survey.files(home), units=units))
-    return replace(survey, reading=Reading(units, header.site, header.vertical_m))
+    return replace(survey, coordinates=Coordinates(units, header.site, header.vertical_m))
 
 
 def change_units(home: Path, surveys: Iterable[SurveyRecord], units: Units) -> list[SurveyRecord]:

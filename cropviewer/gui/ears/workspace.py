@@ -4,7 +4,6 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QComboBox
 
 from cropviewer.core.ears import HUSKS
 from cropviewer.gui import dialogs
@@ -67,11 +66,8 @@ class EarsWorkspace(Workspace):
             lambda key: self.marker.show(session.project.ears[key].capture, key)
         )
         self.count = label()
-        self.shape = QComboBox()
-        self.shape.addItems(list(SHAPE_NAMES.values()))
-        self.shape.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.shape: Choice = Choice(self._choose_shape)
         self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
-        self.shape.activated.connect(self._choose_shape)
 
         buttons = [
             tool_button(actions[n]) for n in ("click", "brush", "eraser", "option", "accept")
@@ -186,7 +182,7 @@ class EarsWorkspace(Workspace):
         if waiting := len(results.project.waiting):
             words.append(f"{waiting} waiting for SAM")
         self.count.setText(", ".join(words) + " (simulated captures)" * bool(known))
-        self.shape.setCurrentText(SHAPE_NAMES[results.settings.shape])
+        self.shape.offer(SHAPE_NAMES, results.settings.shape)
 
     def _follow_marker(self) -> None:
         marker = self.marker
@@ -238,8 +234,8 @@ class EarsWorkspace(Workspace):
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.open()
 
-    def _choose_shape(self, index: int) -> None:
-        shape = list(SHAPE_NAMES)[index]
+    def _choose_shape(self) -> None:
+        shape = self.shape.chosen
         if shape != self._session.results.settings.shape:
             self._set(f"measure {SHAPE_NAMES[shape].lower()}", shape=shape, model="")
 

@@ -16,7 +16,6 @@ from cropviewer.gui.field.outlines import Outlines
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
 from cropviewer.gui.theme import EXCLUDED, ON_BACKDROP, SELECTED, tinted
-from cropviewer.workflows.field import describe_place
 
 if TYPE_CHECKING:
     from cropviewer.gui.field.tools.tool import Tool
@@ -97,7 +96,7 @@ class MapView(Canvas):
         if self.tool:
             self.tool.draw(painter)
         site = self._session.results.field.site
-        where = describe_place(site, self.pointer) if self.pointer else ""
+        where = site.describe(self.pointer) if self.pointer else ""
         draw_legend(painter, self, heat.scale if heat else self.backdrop.scale, where)
 
     def draw_handles(self, painter: QPainter, places: list[Place]) -> None:

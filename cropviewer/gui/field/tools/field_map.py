@@ -12,7 +12,7 @@ from cropviewer.core.plots import Plot
 from cropviewer.gui.canvas import Place
 from cropviewer.gui.field.tools.editing import Editing
 from cropviewer.gui.field.tools.tool import Desk, FormTool
-from cropviewer.plots.naming import Naming, Reading, name_from_map
+from cropviewer.plots.naming import Naming, Orientation, name_from_map
 from cropviewer.project import edits, field_edits
 from cropviewer.project.edits import Edit
 
@@ -37,7 +37,9 @@ class FieldMapTool(FormTool):
         self.hidden, plots = (), self.session.project.plots
         if not plots:
             raise InputError("There are no plots yet.")
-        way = Reading(*(box.isChecked() for box in (self.turned, self.from_south, self.from_east)))
+        way = Orientation(
+            *(box.isChecked() for box in (self.turned, self.from_south, self.from_east))
+        )
         self._naming = name_from_map(self.surveyor.plots_or_all, self._lines, way)
         ids = self._naming.ids
         self.hidden = set(plots) if self.only.isChecked() else set(ids)

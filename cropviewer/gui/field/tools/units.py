@@ -24,7 +24,7 @@ class UnitsTool(FormTool):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._survey = survey = self.surveyor.record
-        units = survey.reading.units if survey else Units()
+        units = survey.coordinates.units if survey else Units()
         self.horizontal = self.ask("x and y", _unit_box(units.horizontal, {DEGREES: "degrees"}))
         self.vertical = self.ask("z", _unit_box(units.vertical, {}))
         hint = "as in the file, or EPSG:32616"
@@ -62,7 +62,7 @@ class UnitsTool(FormTool):
         return [
             survey
             for survey in self.session.project.surveys.values()
-            if own and (survey.name == own.name or alike and survey.reading == own.reading)
+            if own and (survey.name == own.name or alike and survey.coordinates == own.coordinates)
         ]
 
 
