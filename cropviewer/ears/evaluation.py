@@ -1,5 +1,7 @@
 """How well a model measures simulated ears, from the mask and depth to the reported numbers."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import SupportsFloat
 
 import numpy as np
@@ -9,21 +11,31 @@ from cropviewer.core.progress import Progress
 from cropviewer.ears.examples import simulated_views
 from cropviewer.ears.measure import measure_ear
 from cropviewer.ears.model import CompletionModel
+from cropviewer.simulate.views import View
 
 
 def simulated_errors(
     model: CompletionModel, shape: str, split: str, count: int, seed: int, progress: Progress
 ) -> dict[str, Floats]:
-    """Named columns with a row per ear that got a size. Flagged ears count like any other."""
+    def views() -> Iterable[View]:
+        for done, view in enumerate(simulated_views(shape, split, range(count), seed)):
+            progress(done / count, f"Measuring simulated {split} ears")
+            yield view
+
+    return errors_on(model, views())
+
+
+def errors_on(model: CompletionModel, views: Iterable[View]) -> dict[str, Floats]:
+    """Named columns with a row per view that got a size. Flagged ears count like any other."""
     rows = []
-    for done, view in enumerate(simulated_views(shape, split, range(count), seed)):
-        progress(done / count, f"Measuring simulated {split} ears")
+    for number, view in enumerate(views):
         result = measure_ear(view.frame, view.mask, model).result
         if (ear := result.measurement) is None:
             continue
         true = view.body
         rows.append(
             {
+                "view": number,
                 "length": ear.length_m / true.length_m - 1,
                 "width": ear.width_m / true.width_m - 1,
                 "volume": ear.volume_m3 / true.volume_m3 - 1,
@@ -42,6 +54,15 @@ def simulated_errors(
 def margins_needed(errors: dict[str, Floats], size: str) -> Floats:
     """For each ear, the multiple of its margin that would just take in the true size."""
     return np.abs(np.log1p(errors[size])) / errors[f"{size}_margin"]
+
+
+def calibrated(model: CompletionModel, errors: dict[str, Floats]) -> CompletionModel:
+    """The model with intervals that hold for 90% of the ears on which it made these errors."""
+    length, width = (
+        factor * float(np.quantile(margins_needed(errors, size), 0.9))
+        for size, factor in zip(("length", "width"), model.margin_factors, strict=True)
+    )
+    return replace(model, margin_factors=(length, width))
 
 
 def scores(errors: dict[str, Floats], count: int, has_ends: bool) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Simulated ears as training examples: what the network reads, and what it should answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from cropviewer.learning.nets.scpan import ScpanSize
 from cropviewer.simulate.bodies import Body
 from cropviewer.simulate.views import CROPS, View, random_view
 
+# Raise it when examples would come out differently, so that cached ones are made again.
+METHOD = 1
 # Each split draws its ears from a random stream of its own, so no ear is in two of them.
 SPLITS = ("train", "validation", "test")
 
@@ -28,9 +30,13 @@ def simulated_views(shape: str, split: str, ears: range, seed: int = 0) -> Itera
 def make_examples(
     shape: str, split: str, ears: range, seed: int, size: ScpanSize
 ) -> dict[str, Floats]:
-    """Arrays with a row per ear. Views with no usable depth are left out."""
+    return examples_of(simulated_views(shape, split, ears, seed), shape, size)
+
+
+def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> dict[str, Floats]:
+    """Arrays with a row per view. Views with no usable depth are left out."""
     rows = []
-    for view in simulated_views(shape, split, ears, seed):
+    for view in views:
         try:
             encoded = encode(lift_fragment(view.frame, view.mask), size)
         except UnmeasurableError:

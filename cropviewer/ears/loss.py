@@ -7,7 +7,7 @@ from torch.nn import functional
 from cropviewer.ears.encoding import MIRRORED_CONTEXT_FEATURES, MIRRORED_POINT_FEATURES
 from cropviewer.learning.chamfer import chamfer
 from cropviewer.learning.loop import Batch
-from cropviewer.learning.nets.scpan import Completed
+from cropviewer.learning.nets.scpan import Scpan
 
 _WEIGHTS = {
     "chamfer": 0.5,
@@ -21,8 +21,9 @@ _WEIGHTS = {
 }
 
 
-def completion_loss(guess: Completed, truth: Batch) -> Tensor:
+def completion_loss(network: Scpan, truth: Batch) -> Tensor:
     """The paper's multi-scale Chamfer distance, plus the errors of what users read."""
+    guess = network(truth["points"], truth["context"])
     pose = guess.pose
     # Rings may run either way along an ear; which end is the tip is a question of its own.
     tip_last = (pose.axis * truth["axis"]).sum(dim=-1) > 0

@@ -1,7 +1,8 @@
 """A trained SCPAN, turning fragments into whole shapes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -48,9 +49,19 @@ class CompletionModel:
             network = new_network(card.settings["preset"])
             network.load_state_dict(load_file(path))
             shape, factors = SHAPES[card.subject], tuple(card.settings["margin_factors"])
+            shape = replace(shape, length_m=tuple(card.settings.get("length_m", shape.length_m)))
         except (KeyError, RuntimeError) as error:
             raise InputError(f"{path.name} is not a model that completes ears.") from error
         return cls(card.id, shape, network.to(best_device()).eval(), factors)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What a card needs to build this model again."""
+        return {
+            "preset": next(name for name, size in PRESETS.items() if size == self.network.size),
+            "margin_factors": self.margin_factors,
+            "length_m": self.shape.length_m,
+        }
 
     @torch.inference_mode()
     def complete(self, fragment: Fragment) -> Completion:

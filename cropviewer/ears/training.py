@@ -54,7 +54,7 @@ def train_model(recipe: Recipe, out: Path, work: Path, progress: Progress) -> Ca
     )
     fit(
         network,
-        lambda batch: completion_loss(network(batch["points"], batch["context"]), batch),
+        lambda batch: completion_loss(network, batch),
         train,
         validation,
         Schedule(recipe.steps, *_BATCH_AND_RATE[recipe.preset], recipe.seed),
