@@ -1,8 +1,10 @@
 import datetime
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -15,10 +17,12 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
 from cropviewer.core.shift import Shift
 from cropviewer.project import edits, field_edits
-from cropviewer.project.store import Project, Table
+from cropviewer.project.migrations import FORMAT, format_of
+from cropviewer.project.store import FILE_NAME, Project, Table
 from cropviewer.workflows.export import export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
 from cropviewer.workflows.results import Results
+from tests.conftest import read_csv
 
 READINGS = {"ruler": (Reading(datetime.date(2026, 7, 1), 0.5),)}
 BOOK = FieldBook(
@@ -32,6 +36,32 @@ PAINTED = Marking(480, 640, (Stroke(((320, 150), (320, 330)), 20, True),))
 def project(tmp_path):
     with closing(Project.open(tmp_path / "project", create=True)) as opened:
         yield opened
+
+
+@pytest.fixture
+def format_1(tmp_path):
+    """The file of a released project. Its captures and survey are those of `ears` and `field`."""
+    (tmp_path / "old").mkdir()
+    dump = Path(__file__).parent / "released/project_format_1.sql"
+    with closing(sqlite3.connect(tmp_path / "old" / FILE_NAME)) as database:
+        database.executescript(dump.read_text(encoding="utf-8"))
+    return tmp_path / "old" / FILE_NAME
+
+
+def stored(file):
+    with closing(sqlite3.connect(file)) as database:
+        names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        rows = {name: database.execute(f"SELECT * FROM {name}").fetchall() for [name] in names}
+        return format_of(database), {n: {k: json.loads(r) for k, r in rows[n]} for n in rows}
+
+
+def holds(new, old):
+    """Whether all of `old` is there. A record may have gained fields."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
 
 
 def contents(project):
@@ -97,9 +127,48 @@ def test_a_plot_cannot_take_anothers_id(project):
 
 
 def test_a_project_from_a_newer_version_is_refused(project):
-    project._connection.execute("PRAGMA user_version = 2")
+    project._connection.execute(f"PRAGMA user_version = {FORMAT + 1}")
     with pytest.raises(InputError, match="newer cropviewer"):
         Project.open(project.folder)
+
+
+def test_a_released_project_opens_whole_and_can_be_edited(format_1):
+    _, before = stored(format_1)
+    assert len(before) == 17 and all(before.values())
+    with closing(Project.open(format_1.parent)) as project:
+        for table in (t for t in vars(project).values() if isinstance(t, Table)):
+            read = {key: json.loads(table.codec.dump_json(table[key])) for key in table}
+            assert holds(read, before.get(table.name, {})), table.name
+        assert project.ties["a"] == Tie("007", "3") and project.ears["a#1"].husk == "husked"
+        project.apply([project.rejected.put("photo", (PAINTED.mask,))])
+    version, after = stored(format_1)
+    assert version == FORMAT and after["rejected"] and holds(after, before)
+
+
+def test_a_migration_that_fails_leaves_the_project_as_it_was(format_1):
+    before, database = stored(format_1), sqlite3.connect(format_1, isolation_level=None)
+    [pages] = database.execute("PRAGMA page_count").fetchone()
+    database.execute(f"PRAGMA max_page_count = {pages + 3}")  # room for only the first new table
+    with pytest.raises(sqlite3.Error, match="full"):
+        Project(format_1.parent, database)
+    assert stored(format_1) == before
+
+
+def test_a_released_project_that_cannot_be_written_can_be_looked_at(format_1):
+    database = sqlite3.connect(f"{format_1.as_uri()}?mode=ro", uri=True, isolation_level=None)
+    with closing(Project(format_1.parent, database)) as project:
+        assert list(project.ears) == ["a#1"]
+        with pytest.raises(sqlite3.Error, match="readonly"):
+            project.apply(edits.delete_ear(project, "a#1").changes)
+
+
+def test_exporting_a_released_project_leaves_its_file_untouched(format_1, ears, tmp_path):
+    before = format_1.read_bytes()
+    export_project(format_1.parent, tmp_path / "out")
+    assert format_1.read_bytes() == before
+    [ear] = read_csv(tmp_path / "out/ears.csv")
+    assert float(ear["length_mm"]) == pytest.approx(200, rel=0.03)
+    assert (ear["plot_id"], ear["variety"]) == ("007", "Bé 73")
 
 
 def test_moved_files_are_known_by_their_content(project, ears, field, tmp_path):

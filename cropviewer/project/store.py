@@ -18,10 +18,11 @@ from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.frames import Site
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
+from cropviewer.project.migrations import FORMAT, format_of, migrate
 from cropviewer.project.records import CaptureRecord, Ear, Settings, SurveyRecord, Truth
 
-FORMAT = 1
 FILE_NAME = "project.sqlite"
 
 Record = TypeVar("Record")
@@ -90,6 +91,8 @@ class Project:
         self.drafts: Table[Marking] = Table("drafts", Marking)
         self.waiting: Table[Ear] = Table("waiting", Ear)  # accepted before SAM had answered
         self.ears: Table[Ear] = Table("ears", Ear)
+        # The suggested ears that the user turned down, by the digest of their photo.
+        self.rejected: Table[tuple[Region, ...]] = Table("rejected", tuple[Region, ...])
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
         self.plots: Table[Plot] = Table("plots", Plot)
         self.site: Table[Site] = Table("site", Site)  # one record: the frames that plots are in
@@ -112,9 +115,7 @@ class Project:
         folder = folder.resolve()
         if create:
             folder.mkdir(parents=True, exist_ok=True)
-        elif not is_project(folder):
-            raise InputError(f"{folder} is not a cropviewer project: it has no {FILE_NAME}.")
-        return cls(folder, sqlite3.connect(folder / FILE_NAME, isolation_level=None))
+        return cls(folder, _connect(folder, create))
 
     @classmethod
     def blank(cls) -> "Project":
@@ -123,11 +124,10 @@ class Project:
 
     @classmethod
     def snapshot(cls, folder: Path) -> "Project":
-        """A copy in memory. It can be changed freely while the window has the project open."""
-        copy = sqlite3.connect(":memory:", isolation_level=None)
-        with closing(cls.open(folder)) as project:
-            project._connection.backup(copy)
-        return cls(project.folder, copy)
+        """A copy in memory. It can be changed freely, and the file keeps even its format."""
+        folder = folder.resolve()
+        with closing(_connect(folder)) as stored:
+            return cls(folder, _in_memory(stored))
 
     @property
     def cache(self) -> Path:
@@ -169,20 +169,22 @@ class Project:
         self._connection.close()
 
     def _load(self, tables: list[Table[Any]]) -> None:
-        database = self._connection
-        [version] = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT:
+        if format_of(self._connection) > FORMAT:
             raise InputError(
                 f"{self.folder.name} was saved by a newer cropviewer. Upgrade to open it."
             )
-        if version == 0:
-            with database:
-                database.execute("BEGIN IMMEDIATE")
-                for table in tables:
-                    database.execute(
-                        f"CREATE TABLE {table.name} (key TEXT PRIMARY KEY, record TEXT)"
-                    )
-                database.execute(f"PRAGMA user_version = {FORMAT}")
+        try:
+            migrate(self._connection)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+                raise
+            with closing(_in_memory(self._connection)) as copy:  # it can still be looked at
+                migrate(copy)
+                self._read(copy, tables)
+        else:
+            self._read(self._connection, tables)
+
+    def _read(self, database: sqlite3.Connection, tables: list[Table[Any]]) -> None:
         # A result that cannot be read is only computed again; a person's work is never dropped.
         for table in tables:
             for key, record in database.execute(f"SELECT key, record FROM {table.name}").fetchall():
@@ -197,3 +199,15 @@ class Project:
 
 def is_project(folder: Path) -> bool:
     return (folder / FILE_NAME).is_file()
+
+
+def _connect(folder: Path, create: bool = False) -> sqlite3.Connection:
+    if not create and not is_project(folder):
+        raise InputError(f"{folder} is not a cropviewer project: it has no {FILE_NAME}.")
+    return sqlite3.connect(folder / FILE_NAME, isolation_level=None)
+
+
+def _in_memory(stored: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    stored.backup(copy)
+    return copy
