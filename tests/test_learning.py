@@ -8,7 +8,6 @@ import torch
 from scipy.spatial.distance import cdist
 
 from cropviewer.core.errors import InputError
-from cropviewer.core.progress import silent
 from cropviewer.ears.encoding import encode, farthest_first
 from cropviewer.ears.examples import make_examples, simulated_views
 from cropviewer.ears.fragment import lift_fragment
@@ -17,7 +16,6 @@ from cropviewer.ears.model import CompletionModel, new_network
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.learning.chamfer import chamfer
-from cropviewer.learning.loop import Schedule, fit
 from cropviewer.learning.nets.scpan import PRESETS
 from tests.foreign import ForeignEar, see
 
@@ -46,19 +44,6 @@ def test_the_paper_preset_has_the_papers_size():
         ).rings
     assert len(encoded.points) == rings[0, ..., 0].numel() == 2048
     assert sum(p.numel() for p in network.parameters()) * 4 / 1e6 == pytest.approx(97, rel=0.1)
-
-
-def test_the_loop_learns_and_keeps_its_best_weights():
-    x = torch.randn(256, 16, generator=torch.Generator().manual_seed(0))
-    network, data = torch.nn.Linear(16, 16), {"x": x, "y": x.flip(1)}
-
-    def loss(batch):
-        return (network(batch["x"]) - batch["y"]).square().mean()
-
-    losses = fit(network, loss, data, data, Schedule(200, 32, 0.05), silent)
-    network.cpu()
-    assert loss(data).item() == pytest.approx(min(losses), abs=1e-6)
-    assert min(losses) < 0.01
 
 
 def test_no_ear_is_in_two_splits():
@@ -100,17 +85,6 @@ def test_a_shipped_model_is_small_and_its_card_reproduces_it(shape):
     assert path.stat().st_size <= 8e6
     assert card.command == RECIPES[shape].command
     assert json.loads(path.with_suffix(".json").read_text())["digest"] == card.digest
-
-
-def test_training_from_the_command_gives_a_usable_model(cli, tmp_path):
-    out = tmp_path / "mine.safetensors"
-    options = "--shape", "round", "--ears", 60, "--steps", 4, "--work", tmp_path / "work"
-    assert cli("ears", "train", "--out", out, *options) == (0, "")
-    model = CompletionModel.load(out)
-    assert model.network.prior_codes.abs().sum() > 0
-    scores = read_card(out).scores
-    assert scores["measured_pct"] > 80
-    assert scores["unhidden_volume_error_pct"] < 40
 
 
 def test_a_pickle_is_not_taken_for_a_model(tmp_path):

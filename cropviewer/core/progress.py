@@ -1,5 +1,6 @@
 """How long work reports to whoever waits for it."""
 
+from dataclasses import dataclass
 from typing import Protocol
 
 
@@ -20,3 +21,35 @@ def part(progress: Progress, start: float, end: float) -> Progress:
         progress(start + share * (end - start), doing)
 
     return report
+
+
+@dataclass(frozen=True)
+class Check:
+    """The losses at one step of training."""
+
+    step: int
+    training: float | None  # the mean since the check before
+    validation: float
+
+
+@dataclass(frozen=True)
+class Curves:
+    """How far training has come."""
+
+    step: int
+    steps: int  # planned
+    checks: tuple[Check, ...]
+
+    @property
+    def best(self) -> Check:
+        return min(self.checks, key=lambda check: check.validation)
+
+
+class Watch(Protocol):
+    """Shown the curves before each step of training. It answers True to stop and keep the best."""
+
+    def __call__(self, curves: Curves) -> bool: ...
+
+
+def unwatched(curves: Curves) -> bool:
+    return False

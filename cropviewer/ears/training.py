@@ -60,7 +60,6 @@ def train_model(recipe: Recipe, out: Path, work: Path, progress: Progress) -> Ca
         Schedule(recipe.steps, *_BATCH_AND_RATE[recipe.preset], recipe.seed),
         part(progress, 0.19, 0.97),
         augment=mirrored_at_random,
-        on_best=lambda: _save(work / f"checkpoint-{out.name}", network, card),
     )
     return _save(out, network, _judged(card, network, recipe, held_out, part(progress, 0.97, 1)))
 

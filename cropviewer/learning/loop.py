@@ -1,13 +1,17 @@
 """The one training loop."""
 
 import math
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cropviewer.core.progress import Progress
+from cropviewer.core.errors import CancelledError, CropviewerError
+from cropviewer.core.progress import Check, Curves, Progress, Watch, unwatched
+from cropviewer.learning.checkpoints import Checkpoint, State
 from cropviewer.learning.muon import Muon
 
 Batch = dict[str, Tensor]  # named tensors with a row per example
@@ -15,6 +19,7 @@ Loss = Callable[[Batch], Tensor]
 
 _WARM_UP = 0.02
 _CHECKS = 40
+_SAVE_EVERY_S = 30
 
 
 @dataclass(frozen=True)
@@ -37,47 +42,92 @@ def fit(
     schedule: Schedule,
     progress: Progress,
     augment: Callable[[Batch], Batch] = lambda batch: batch,
-    on_best: Callable[[], object] = lambda: None,
-) -> list[float]:
-    """Leaves the network with its best weights on `validation`, and returns the losses there."""
-    torch.manual_seed(schedule.seed)
-    device = best_device()
-    network.to(device)
-    optimizers = _optimizers(network, schedule.learning_rate)
-    rates = [
-        torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _rate(step / schedule.steps))
-        for optimizer in optimizers
-    ]
-    losses: list[float] = []
-    best: dict[str, Tensor] = {}
-    for step in range(1, schedule.steps + 1):
-        rows = torch.randint(_count(train), (schedule.batch,))
-        network.zero_grad()
-        loss(augment(_take(train, rows, device))).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        for optimizer, rate in zip(optimizers, rates, strict=True):
-            optimizer.step()
-            rate.step()
-        if step % max(schedule.steps // _CHECKS, 50) == 0 or step == schedule.steps:
-            losses.append(_validate(loss, validation, schedule.batch, device))
-            if losses[-1] == min(losses):
-                best = {name: value.clone() for name, value in network.state_dict().items()}
-                on_best()
-        progress(
-            step / schedule.steps, f"Training, loss {losses[-1]:.3f}" if losses else "Training"
-        )
-    network.load_state_dict(best)
-    return losses
+    watch: Watch = unwatched,
+    checkpoint: Checkpoint | None = None,
+) -> Curves:
+    """Leaves the network with its best weights on `validation`, which may be its first ones.
+
+    A run that finds its `checkpoint` goes on from there, and ends as if it had never stopped.
+    """
+    network.to(best_device())
+    state = State(network, _optimizers(network), Curves(0, schedule.steps, ()))
+    if checkpoint:
+        checkpoint.restore(state)
+    # A check may cost a quarter of the steps before it.
+    every = max(schedule.steps // _CHECKS, math.ceil(4 / 3 * _count(validation) / schedule.batch))
+    saved_at = time.monotonic()
+
+    def check() -> None:
+        if not state.curves.checks or state.curves.checks[-1].step < state.curves.step:
+            _record(state, _validate(network, loss, validation, schedule.batch))
+
+    def save() -> None:
+        nonlocal saved_at
+        if checkpoint and state.curves.step:
+            checkpoint.save(state)
+        saved_at = time.monotonic()
+
+    if not state.curves.checks:
+        check()
+    try:
+        while state.curves.step < schedule.steps:
+            progress(state.curves.step / schedule.steps, "Training")
+            if watch(state.curves):
+                break
+            _step(state, lambda batch: loss(augment(batch)), train, schedule)
+            if state.curves.step % every == 0:
+                check()
+            if state.curves.step == 1 or time.monotonic() > saved_at + _SAVE_EVERY_S:
+                save()
+    except CancelledError:
+        save()
+        raise
+    save()
+    check()
+    watch(state.curves)
+    network.eval().load_state_dict(state.best)
+    return state.curves
 
 
-def _optimizers(network: nn.Module, rate: float) -> list[torch.optim.Optimizer]:
-    matrices: list[Tensor] = []
-    others: list[Tensor] = []
-    for parameter in network.parameters():
-        (matrices if parameter.ndim == 2 and min(parameter.shape) >= 16 else others).append(
-            parameter
-        )
-    return [Muon(matrices, rate), torch.optim.AdamW(others, rate, weight_decay=0, fused=True)]
+def _step(state: State, loss: Loss, examples: Batch, schedule: Schedule) -> None:
+    step = state.curves.step
+    # Each step has a seed of its own, so a checkpoint needs no generator's state.
+    torch.manual_seed(int(np.random.SeedSequence([schedule.seed, step]).generate_state(1)[0]))
+    state.network.train().zero_grad()
+    value = loss(_take(examples, torch.randint(_count(examples), (schedule.batch,))))
+    value.backward()
+    nn.utils.clip_grad_norm_(state.network.parameters(), 1.0)
+    for optimizer in state.optimizers:
+        optimizer.param_groups[0]["lr"] = schedule.learning_rate * _rate(step / schedule.steps)
+        optimizer.step()
+    state.loss_sum = state.loss_sum + value.detach()
+    state.curves = replace(state.curves, step=step + 1)
+
+
+def _record(state: State, validation: float) -> None:
+    step, checks = state.curves.step, state.curves.checks
+    if not math.isfinite(validation):
+        raise CropviewerError(f"Training broke down by step {step}. Lower the learning rate.")
+    training = float(state.loss_sum) / (step - checks[-1].step) if checks else None
+    state.curves = replace(state.curves, checks=(*checks, Check(step, training, validation)))
+    state.loss_sum = torch.zeros(())
+    if state.curves.best.step == step:
+        state.best = {name: value.clone() for name, value in state.network.state_dict().items()}
+
+
+def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
+    """`_step` sets their rates."""
+    free = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    optimizers: list[torch.optim.Optimizer] = []
+    if matrices := [parameter for parameter in free if _is_matrix(parameter)]:
+        optimizers.append(Muon(matrices, 0))
+    if others := [parameter for parameter in free if not _is_matrix(parameter)]:
+        optimizers.append(torch.optim.AdamW(others, 0, weight_decay=0, fused=True))
+    return optimizers
+
+
+def _is_matrix(parameter: Tensor) -> bool:
+    return parameter.ndim == 2 and min(parameter.shape) >= 16
 
 
 def _rate(done: float) -> float:
@@ -85,15 +135,15 @@ def _rate(done: float) -> float:
 
 
 @torch.no_grad()
-def _validate(loss: Loss, examples: Batch, batch: int, device: torch.device) -> float:
+def _validate(network: nn.Module, loss: Loss, examples: Batch, batch: int) -> float:
+    network.eval()
     groups = torch.arange(_count(examples)).split(batch)
-    total = math.fsum(float(loss(_take(examples, rows, device))) * len(rows) for rows in groups)
-    return total / _count(examples)
+    return sum(float(loss(_take(examples, rows))) * len(rows) for rows in groups) / _count(examples)
 
 
 def _count(examples: Batch) -> int:
     return len(next(iter(examples.values())))
 
 
-def _take(examples: Batch, rows: Tensor, device: torch.device) -> Batch:
-    return {name: values[rows].to(device) for name, values in examples.items()}
+def _take(examples: Batch, rows: Tensor) -> Batch:
+    return {name: values[rows].to(best_device()) for name, values in examples.items()}
