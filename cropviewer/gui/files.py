@@ -1,28 +1,32 @@
 """The File menu's work: opening whatever the user chooses or drops."""
 
+import datetime
 import hashlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.errors import InputError
 from cropviewer.formats import clouds
-from cropviewer.formats.captures import CAMERA_FILE, RECORDING, capture_name, pictures_in
+from cropviewer.formats.captures import CAMERA_FILE, RECORDING, SVO, capture_name, pictures_in
 from cropviewer.formats.layouts import LAYOUT_SUFFIXES
 from cropviewer.formats.tables import TABLE_SUFFIXES
+from cropviewer.formats.zed import has_sdk
 from cropviewer.gui import dialogs
 from cropviewer.gui.ears.camera_dialog import CameraDialog
+from cropviewer.gui.ears.zed_dialog import ZedDialog
+from cropviewer.gui.ears.zed_link import ZedLink
 from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
 from cropviewer.gui.tables_in import EXCLUSIONS, LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
-from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan
+from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan, zed_folder
 
 _LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are being exported."}
 
@@ -30,12 +34,14 @@ _LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are be
 class Files(QObject):
     added = Signal(object)  # an Inventory
     rechecked = Signal()
+    sdk_missing = Signal()
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
         self._queue: list[Path] = []
         self._stale = False
+        self._zed = ZedLink(session)
         self.shown_survey: Callable[[], str] = str
         self.tables = TableImporter(session, window)
         self.recomputers = [Recomputer(session, subject) for subject in SUBJECTS]
@@ -53,7 +59,8 @@ class Files(QObject):
     def open_paths(self, paths: Sequence[Path]) -> None:
         """Projects open; captures, surveys and tables join the open project, or a new one."""
         session = self._session
-        for path in dict.fromkeys(map(_meant_by, paths)):
+        svos = [path for path in paths if path.suffix.lower() in SVO and path.is_file()]
+        for path in dict.fromkeys(_meant_by(path) for path in paths if path not in svos):
             with session.guarded():
                 if is_project(path):
                     self._switch(path)
@@ -70,6 +77,27 @@ class Files(QObject):
                         "or a table."
                     )
         self._scan_next()
+        if svos:
+            self.open_zed(*svos)
+
+    def open_zed(self, recording: Path | None = None, *later: Path) -> None:
+        """Shows the camera, or the recordings one after another."""
+        session = self._session
+        if not has_sdk():
+            self.sdk_missing.emit()
+            return
+        with session.guarded():
+            self._have_project(recording or projects_folder() / f"zed-{datetime.date.today()}")
+            dialog = ZedDialog(session, self._zed, recording, self._window)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.finished.connect(lambda: self._zed_closed(dialog.captures, later))
+            dialog.open()
+
+    def choose_svo(self) -> None:
+        if not has_sdk():
+            self.sdk_missing.emit()
+        else:
+            self.open_paths(dialogs.choose_files(self._window, "Open ZED recordings", SVO))
 
     def open_demo(self) -> None:
         work, run = partial(make_demo, projects_folder() / "demo"), self._session.background.run
@@ -81,6 +109,9 @@ class Files(QObject):
 
     def describe_camera(self, folder: Path) -> bool:
         """Asks for the camera and the files' names, if the folder has pictures to ask about."""
+        if folder.is_relative_to(zed_folder(self._session.project.folder)):
+            self._session.news.emit("Each capture from a ZED has the camera's own figures.")
+            return False
         if not folder.is_dir() or clouds.is_survey(folder) or len(pictures_in(folder)) < 2:
             return False
         out = described_camera(self._session.project.folder, folder)
@@ -116,6 +147,12 @@ class Files(QObject):
         """Notices files that have changed, and measures whatever has no result."""
         self._stale = True
         self._scan_next()
+
+    def _zed_closed(self, names: Sequence[str], later: Sequence[Path]) -> None:
+        project = self._session.project
+        self.added.emit(Inventory(project.folder, {n: project.captures[n] for n in names}, {}))
+        if later:  # once this dialog is gone, for it still hears the link
+            QTimer.singleShot(0, self, partial(self.open_zed, *later))
 
     def _switch(self, folder: Path, create: bool = False) -> None:
         if folder.resolve() == self._session.project.folder or self.may_leave():

@@ -22,6 +22,7 @@ class Welcome(QWidget):
         self.captures = button(
             "Open captures, to measure ears or fruit…", files.choose_captures, "corn"
         )
+        self.zed = button("Capture with a ZED camera…", files.open_zed, "camera")
         self.survey = button(
             "Open a survey, to measure plots…", files.choose_surveys, "map-outline"
         )
@@ -42,7 +43,7 @@ class Welcome(QWidget):
         layout.addWidget(title)
         layout.addWidget(label("Ears and plots, from field captures to tables."))
         layout.addSpacing(16)
-        for start in (self.demo, self.captures, self.survey):
+        for start in (self.demo, self.captures, self.zed, self.survey):
             start.setIconSize(QSize(28, 28))
             start.setStyleSheet("text-align: left; padding: 10px")
             layout.addWidget(start)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cropviewer.formats.zed import HOW_TO_GET, has_sdk
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
@@ -45,6 +46,10 @@ _MOUSE = (
     "<br><b>Both:</b> a click on an ear or a plot selects it, and Ctrl+click starts a new one "
     "there. The wheel zooms, and middle-drag or Space+drag pans.<br>"
     "<b>3D:</b> the left button rotates and the right pans.</p>"
+)
+_NO_SDK = (
+    f"<h3>The ZED SDK is not installed</h3><p>{escape(HOW_TO_GET)}</p><p>Folders of pictures and "
+    "depth that were exported from a ZED open without it: choose <b>File > Open captures</b>.</p>"
 )
 _NEED_A_PROJECT = (
     "layout",
@@ -92,6 +97,7 @@ class MainWindow(QMainWindow):
         session.edited.connect(self.banner.pass_on)
         session.opened.connect(self._opened)
         self.files.added.connect(self._show_added)
+        self.files.sdk_missing.connect(partial(self._show_text, "The ZED SDK", _NO_SDK, 260))
         self.files.shown_survey = lambda: self.field.surveyor.survey
         tables = self.files.tables
         for signal in (tables.laid_out, tables.map_read):
@@ -177,6 +183,12 @@ class MainWindow(QMainWindow):
             Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
             Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
+        )
+        needs = "" if has_sdk() else " (how to get the ZED SDK)"
+        add(
+            "File",
+            Command("zed", f"Capture with a ZED camera{needs}…", files.open_zed, icon="camera"),
+            Command("svo", f"Pick frames of a ZED recording{needs}…", files.choose_svo),
         )
         add(
             "File",
@@ -276,11 +288,11 @@ class MainWindow(QMainWindow):
 
         self.session.background.run(None, diagnose, show, slot="doctor", label="Checking")
 
-    def _show_text(self, title: str, html: str) -> None:
+    def _show_text(self, title: str, html: str, height: int = 600) -> None:
         dialog, text = QDialog(self), QTextBrowser()
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setWindowTitle(title)
-        dialog.resize(560, 600)
+        dialog.resize(560, height)
         text.setHtml(html)
         QVBoxLayout(dialog).addWidget(text)
         dialog.show()

@@ -11,6 +11,7 @@ from typing import Literal
 from cropviewer import __version__
 from cropviewer.core.errors import explain
 from cropviewer.ears.recipes import RECIPES
+from cropviewer.formats.zed import HOW_TO_GET, has_sdk
 from cropviewer.learning.cards import shipped_model
 from cropviewer.workflows.ear_tasks import load_model
 
@@ -68,14 +69,27 @@ def _laz() -> tuple[Verdict, str]:
 def _window() -> tuple[Verdict, str]:
     if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ):
         return "note", "no display; the commands work without one"
-    # A missing system library aborts the process, so the window is tried in another one.
+    works, words = _probe("cropviewer.gui.probe")
+    if works:
+        return "ok", words
+    return "problem", f"cannot open ({words}); packaging/launch.py installs what it needs"
+
+
+def _zed() -> tuple[Verdict, str]:
+    if not has_sdk():
+        return "note", f"not installed. {HOW_TO_GET}"
+    works, words = _probe("cropviewer.formats.zed.probe")
+    return "ok" if works else "problem", words
+
+
+def _probe(module: str) -> tuple[bool, str]:
+    """Whether it ran, and what it said. A missing native library aborts the process that asks."""
     trial = subprocess.run(
-        [sys.executable, "-m", "cropviewer.gui.probe"], capture_output=True, text=True, timeout=120
+        [sys.executable, "-m", module], capture_output=True, text=True, timeout=120
     )
     if trial.returncode:
-        cause = trial.stderr.strip().splitlines()[-1:] or ["it crashed"]
-        return "problem", f"cannot open ({cause[0]}); packaging/launch.py installs what it needs"
-    return "ok", trial.stdout.strip()
+        return False, (trial.stderr.strip().splitlines() or ["it crashed"])[-1]
+    return True, trial.stdout.strip()
 
 
 _CHECKS: dict[str, Callable[[], tuple[Verdict, str]]] = {
@@ -84,5 +98,6 @@ _CHECKS: dict[str, Callable[[], tuple[Verdict, str]]] = {
     "Ear models": _models,
     "SAM 2.1": _sam,
     "LAZ files": _laz,
+    "ZED SDK": _zed,
     "Window": _window,
 }

@@ -94,6 +94,11 @@ def described_camera(home: Path, root: Path) -> Path:
     return home / "data" / "cameras" / f"camera-{mark}.json"
 
 
+def zed_folder(home: Path) -> Path:
+    """Where the project keeps what it took from a ZED, each capture in a folder of its own."""
+    return home / "data" / "zed"
+
+
 def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory:
     """The folder's captures. One that the project knows keeps its name, even if it has moved."""
     home, place = known.folder, relative(root, known.folder)
@@ -140,8 +145,13 @@ def scan_survey(known: Inventory, path: Path, progress: Progress) -> Inventory:
 def rescan(known: Inventory, progress: Progress) -> Inventory:
     """Everything as it is on disk now. What cannot be found is left as it was recorded."""
     home, surveys = known.folder, {}
-    roots = sorted({absolute(capture.root, home) for capture in known.captures.values()})
-    found, _ = scan(known, [root for root in roots if root.exists()], progress)
+    roots = {name: absolute(capture.root, home) for name, capture in known.captures.items()}
+    alone = {name: root for name, root in roots.items() if root.parent == zed_folder(home)}
+    found, _ = scan(
+        known, sorted(filter(Path.exists, {*roots.values()} - {*alone.values()})), progress
+    )
+    for name, root in alone.items():  # there are too many of these to hold each against all others
+        found |= scan(Inventory(home, {name: known.captures[name]}, {}), [root], progress)[0]
     for name, survey in known.surveys.items():
         progress(1, f"Checking {name}")
         if (path := absolute(survey.place, home)).exists():

@@ -1,7 +1,7 @@
 """Captures on disk: in our own layout, as cameras export them, or in a RealSense recording."""
 
 from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, read_camera, write_camera
-from cropviewer.formats.captures.finding import RECORDING, find_captures, pictures_in
+from cropviewer.formats.captures.finding import RECORDING, SVO, find_captures, pictures_in
 from cropviewer.formats.captures.names import Patterns, capture_name, pair_files
 from cropviewer.formats.captures.reading import (
     photo_size,
@@ -10,14 +10,16 @@ from cropviewer.formats.captures.reading import (
     read_frame,
     read_frame_with,
     read_masks,
-    write_capture,
 )
+from cropviewer.formats.captures.writing import add_capture, write_capture
 
 __all__ = [
     "CAMERA_FILE",
     "RECORDING",
+    "SVO",
     "CameraFile",
     "Patterns",
+    "add_capture",
     "capture_name",
     "find_captures",
     "pair_files",

@@ -13,6 +13,7 @@ from cropviewer.formats.captures.cameras import CAMERA_FILE, read_patterns
 from cropviewer.formats.captures.names import DEPTHS, PHOTOS, pair_files
 
 RECORDING = ".bag"
+SVO = ".svo", ".svo2"  # only the ZED SDK reads these
 _ROS_CAMERA = re.compile(r"(?!.*(right|depth)).*camera_?info.*\.ya?ml", re.IGNORECASE)
 _ZED_CALIBRATION = re.compile(r"SN\d+\.conf", re.IGNORECASE)
 
@@ -21,6 +22,8 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
     """Every capture in the folder and below it. A name that repeats is led by its subfolder."""
     if folder.suffix.lower() == RECORDING and folder.is_file():
         return _recorded(folder, Path(folder.name))
+    if folder.suffix.lower() in SVO and folder.is_file():
+        raise _not_extracted(folder)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Choose the folder that holds the captures.")
     files = _files_in(folder)
@@ -38,6 +41,8 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
     ]
     for path in files:
         found += _recorded(folder / path, path) if path.suffix.lower() == RECORDING else []
+    if not found and (svos := [path for path in files if path.suffix.lower() in SVO]):
+        raise _not_extracted(folder / svos[0])
     if not found:
         raise InputError(
             f"{folder} holds no captures. Each needs NAME_color.png (or .jpg) and NAME_depth.png, "
@@ -51,6 +56,13 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
 def pictures_in(folder: Path) -> list[Path]:
     """Files that could be photos or depth, from the folder."""
     return [path for path in _files_in(folder) if path.suffix.lower() in (*PHOTOS, *DEPTHS)]
+
+
+def _not_extracted(svo: Path) -> InputError:
+    return InputError(
+        f"{svo.name} is a ZED recording, not yet captures. Open that file in the window to pick "
+        "frames, or save them with `cropviewer ears extract FILE --out FOLDER --every N`."
+    )
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -13,7 +13,7 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 
 MOST_MEGAPIXELS = 50
-_NO_DEPTH = 65535
+NO_DEPTH = 65535
 _USUAL_DEPTH_M = 0.05, 60.0
 
 
@@ -34,7 +34,7 @@ def read_depth(path: Path, unit_m: float | None) -> Floats:
             "Export it again as 16-bit depth."
         )
     unit_m = unit_m or (0.001 if whole else 1.0)
-    known = np.isfinite(values) & (values > 0) & ~(whole & (values == _NO_DEPTH))
+    known = np.isfinite(values) & (values > 0) & ~(whole & (values == NO_DEPTH))
     depth_m = np.where(known, values.astype(np.float32) * np.float32(unit_m), np.float32(np.nan))
     usual_m = float(np.median(depth_m[known][::7])) if known.any() else 1.0
     if not _USUAL_DEPTH_M[0] < usual_m < _USUAL_DEPTH_M[1] or (whole and unit_m > 0.01):

@@ -1,18 +1,15 @@
-"""Reads and writes one capture's photo, depth and masks."""
+"""Reads one capture's photo, depth and masks."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from cropviewer.core.arrays import Mask, Picture
 from cropviewer.core.capture import Capture, CaptureFiles, DepthFrame
 from cropviewer.core.errors import InputError
-from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, read_camera, write_camera
+from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, read_camera
 from cropviewer.formats.captures.pictures import open_picture, read_depth
-from cropviewer.formats.files import whole_file
 
 
 def read_capture(files: CaptureFiles) -> Capture:
@@ -77,17 +74,6 @@ def read_masks(path: Path, shape: tuple[int, ...]) -> Iterator[tuple[int, Mask]]
         labels = labels[..., 0] if grey else labels @ np.array([65536, 256, 1])
     for value in np.unique(labels[labels != 0]):
         yield int(value), labels == value
-
-
-def write_capture(folder: Path, capture: Capture) -> None:
-    """The capture, with depth in millimetres, and the folder's intrinsics."""
-    frame = capture.frame
-    millimetres = np.rint(np.nan_to_num(frame.depth_m) * 1000).clip(0, 65535).astype(np.uint16)
-    for kind, pixels in (("color", capture.color), ("depth", millimetres)):
-        with whole_file(folder / f"{capture.name}_{kind}.png") as draft:
-            Image.fromarray(pixels).save(draft, compress_level=3)
-    camera = CameraFile(**asdict(frame.intrinsics), depth_unit_m=0.001, gravity=frame.gravity)
-    write_camera(folder / CAMERA_FILE, camera)
 
 
 def _color_path(files: CaptureFiles) -> Path:
