@@ -19,7 +19,8 @@ EAR_CONTRACT = (
     "capture ear plot_id length_mm width_mm volume_cm3 length_low_mm length_high_mm width_low_mm "
     "width_high_mm center_x_m center_y_m center_z_m axis_x axis_y axis_z pitch_deg "
     "orientation_deg angle_from_vertical_deg r11 r12 r13 r21 r22 r23 r31 r32 r33 obb_length_mm "
-    "obb_width_mm obb_depth_mm hidden_fraction flags model plant_id husk"
+    "obb_width_mm obb_depth_mm hidden_fraction flags model plant_id husk doubt correction "
+    "uncorrected_length_mm uncorrected_width_mm caliper_length_mm caliper_width_mm"
 )
 PLOT_CONTRACT = (
     "plot_id survey date area_m2 points height_m height_mean_m height_top_m cover volume_m3 "

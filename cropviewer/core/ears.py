@@ -1,11 +1,14 @@
 """What a person marks in a capture, and what is measured from it."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from cropviewer.core.arrays import Floats
-from cropviewer.core.capture import Vector
+from cropviewer.core.capture import Intrinsics, Vector
 
 Pixel = tuple[float, float]
+Widen = Callable[[float], float]  # of the way from a size to an end of its interval, in logarithms
 
 HUSKS = {"": "Husk not stated", "husked": "Husked", "in_husk": "In husk"}
 
@@ -68,6 +71,26 @@ class EarMeasurement:
     hidden_fraction: float
     outline: tuple[Pixel, ...]  # of the completion, in the photo
 
+    def resized(self, along: float, across: float) -> "EarMeasurement":
+        """Stretched by these factors. Its place, pose and outline stay."""
+        (shortest, longest), (thinnest, widest) = self.length_range_m, self.width_range_m
+        return replace(
+            self,
+            length_m=self.length_m * along,
+            width_m=self.width_m * across,
+            volume_m3=self.volume_m3 * along * across**2,
+            length_range_m=(shortest * along, longest * along),
+            width_range_m=(thinnest * across, widest * across),
+            box_m=(self.box_m[0] * along, self.box_m[1] * across, self.box_m[2] * across),
+        )
+
+    def widened(self, length: Widen, width: Widen) -> "EarMeasurement":
+        return replace(
+            self,
+            length_range_m=_widened(self.length_m, *self.length_range_m, length),
+            width_range_m=_widened(self.width_m, *self.width_range_m, width),
+        )
+
 
 @dataclass(frozen=True)
 class EarResult:
@@ -75,6 +98,28 @@ class EarResult:
     flags: tuple[str, ...]
     model: str
     problem: str = ""  # why there is no measurement
+    camera: Intrinsics | None = None
+    correction: str = ""  # what has been applied to the sizes; a stored result has none
+
+
+@dataclass(frozen=True)
+class EarView:
+    """An ear as one capture shows it."""
+
+    capture: str
+    number: int | None  # None if the capture could not be read
+    tie: Tie | None
+    husk: str
+    result: EarResult | None  # None until it has been measured
+
+    @property
+    def key(self) -> tuple[str, int | None]:
+        return self.capture, self.number
+
+    @property
+    def ear(self) -> tuple[Tie | str, int | None]:
+        """The same for views that share a plot, a plant and a number."""
+        return self.tie if self.tie and self.tie.plant_id else self.capture, self.number
 
 
 @dataclass(frozen=True)
@@ -84,3 +129,8 @@ class EarScene:
     result: EarResult
     fragment: Floats | None = None  # (n, 3)
     rings: Floats | None = None  # (rings, sectors, 3)
+
+
+def _widened(size: float, low: float, high: float, widen: Widen) -> tuple[float, float]:
+    below, above = widen(math.log(size / low)), widen(math.log(high / size))
+    return size / math.exp(below), size * math.exp(above)

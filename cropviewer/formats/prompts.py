@@ -9,12 +9,14 @@ from cropviewer.formats.captures import capture_name
 from cropviewer.formats.layouts import PLOT_ID
 from cropviewer.formats.tables import read_table
 
-_CAPTURE = ("capture", "capture_name", "image", "photo", "file", "file_name")
+CAPTURE = ("capture", "capture_name", "image", "photo", "file", "file_name")
+EAR = ("ear", "ear_id", "fruit", "ear_no", "ear_number", "fruit_id", "fruit_no", "fruit_number")
+PLANT_ID = ("plant_id", "plant", "plant_number", "plant_no")
 
 
 def read_prompts(path: Path, named: Callable[[str], str] = str) -> dict[str, dict[int, Prompt]]:
     """The prompt for each numbered ear of each capture. `named` settles a name's spelling."""
-    columns = {"capture": _CAPTURE, "ear": ("ear", "ear_id", "fruit"), "x": (), "y": ()}
+    columns = {"capture": CAPTURE, "ear": EAR, "x": (), "y": ()}
     table = read_table(path, columns, {"include": ("include", "label")}, numeric=("x", "y"))
     clicks: dict[str, dict[int, list[Click]]] = defaultdict(lambda: defaultdict(list))
     for row in table.rows:
@@ -30,8 +32,7 @@ def read_prompts(path: Path, named: Callable[[str], str] = str) -> dict[str, dic
 
 def read_ties(path: Path) -> dict[str, Tie]:
     """The plot, and perhaps the plant, of each capture. Rows with no plot are passed over."""
-    plant = {"plant_id": ("plant_id", "plant", "plant_number", "plant_no")}
-    table = read_table(path, {"capture": _CAPTURE, "plot_id": PLOT_ID}, plant)
+    table = read_table(path, {"capture": CAPTURE, "plot_id": PLOT_ID}, {"plant_id": PLANT_ID})
     ties: dict[str, Tie] = {}
     for row in table.rows:
         capture = capture_name(table.text(row, "capture"))

@@ -4,13 +4,17 @@ from pathlib import Path
 from typing import Literal
 
 from cropviewer.core.errors import InputError
+from cropviewer.formats.calipers import is_calipers_header
 from cropviewer.formats.cells import read_grids
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
 from cropviewer.formats.tables import find_columns, top_lines
 
 
-def table_kind(path: Path) -> Literal["layout", "field map", "field book"]:
+def table_kind(
+    path: Path, with_ears: bool = False
+) -> Literal["layout", "field map", "field book", "table of caliper readings"]:
+    """Lengths by plot and plant are a field book, unless the project is one `with_ears`."""
     if path.suffix.lower() in GIS_SUFFIXES:
         return "layout"
     grids = list(read_grids(path))
@@ -20,4 +24,6 @@ def table_kind(path: Path) -> Literal["layout", "field map", "field book"]:
     # A layout that lacks a column is still a layout, and its reader will say which.
     if any(len(find_columns(line, form)) >= 4 for line in lines for form in LAYOUT_FORMS):
         return "layout"
+    if with_ears and any(map(is_calipers_header, lines)):
+        return "table of caliper readings"
     return "field book" if any(map(is_list, grids)) else "field map"

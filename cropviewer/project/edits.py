@@ -119,6 +119,9 @@ def remove_captures(project: Project, root: str) -> Edit:
     names = {name for name, capture in project.captures.items() if capture.root == root}
     marked = project.ears, project.waiting
     changes = [t.remove(key) for t in marked for key, ear in t.items() if ear.capture in names]
+    changes += [
+        project.balls.remove(k) for k, b in project.balls.items() if b.marked.capture in names
+    ]
     for table in (project.ties, project.passed, project.drafts, project.captures):
         changes += [table.remove(name) for name in names]
     return Edit(f"remove {len(names)} captures", tuple(changes))

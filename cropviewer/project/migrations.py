@@ -6,7 +6,7 @@ import sqlite3
 _STEPS = (
     "settings captures ties passed drafts waiting ears surveys plots site alignments exclusions "
     "books imported truths ear_results plot_results",
-    "rejected calipers corrections balls ball_results scales",
+    "rejected calipers balls ball_results announced",
 )
 FORMAT = len(_STEPS)
 

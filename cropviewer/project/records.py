@@ -59,6 +59,15 @@ class Ear:
 
 
 @dataclass(frozen=True)
+class Ball:
+    """A reference ball. It is marked as an ear is, but is none."""
+
+    marked: Ear
+    diameter_m: float
+    applied: bool = False  # the user wants its camera's sizes corrected by it
+
+
+@dataclass(frozen=True)
 class Coordinates:
     """How a survey's numbers are understood."""
 

@@ -12,6 +12,7 @@ from natsort import natsorted
 from pydantic import TypeAdapter, ValidationError
 
 from cropviewer.core.books import FieldBook
+from cropviewer.core.checks import BallResult, Calipers
 from cropviewer.core.ears import EarResult, Tie
 from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
@@ -21,7 +22,7 @@ from cropviewer.core.plots import Plot, PlotTraits
 from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
 from cropviewer.project.migrations import FORMAT, format_of, migrate
-from cropviewer.project.records import CaptureRecord, Ear, Settings, SurveyRecord, Truth
+from cropviewer.project.records import Ball, CaptureRecord, Ear, Settings, SurveyRecord, Truth
 
 FILE_NAME = "project.sqlite"
 
@@ -93,6 +94,10 @@ class Project:
         self.ears: Table[Ear] = Table("ears", Ear)
         # The suggested ears that the user turned down, by the digest of their photo.
         self.rejected: Table[tuple[Region, ...]] = Table("rejected", tuple[Region, ...])
+        self.calipers: Table[Calipers] = Table("calipers", Calipers)  # one record
+        self.balls: Table[Ball] = Table("balls", Ball)
+        # One record: the correction that the user was last told of, so that a change is noticed.
+        self.announced: Table[str] = Table("announced", str)
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
         self.plots: Table[Plot] = Table("plots", Plot)
         self.site: Table[Site] = Table("site", Site)  # one record: the frames that plots are in
@@ -103,6 +108,7 @@ class Project:
         self.truths: Table[Truth] = Table("truths", Truth)
         # A result's key names all of its inputs, so a stale result is simply never found.
         self.ear_results: Table[EarResult] = Table("ear_results", EarResult)
+        self.ball_results: Table[BallResult] = Table("ball_results", BallResult)
         self.plot_results: Table[PlotTraits] = Table("plot_results", PlotTraits)
         try:
             self._load([table for table in vars(self).values() if isinstance(table, Table)])
@@ -191,7 +197,7 @@ class Project:
                 try:
                     table.records[key] = table.codec.validate_json(record)
                 except ValidationError as error:
-                    if table is not self.ear_results and table is not self.plot_results:
+                    if table not in (self.ear_results, self.ball_results, self.plot_results):
                         raise InputError(
                             f"{self.folder / FILE_NAME} has damaged {table.name}."
                         ) from error

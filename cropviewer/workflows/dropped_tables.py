@@ -1,4 +1,4 @@
-"""Reads a layout or a field book for the window, which can ask where a command would fail."""
+"""Reads a table for the window, which can ask where a command would fail."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from cropviewer.core.books import FieldBook
+from cropviewer.core.checks import Calipers
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Site
 from cropviewer.core.shift import Shift
 from cropviewer.formats.books import read_field_book
+from cropviewer.formats.calipers import UNITS_M, NoUnitError, read_calipers
 from cropviewer.formats.layouts import IdColumnError, Layout, read_layout
 from cropviewer.workflows.aligning import shift_to_layout
 from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
@@ -20,7 +22,7 @@ _NEAR_M = 20
 
 @dataclass(frozen=True)
 class Question:
-    """Which column holds the plot IDs?"""
+    """Which column holds the plot IDs, or which unit are the readings in?"""
 
     text: str
     choices: tuple[str, ...]
@@ -47,6 +49,13 @@ def open_book(path: Path, id_column: str | None, plot_ids: Sequence[str]) -> Fie
         return read_field_book(path, plot_ids, id_column)
     except IdColumnError as error:
         return _ask(error)
+
+
+def open_calipers(path: Path, unit: str | None) -> Calipers | Question:
+    try:
+        return read_calipers(path, unit or "")
+    except NoUnitError as error:
+        return Question(str(error), tuple(UNITS_M))
 
 
 def _check_place(path: Path, layout: Layout, surveys: Sequence[SurveyFiles]) -> None:

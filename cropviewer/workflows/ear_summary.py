@@ -21,6 +21,7 @@ SUMMARY_COLUMNS = {
         for size, unit in _SIZES.items()
         for figure, words in (("mean", "mean"), ("sd", "sample standard deviation"))
     },
+    "correction": "The corrections in the views' sizes, parted by |; empty if none has any.",
 }
 
 
@@ -45,4 +46,6 @@ def _figures(ears: list[list[Row]]) -> Row:
         means = [statistics.fmean(float(v[f"{size}_{unit}"] or 0) for v in ear) for ear in ears]
         row[f"{size}_mean_{unit}"] = round(statistics.fmean(means), 1)
         row[f"{size}_sd_{unit}"] = round(statistics.stdev(means), 1) if len(means) > 1 else None
+    corrections = {str(view.get("correction") or "none") for view in views}
+    row["correction"] = "" if corrections == {"none"} else " | ".join(sorted(corrections))
     return row

@@ -1,12 +1,14 @@
-"""Measures a project's ears. torch loads only when one of these runs."""
+"""Measures a project's ears and reference balls. torch loads only when an ear is measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cropviewer.core.arrays import Mask
 from cropviewer.core.capture import CaptureFiles, DepthFrame
+from cropviewer.core.checks import BallResult
 from cropviewer.core.ears import EarResult, EarScene
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress
@@ -29,8 +31,6 @@ class EarTask:
 
 
 def ear_scene(task: EarTask) -> EarScene:
-    from cropviewer.ears.measure import measure_ear
-
     model = load_model(task.model)
     if task.photo_changed:
         problem = "The photo was replaced after this ear was marked."
@@ -39,7 +39,15 @@ def ear_scene(task: EarTask) -> EarScene:
         frame = _frame(task.files, task.capture_digest)
     except InputError as error:
         return EarScene(EarResult(None, ("bad_capture",), model.id, str(error)))
-    return measure_ear(frame, task.mask.full_mask(*frame.depth_m.shape[:2]), model)
+    return scene_in(frame, task.mask.full_mask(*frame.depth_m.shape[:2]), model)
+
+
+def scene_in(frame: DepthFrame, mask: Mask, model: "CompletionModel") -> EarScene:
+    """The result names its camera, since a correction holds for one camera only."""
+    from cropviewer.ears.measure import measure_ear
+
+    scene = measure_ear(frame, mask, model)
+    return replace(scene, result=replace(scene.result, camera=frame.intrinsics))
 
 
 def run_ear_tasks(tasks: Sequence[EarTask], progress: Progress) -> dict[str, EarResult]:
@@ -48,6 +56,24 @@ def run_ear_tasks(tasks: Sequence[EarTask], progress: Progress) -> dict[str, Ear
         progress(done / len(tasks), "Measuring ears")
         results[task.key] = ear_scene(task).result
     return results
+
+
+def run_ball_tasks(tasks: Sequence[EarTask], progress: Progress) -> dict[str, BallResult]:
+    progress(0, "Measuring the reference ball")
+    return {task.key: _ball(task) for task in tasks}
+
+
+def _ball(task: EarTask) -> BallResult:
+    from cropviewer.ears.ball import measure_ball
+
+    if task.photo_changed:
+        problem = "The photo was replaced after this ball was marked."
+        return BallResult(None, flags=("photo_changed",), problem=problem)
+    try:
+        frame = _frame(task.files, task.capture_digest)
+    except InputError as error:
+        return BallResult(None, flags=("bad_capture",), problem=str(error))
+    return measure_ball(frame, task.mask.full_mask(*frame.depth_m.shape[:2]))
 
 
 def load_model(path: Path) -> "CompletionModel":

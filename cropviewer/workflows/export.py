@@ -14,8 +14,9 @@ from cropviewer.formats.xlsx_out import write_xlsx
 from cropviewer.project.sources import absolute
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import run_align_tasks
+from cropviewer.workflows.check_words import in_force, refitted
 from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS, summarise_ears
-from cropviewer.workflows.ear_tasks import run_ear_tasks
+from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
 from cropviewer.workflows.imports import Inventory, rescan
 from cropviewer.workflows.plot_clouds import check_cloud_folders, export_clouds
 from cropviewer.workflows.plot_rows import PLOT_COLUMNS, widen
@@ -76,11 +77,16 @@ def bring_up_to_date(project: Project, progress: Progress) -> Report:
     project.apply(project.alignments.put(key, alignment) for key, alignment in found.items())
     results, report = Results(project), Report()
     ears = run_ear_tasks(results.pending_ears(), part(progress, 0.3, 0.6))
+    balls = run_ball_tasks(results.pending_balls(), part(progress, 0.6, 0.6))
     plots = run_plot_tasks(results.field.pending_plots(), part(progress, 0.6, 1))
     project.apply(project.ear_results.put(key, result) for key, result in ears.items())
     project.apply(project.plot_results.put(key, traits) for key, traits in plots.items())
-    for problem in [*(r.problem for r in ears.values()), *(t.problem for t in plots.values())]:
-        report.note(problem)
+    project.apply(project.ball_results.put(key, result) for key, result in balls.items())
+    for measured in (ears, balls, plots):
+        for result in measured.values():
+            report.note(result.problem)
+    if (correction := in_force(Results(project).checks)) != project.announced.get("", ""):
+        report.note(refitted(correction))
     unfinished = sorted({*project.drafts, *(ear.capture for ear in project.waiting.values())})
     report.note_all("Not exported, because its marking is unfinished: an ear in", unfinished)
     return report

@@ -2,24 +2,29 @@
 
 import math
 from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core.checks import BallView
+from cropviewer.core.ears import EarResult, EarView
 from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.plots.season import Season
-from cropviewer.project.records import Ear, SurveyRecord, Truth
+from cropviewer.project.edits import ear_key
+from cropviewer.project.records import Ball, Ear, SurveyRecord, Truth
 from cropviewer.project.store import Change, Project
+from cropviewer.workflows.checks import Checks
 from cropviewer.workflows.ear_tasks import EarTask
 from cropviewer.workflows.field import Field
-from cropviewer.workflows.rows import TRUTH_COLUMNS, Row, ear_row
+from cropviewer.workflows.rows import TRUTH_COLUMNS, Row
 
 # Raise it when the method changes what it computes, so that stored results are computed again.
-_EAR_METHOD = 1
+_EAR_METHOD, _BALL_METHOD = 2, 1
 _SAME_EAR_M, _SAME_PLOT_M = 0.08, 0.5
 
 
@@ -44,9 +49,10 @@ class Results:
             return "unreadable"  # no result has this key, and measuring says what is wrong
 
     def ear_key(self, ear: Ear) -> str:
-        capture = self.project.captures[ear.capture]
-        parts = self._model_digest, capture.digest, ear.photo_digest[:16], ear.marking.mask.digest
-        return f"{_EAR_METHOD}/{'/'.join(parts)}"
+        return f"{_EAR_METHOD}/{self._model_digest}/{self._inputs(ear)}"
+
+    def ball_key(self, ball: Ball) -> str:
+        return f"{_BALL_METHOD}/{self._inputs(ball.marked)}"
 
     def ear_task(self, ear: Ear) -> EarTask:
         capture = self.project.captures[ear.capture]
@@ -67,11 +73,37 @@ class Results:
         ears, known = self.project.ears.values(), self.project.ear_results.records
         return [self.ear_task(ear) for ear in ears if self.ear_key(ear) not in known]
 
+    def pending_balls(self) -> list[EarTask]:
+        keys = {self.ball_key(ball): ball.marked for ball in self.project.balls.values()}
+        known = self.project.ball_results
+        return [replace(self.ear_task(one), key=k) for k, one in keys.items() if k not in known]
+
+    @cached_property
+    def balls(self) -> dict[str, BallView]:
+        known = self.project.ball_results
+        return {
+            key: BallView(b.marked.capture, b.diameter_m, known.get(self.ball_key(b)), b.applied)
+            for key, b in self.project.balls.items()
+        }
+
+    @cached_property
+    def checks(self) -> Checks:
+        calipers = self.project.calipers.get("")
+        if not calipers and not self.balls:  # most projects are spared a look at every ear
+            return Checks()
+        views = [self._view(ear) for ear in self.project.ears.values()]
+        return Checks(views, calipers, list(self.balls.values()))
+
+    def corrected(self, result: EarResult, capture: str, number: int | None) -> EarResult:
+        """As the tables will give it. An ear with no number yet is one that is being marked."""
+        ear = self.project.ears.get(ear_key(capture, number or 0))
+        return self.checks.corrected(result, ear.husk if ear else self.settings.husk)
+
     def ear_row(self, ear: Ear) -> Row:
-        result = self.project.ear_results.get(self.ear_key(ear))
-        row = ear_row(ear.capture, ear.number, self.project.ties.get(ear.capture), ear.husk, result)
-        if result and result.measurement:
-            row |= self._truth(ear.capture, result.measurement.center_m, _SAME_EAR_M)
+        view = self._view(ear)
+        row = self.checks.row(view)
+        if view.result and view.result.measurement:
+            row |= self._truth(ear.capture, view.result.measurement.center_m, _SAME_EAR_M)
         return row
 
     def plot_row(self, survey: SurveyRecord, plot: Plot) -> Row:
@@ -103,15 +135,26 @@ class Results:
         """Removes results that nothing uses, and those of files that may be readable by now."""
         ears, plots = self.project.ear_results, self.project.plot_results
         used = {self.ear_key(ear) for ear in self.project.ears.values()}
+        used |= {self.ball_key(ball) for ball in self.project.balls.values()}
         used |= {task.key for task in self.field.tasks}
         alignments = self.project.alignments
         untried = [alignments.remove(key) for key, found in alignments.items() if found.problem]
         return untried + [
             table.remove(key)
-            for table in (ears, plots)
+            for table in (ears, self.project.ball_results, plots)
             for key, result in table.records.items()
             if key not in used or {"bad_capture", "bad_survey"} & set(result.flags)
         ]
+
+    def _inputs(self, ear: Ear) -> str:
+        capture = self.project.captures[ear.capture]
+        return f"{capture.digest}/{ear.photo_digest[:16]}/{ear.marking.mask.digest}"
+
+    def _view(self, ear: Ear) -> EarView:
+        result = self.project.ear_results.get(self.ear_key(ear))
+        return EarView(
+            ear.capture, ear.number, self.project.ties.get(ear.capture), ear.husk, result
+        )
 
     @cached_property
     def _truths(self) -> dict[str, list[Truth]]:

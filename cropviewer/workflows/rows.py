@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 from cropviewer.core.ears import EarMeasurement, EarResult, Tie
+from cropviewer.core.flags import doubt
 from cropviewer.formats.csv_out import Cell
 
 Row = dict[str, Cell]
@@ -42,6 +43,16 @@ EAR_COLUMNS = {
     "model": "The model that completed the ear.",
     "plant_id": "The plant that the capture is tied to.",
     "husk": "husked or in_husk, if the user has said which.",
+    "doubt": "For ranking ears, from 0 to 1: the wider interval's half, and more for each flag.",
+    "correction": "What a reference ball or calipers changed in the sizes; empty if nothing.",
+    **{
+        f"{source}_{size}_mm": meaning.format(size)
+        for source, meaning in (
+            ("uncorrected", "The {} before any correction."),
+            ("caliper", "The user's own reading of the {}, repeats averaged."),
+        )
+        for size in ("length", "width")
+    },
 }
 
 TRUTH_COLUMNS = {
@@ -74,6 +85,7 @@ def ear_row(
     row: Row = {"capture": capture, "ear": number, "husk": husk, **(asdict(tie) if tie else {})}
     if result:
         row |= {"flags": ";".join(result.flags), "model": result.model}
+        row |= {"doubt": round(doubt(result), 3), "correction": result.correction}
     if result and result.measurement:
         row |= _measured(result.measurement)
     return row

@@ -1,0 +1,113 @@
+"""Finds the views of the ear that each row of caliper readings is about."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from cropviewer.core.books import pair_ids
+from cropviewer.core.checks import SIZES, CaliperRow, Calipers, LeftOut, Size
+from cropviewer.core.ears import HUSKS, EarView
+from cropviewer.ears.assign import match_names
+
+_REPEATS_WITHIN = 0.2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The mean of a view's repeats."""
+
+    view: EarView
+    size: Size
+    true_m: float
+    lines: tuple[int, ...]
+
+
+class _UnpairedError(Exception):
+    pass
+
+
+def pair_readings(
+    calipers: Calipers, views: Sequence[EarView]
+) -> tuple[list[Reading], list[LeftOut]]:
+    """Each row gives a reading, or is left out with its reason."""
+    finder, left_out = _Finder(calipers.rows, views), set(calipers.left_out)
+    rows: dict[object, list[CaliperRow]] = defaultdict(list)
+    for row in calipers.rows:
+        try:
+            for view in finder.views_of(row):
+                rows[view.key].append(row)
+        except _UnpairedError as error:
+            left_out.add(LeftOut(row.line, str(error)))
+    readings = []
+    for view in (view for view in views if view.key in rows):
+        if len({row.husk for row in rows[view.key]} - {""}) > 1:
+            reason = "The ear was read both husked and in husk. Say which its capture shows."
+            left_out |= {LeftOut(row.line, reason) for row in rows[view.key]}
+            continue
+        for size in SIZES:
+            repeats = [
+                (row.line, value) for row in rows[view.key] for value in row.readings_m(size)
+            ]
+            kept = _agreeing(repeats)
+            left_out |= {
+                LeftOut(line, f"Its {size} of {1000 * value:g} mm disagrees with its repeats.")
+                for line, value in {*repeats} - {*kept}
+            }
+            if kept:
+                lines, values = zip(*kept, strict=True)
+                readings.append(Reading(view, size, statistics.fmean(values), (*sorted({*lines}),)))
+    return readings, sorted(left_out)
+
+
+def _agreeing(repeats: list[tuple[int, float]]) -> list[tuple[int, float]]:
+    """Those near both middle values. Of two that disagree, there is no telling which is right."""
+    values = sorted(value for _, value in repeats)
+    middles = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
+    return [
+        (line, value)
+        for line, value in repeats
+        if all(max(value / middle, middle / value) <= 1 + _REPEATS_WITHIN for middle in middles)
+    ]
+
+
+class _Finder:
+    def __init__(self, rows: Sequence[CaliperRow], views: Iterable[EarView]) -> None:
+        self._in_capture: dict[str, list[EarView]] = defaultdict(list)
+        self._on_plant: dict[str, dict[str, list[EarView]]] = defaultdict(lambda: defaultdict(list))
+        for view in views:
+            self._in_capture[view.capture].append(view)
+            if view.tie and view.tie.plant_id:
+                self._on_plant[view.tie.plot_id][view.tie.plant_id].append(view)
+        self._captures = match_names({row.capture for row in rows}, self._in_capture)
+        self._plots = pair_ids({row.plot_id for row in rows}, self._on_plant)
+
+    def views_of(self, row: CaliperRow) -> list[EarView]:
+        if row.capture:
+            place = row.capture
+            views = self._in_capture.get(self._captures.get(row.capture, ""), [])
+        else:
+            place = f"plot {row.plot_id}, plant {row.plant_id}"
+            plants = self._on_plant.get(self._plots.get(row.plot_id, ""), {})
+            views = plants.get(pair_ids([row.plant_id], plants).get(row.plant_id, ""), [])
+        if not views:
+            verb = "marked in" if row.capture else "in a capture tied to"
+            raise _UnpairedError(f"No ear is {verb} {place}.")
+        if row.ear is None and len({view.number for view in views}) > 1:
+            raise _UnpairedError(f"There are several ears in {place}. Give the ear's number.")
+        if not (views := [view for view in views if row.ear in (None, view.number)]):
+            raise _UnpairedError(f"There is no ear {row.ear} in {place}.")
+        if not (views := _of_husk(views, row.husk)):
+            state = HUSKS[row.husk].lower()
+            raise _UnpairedError(f"The ear was read {state}, but no capture shows it so.")
+        if not (views := [view for view in views if view.result and view.result.measurement]):
+            raise _UnpairedError("The ear has no measured size.")
+        return views
+
+
+def _of_husk(views: list[EarView], husk: str) -> list[EarView]:
+    if husk:
+        return [v for v in views if v.husk == husk] or [v for v in views if not v.husk]
+    if len({view.husk for view in views} - {""}) > 1:
+        raise _UnpairedError("The ear was captured both husked and in husk. Add a husk column.")
+    return views
