@@ -22,31 +22,14 @@ class EncodedPhoto:
     width: int
 
 
-def segment(sam: Sam, photo: EncodedPhoto, prompt: Prompt) -> list[Region]:
-    """SAM's masks, best first: three for one click or a box alone, and one otherwise."""
-    for click in prompt.clicks:
-        if not (-0.5 <= click.x < photo.width and -0.5 <= click.y < photo.height):
-            raise UnmeasurableError(
-                "bad_prompt",
-                f"The click at {click.x:g}, {click.y:g} is outside the "
-                f"{photo.width} x {photo.height} photo.",
-            )
-    if not prompt:
-        raise UnmeasurableError("bad_prompt", "The ear has only clicks that exclude.")
-    masks = _decode(sam, photo, prompt)
-    if len(masks) > 1:
-        return masks
-    # Where a leaf cuts an ear in two, SAM may settle on one piece. Each click keeps its own.
-    [mask], excluded = masks, tuple(click for click in prompt.clicks if not click.include)
-    for click in prompt.clicks:
-        if click.include and not mask.contains(click.x, click.y):
-            piece = _decode(sam, photo, Prompt((click, *excluded)))[0]
-            size = photo.height, photo.width
-            mask = Region.of(mask.full_mask(*size) | piece.full_mask(*size))
-    return [mask]
+@dataclass(frozen=True)
+class Guess:
+    mask: Region
+    confidence: float  # SAM's own estimate of its overlap with the object
 
 
-def _decode(sam: Sam, photo: EncodedPhoto, prompt: Prompt) -> list[Region]:
+def guesses(sam: Sam, photo: EncodedPhoto, prompt: Prompt) -> list[Guess]:
+    """SAM's answers to a prompt just as it is, best first."""
     scale = np.divide(sam.fitted(photo.height, photo.width), (photo.height, photo.width))[::-1]
     device = photo.embedding["0"].device
 
@@ -62,9 +45,44 @@ def _decode(sam: Sam, photo: EncodedPhoto, prompt: Prompt) -> list[Region]:
         placed([(box.left, box.top), (box.right, box.bottom)] if box else []).flatten(),
         several=len(prompt.clicks) + (box is not None) == 1,
     )
-    ranked = logits[scores.argsort(descending=True)].cpu().numpy()
+    scores, order = scores.sort(descending=True)
     cells_per_px = scale * logits.shape[-1] / SIDE_PX
-    return [_region(each, cells_per_px, photo, prompt.clicks) for each in ranked]
+    return [
+        Guess(_region(each, cells_per_px, photo, prompt.clicks), score)
+        for each, score in zip(logits[order].cpu().numpy(), scores.tolist(), strict=True)
+    ]
+
+
+def segment(sam: Sam, photo: EncodedPhoto, prompt: Prompt) -> list[Region]:
+    """SAM's masks, best first: three for one click or a box alone, and one otherwise."""
+    for click in prompt.clicks:
+        if not (-0.5 <= click.x < photo.width and -0.5 <= click.y < photo.height):
+            raise UnmeasurableError(
+                "bad_prompt",
+                f"The click at {click.x:g}, {click.y:g} is outside the "
+                f"{photo.width} x {photo.height} photo.",
+            )
+    if not prompt:
+        raise UnmeasurableError("bad_prompt", "The ear has only clicks that exclude.")
+    masks = [guess.mask for guess in guesses(sam, photo, prompt)]
+    if len(masks) > 1:
+        return masks
+    # Where a leaf cuts an ear in two, SAM may settle on one piece. Each click keeps its own.
+    [mask], excluded = masks, tuple(click for click in prompt.clicks if not click.include)
+    for click in prompt.clicks:
+        if click.include and not mask.contains(click.x, click.y):
+            piece = guesses(sam, photo, Prompt((click, *excluded)))[0].mask
+            mask |= piece
+    return [mask]
+
+
+def features(sam: Sam, photo: EncodedPhoto) -> Floats:
+    """What SAM sees in each cell of a coarse grid over the photo: (rows, columns, channels)."""
+    cells = photo.embedding[max(photo.embedding)][0].permute(1, 2, 0).cpu().numpy()
+    rows, columns = (
+        round(side * len(cells) / SIDE_PX) for side in sam.fitted(photo.height, photo.width)
+    )
+    return cells[:rows, :columns]
 
 
 def _region(

@@ -1,0 +1,1 @@
+"""Finds the ears in a capture, with nobody clicking."""
