@@ -3,38 +3,77 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
-from cropviewer.cli.terminal import progress_bar, tell_scores
+from cropviewer.cli.terminal import progress_bar, tell_card, tell_scores, training_bar
 
 app = Typer()
+
+Out = Annotated[Path, Option(help="The .safetensors file to write.")]
+Steps = Annotated[int | None, Option(help="How many batches to learn from.")]
+Rate = Annotated[float | None, Option(help="At its peak. Default: what suits the network.")]
+Work = Annotated[Path | None, Option(help="Where examples and checkpoints are kept.")]
+KeepBest = Annotated[
+    bool, Option("--keep-best", help="End an interrupted run with its best weights so far.")
+]
 
 
 @app.command()
 def train(
-    out: Annotated[Path, Option(help="The .safetensors file to write.")],
+    out: Out,
     shape: Annotated[str, Option(help="maize or round.")] = "maize",
     preset: Annotated[str, Option(help="compact, or paper for the paper's size.")] = "compact",
     ears: Annotated[int | None, Option(help="How many to simulate.")] = None,
-    steps: Annotated[int | None, Option(help="How many batches to learn from.")] = None,
+    steps: Steps = None,
+    learning_rate: Rate = None,
     seed: int = 0,
-    work: Annotated[Path | None, Option(help="Where examples and checkpoints are kept.")] = None,
+    against: Annotated[Path | None, Option(help="A model to compare the new one with.")] = None,
+    work: Work = None,
+    keep_best: KeepBest = False,
 ) -> None:
-    """Train a completion model on simulated ears. The defaults made the shipped models."""
+    """Train a completion model on simulated ears. The defaults made the shipped models.
+
+    After an interruption, the same command goes on where it stopped.
+    """
     from cropviewer.workflows.models import train_ears
 
-    with progress_bar() as progress:
+    with training_bar(keep_best) as (progress, watch):
         card = train_ears(
-            shape,
-            out,
-            preset=preset,
-            ears=ears,
-            steps=steps,
-            seed=seed,
-            work=work,
-            progress=progress,
-        )
-    tell_scores(card.scores)
+            shape, out, preset=preset, ears=ears, steps=steps, learning_rate=learning_rate,
+            seed=seed, against=against, work=work, progress=progress, watch=watch,
+        )  # fmt: skip
+    tell_card(card, out)
+
+
+@app.command()
+def tune(
+    source: Annotated[Path, Argument(help="A project, or a folder with a scan of each ear.")],
+    out: Out,
+    unit: Annotated[str | None, Option(help="Of the scans: mm, cm or m.")] = None,
+    shape: Annotated[str | None, Option(help="maize or round. Default: the model's.")] = None,
+    model: Annotated[Path | None, Option(help="To start from. Default: the one in use.")] = None,
+    from_scratch: Annotated[bool, Option("--from-scratch", help="Start from nothing.")] = False,
+    views: Annotated[int | None, Option(help="How many hidden views to make.")] = None,
+    steps: Steps = None,
+    simulated_share: Annotated[float, Option(help="Of the views, from 0.1 to 0.9.")] = 0.5,
+    learning_rate: Rate = None,
+    seed: int = 0,
+    work: Work = None,
+    keep_best: KeepBest = False,
+) -> None:
+    """Teach a model your own crop, and compare it with the current one.
+
+    After an interruption, the same command goes on where it stopped.
+    """
+    from cropviewer.workflows.models import tune_ears
+
+    with training_bar(keep_best) as (progress, watch):
+        card = tune_ears(
+            source, out, unit=unit, shape=shape, model=model, from_scratch=from_scratch,
+            views=views, steps=steps, simulated_share=simulated_share, learning_rate=learning_rate,
+            seed=seed, work=work, progress=progress, watch=watch,
+        )  # fmt: skip
+    tell_card(card, out)
 
 
 @app.command()

@@ -8,19 +8,21 @@ from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from cropviewer.core.progress import Progress
+from cropviewer.core.errors import InputError
+from cropviewer.core.progress import Curves, Progress, Watch
 
 if TYPE_CHECKING:
+    from cropviewer.learning.cards import Card
     from cropviewer.workflows.rows import Report
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(smoothing: float = 0) -> Iterator[Progress]:
     """A bar on a terminal, and nothing when the output goes to a file."""
     with tqdm(
-        total=1.0, bar_format=_BAR, leave=False, disable=None, smoothing=0, miniters=0
+        total=1.0, bar_format=_BAR, leave=False, disable=None, smoothing=smoothing, miniters=0
     ) as bar:
 
         def progress(share: float, doing: str) -> None:
@@ -28,6 +30,29 @@ def progress_bar() -> Iterator[Progress]:
             bar.update(min(share, 1) - bar.n)
 
         yield progress
+
+
+@contextmanager
+def training_bar(keep_best: bool) -> Iterator[tuple[Progress, Watch]]:
+    """A bar, and a line for each check. With `keep_best`, a resumed run ends at once."""
+    told = 0
+
+    def watch(curves: Curves) -> bool:
+        nonlocal told
+        if keep_best and not curves.step:
+            raise InputError("No run with these options was interrupted. Leave out --keep-best.")
+        if curves.step and not told:
+            tqdm.write(f"Resuming at step {curves.step:,} of {curves.steps:,}.")
+            told = len(curves.checks)
+        for check in curves.checks[told:]:
+            training = "" if check.training is None else f", training {check.training:.3f}"
+            tqdm.write(f"Step {check.step:,}: validation loss {check.validation:.3f}{training}")
+        told = len(curves.checks)
+        return keep_best
+
+    # By the recent pace, because the stages differ and a resumed run begins far along.
+    with progress_bar(smoothing=0.2) as progress:
+        yield progress, watch
 
 
 def tell(report: "Report", out: Path) -> None:
@@ -42,3 +67,14 @@ def tell_scores(scores: dict[str, float]) -> None:
     print("On simulated test ears:")
     for name, value in scores.items():
         print(f"  {name:34} {value:g}")
+
+
+def tell_card(card: "Card", out: Path) -> None:
+    print(f"Wrote {card.id} to {out}. It learned from {card.data}.", *card.notes, sep="\n")
+    tell_scores(card.scores)
+    if comparison := card.comparison:
+        for contest in comparison.contests:
+            print(f"On {contest.cases}, {comparison.rival} and then the new model:")
+            for name, (current, new) in contest.figures.items():
+                print(f"  {name:34} {current:<6g} {new:g}")
+        print(comparison.verdict)

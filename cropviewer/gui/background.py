@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from cropviewer.core.progress import Curves
 from cropviewer.jobs.worker import Event, Failed, Finished, Job, Progressed, Worker
 
 Result = TypeVar("Result")
@@ -25,12 +26,29 @@ class Activity:
     doing: str
     cancel: Callable[[], None]
     share: float = 0.0
-    started: float = field(default_factory=time.monotonic)
+    curves: Curves | None = None  # of training
+    _timed_from: tuple[float, float] = field(default_factory=lambda: (time.monotonic(), 0.0))
+
+    def advance(self, report: Progressed) -> None:
+        # Training has a pace of its own, and a resumed run begins far along.
+        if report.curves and not self.curves:
+            self._timed_from = time.monotonic(), report.share
+        self.share, self.doing, self.curves = report.share, report.doing, report.curves
 
     @property
     def seconds_left(self) -> float | None:
-        spent = time.monotonic() - self.started
-        return spent * (1 - self.share) / self.share if self.share > 0.02 and spent > 3 else None
+        spent, done = time.monotonic() - self._timed_from[0], self.share - self._timed_from[1]
+        enough = done > (0 if self.curves else 0.02)
+        return spent * (1 - self.share) / done if enough and spent > 3 else None
+
+    @property
+    def time_left(self) -> str:
+        """Empty until it can be told."""
+        if (left := self.seconds_left) is None:
+            return ""
+        if left > 5400:
+            return f"{left / 3600:.1f} h left"
+        return f"{left / 60:.0f} min left" if left > 90 else f"{left:.0f} s left"
 
 
 @dataclass(eq=False)
@@ -95,6 +113,15 @@ class Background(QObject):
             self._make_way()
         worker.submit(request.job)
 
+    def activity(self, slot: Hashable) -> Activity | None:
+        request = self._requests.get(slot)
+        return request.activity if request else None
+
+    def wrap_up(self, slot: Hashable) -> None:
+        """Asks training to stop, and to answer with the best that it has."""
+        if request := self._requests.get(slot):
+            request.job.wrapping_up = True
+
     def drop(self, slot: Hashable) -> None:
         if request := self._requests.pop(slot, None):
             request.worker.cancel(request.job)
@@ -139,7 +166,7 @@ class Background(QObject):
         slot, request = origin
         if isinstance(event, Progressed):
             if request.activity in self.activities:
-                request.activity.share, request.activity.doing = event.share, event.doing
+                request.activity.advance(event)
                 self.activities_changed.emit()
             return
         if request.worker in self._disposables:

@@ -94,8 +94,8 @@ class StatusBar(QStatusBar):
             return
         newest = activities[-1]
         text = self.fontMetrics().elidedText(newest.doing, Qt.TextElideMode.ElideRight, 280)
-        if (left := newest.seconds_left) is not None:
-            text += f", {left / 60:.0f} min left" if left > 90 else f", {left:.0f} s left"
+        if left := newest.time_left:
+            text += f", {left}"
         if len(activities) > 1:
             text += f" (and {len(activities) - 1} more)"
         self.doing.setText(text)

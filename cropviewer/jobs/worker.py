@@ -10,7 +10,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -19,10 +19,12 @@ import psutil
 
 from cropviewer.core.errors import CancelledError, CropviewerError, explain
 from cropviewer.core.processes import exit_with_parent
+from cropviewer.core.progress import Curves
 
 _REPORT_EVERY_S = 0.1
 _GRACE_S = 2.0
 _START_AFTER_S = 0.1
+_CANCEL, _WRAP_UP = "cancel", "wrap up"  # what a running job can be told
 _DIED = "A background worker stopped unexpectedly, perhaps for lack of memory. Nothing was lost."
 
 
@@ -30,6 +32,7 @@ _DIED = "A background worker stopped unexpectedly, perhaps for lack of memory. N
 class Progressed:
     share: float
     doing: str
+    curves: Curves | None = None
 
 
 @dataclass(frozen=True)
@@ -51,14 +54,15 @@ _CANCELLED = Failed("Cancelled.", cancelled=True)
 class Job:
     """`work` travels by name, so it is a module's function or a `partial` of one.
 
-    It is given `progress` if it takes that. `report` is called on another thread, and its last
-    event is always Finished or Failed.
+    It is given `progress` and `watch` if it takes them. `report` is called on another thread, and
+    its last event is always Finished or Failed.
     """
 
     work: Callable[..., Any]
     report: Callable[[Event], None]
     rank: int = 0  # the lowest waiting runs next
     cancelled_at: float | None = field(default=None, init=False)
+    wrapping_up: bool = field(default=False, init=False)  # its `watch` answers True
 
 
 class Worker:
@@ -123,11 +127,11 @@ class Worker:
         if not (self._process and self._process.is_alive()):
             self._start()
         self._pipe.send(job.work)
-        told = False
+        told = None
         while not self._closed:
-            if job.cancelled_at and not told:
-                self._pipe.send(None)
-                told = True
+            order = _CANCEL if job.cancelled_at else _WRAP_UP if job.wrapping_up else None
+            if order != told:
+                self._pipe.send(told := order)
             if (
                 job.cancelled_at
                 and self._disposable
@@ -162,7 +166,7 @@ class Worker:
 
 
 def _work(pipe: Connection, niceness: int) -> None:
-    """The worker's side. A None from the pipe cancels the running job, if there still is one."""
+    """The worker's side. An order that comes after its job has ended is passed over."""
     exit_with_parent()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
@@ -171,24 +175,43 @@ def _work(pipe: Connection, niceness: int) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     with suppress(EOFError, ConnectionError):
         while True:
-            if work := pipe.recv():
+            if callable(work := pipe.recv()):
                 pipe.send(_attempt(work, pipe))
 
 
+class _Reporter:
+    """A running job's line to whoever waits for it."""
+
+    def __init__(self, pipe: Connection) -> None:
+        self._pipe, self._wrap_up = pipe, False
+        self._now = self._sent = Progressed(0, "")
+        self._sent_at = 0.0
+
+    def progress(self, share: float, doing: str) -> None:
+        self._now = Progressed(share, doing, self._now.curves)
+        self._exchange(news=doing != self._sent.doing)
+
+    def watch(self, curves: Curves) -> bool:
+        self._now = replace(self._now, curves=curves)
+        self._exchange(news=not self._sent.curves or curves.checks != self._sent.curves.checks)
+        return self._wrap_up
+
+    def _exchange(self, news: bool) -> None:
+        while self._pipe.poll():
+            if self._pipe.recv() == _CANCEL:
+                raise CancelledError
+            self._wrap_up = True
+        if news or time.monotonic() > self._sent_at + _REPORT_EVERY_S:
+            self._sent, self._sent_at = self._now, time.monotonic()
+            self._pipe.send(self._now)
+
+
 def _attempt(work: Callable[..., Any], pipe: Connection) -> Finished | Failed:
-    reported_at, reported = 0.0, ""
-
-    def progress(share: float, doing: str) -> None:
-        nonlocal reported_at, reported
-        if pipe.poll():
-            raise CancelledError
-        if doing != reported or time.monotonic() > reported_at + _REPORT_EVERY_S:
-            reported_at, reported = time.monotonic(), doing
-            pipe.send(Progressed(share, doing))
-
+    reporter = _Reporter(pipe)
+    offered = {"progress": reporter.progress, "watch": reporter.watch}
     try:
-        reports = "progress" in inspect.signature(work).parameters
-        return Finished(work(progress=progress) if reports else work())
+        taken = inspect.signature(work).parameters
+        return Finished(work(**{name: offered[name] for name in offered if name in taken}))
     except CancelledError:
         return _CANCELLED
     except Exception as error:

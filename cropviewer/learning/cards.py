@@ -1,9 +1,10 @@
 """Model files: weights in safetensors, which cannot run code, with a card that describes them."""
 
 import hashlib
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
@@ -18,6 +19,29 @@ SHIPPED = Path(__file__).parents[1] / "resources" / "models"
 
 
 @dataclass(frozen=True)
+class Contest:
+    """The current model and a new one, on the same cases."""
+
+    cases: str  # in words
+    count: int  # of those that are independent
+    figures: dict[str, tuple[float, float]]  # the current model's, then the new one's
+    change: tuple[float, float] | None  # a 95% interval for the rise in error, given enough cases
+
+    @property
+    def outcome(self) -> Literal["better", "worse", "unclear", "too few"]:
+        if self.change is None:
+            return "too few"
+        return "better" if self.change[1] < 0 else "worse" if self.change[0] > 0 else "unclear"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rival: str  # the ID of the model that was current
+    contests: tuple[Contest, ...]
+    verdict: str
+
+
+@dataclass(frozen=True)
 class Card:
     name: str
     network: str
@@ -27,7 +51,10 @@ class Card:
     parameters: int
     settings: dict[str, Any]  # what is needed to build and use the network
     scores: dict[str, float]  # on examples that it never trained on
-    digest: str = ""  # of the weights
+    digest: str = ""  # of the weights and the settings, which together decide its answers
+    comparison: Comparison | None = None
+    notes: tuple[str, ...] = ()
+    learned_from: tuple[str, ...] = ()  # the user's cases, which can no longer test it
 
     @property
     def id(self) -> str:
@@ -39,8 +66,9 @@ _CARD = TypeAdapter(Card)
 
 def save_model(path: Path, weights: dict[str, Floats], card: Card) -> Card:
     """The card goes inside the file, and beside it as JSON for people to read."""
-    card = replace(card, digest=hashlib.sha256(save(weights)).hexdigest())
-    text = _CARD.dump_json(card, indent=2).decode()
+    settings = json.dumps(card.settings, sort_keys=True).encode()
+    card = replace(card, digest=hashlib.sha256(save(weights) + settings).hexdigest())
+    text = _CARD.dump_json(card, indent=2, exclude_defaults=True).decode()
     with whole_file(path) as draft:
         draft.write_bytes(save(weights, {"card": text}))
     with whole_file(path.with_suffix(".json")) as draft:

@@ -1,16 +1,33 @@
-"""Trains completion models, and scores them on simulated ears."""
+"""Trains completion models on simulation or on the user's crop, and scores them."""
 
+import shlex
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
 from cropviewer.core.errors import InputError
-from cropviewer.core.progress import Progress, silent
-from cropviewer.ears.recipes import RECIPES
+from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
+from cropviewer.ears.recipes import RECIPES, Recipe
 from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SUFFIX, Card, read_card
+from cropviewer.project.store import Project, is_project
 from cropviewer.workflows.ear_tasks import load_model
+from cropviewer.workflows.ears import choose_model
+from cropviewer.workflows.own_ears import collect_project, collect_scans
+from cropviewer.workflows.results import Results
+
+if TYPE_CHECKING:
+    from cropviewer.ears.specimens import Collection
+
+TUNING_VIEWS, TUNING_STEPS = 6000, 400
+SIMULATED_SHARE = 0.5
+SHARES = 0.1, 0.9  # of simulated views: with fewer, a model learns a handful of ears by heart
+FEWEST_VIEWS, MOST_VIEWS, MOST_STEPS = 50, 2_000_000, 10_000_000
+
+_CLOSING = 0.03  # of the work
 
 
 def train_ears(
@@ -20,27 +37,99 @@ def train_ears(
     preset: str = "compact",
     ears: int | None = None,
     steps: int | None = None,
+    learning_rate: float | None = None,
+    seed: int = 0,
+    against: Path | None = None,
+    work: Path | None = None,
+    run: Path | None = None,
+    progress: Progress = silent,
+    watch: Watch = unwatched,
+) -> Card:
+    """Trains on simulation. Left alone, the options are those of the shipped model.
+
+    `work` keeps examples and checkpoints, so the same call resumes one that was cut short. `run`
+    is a folder for this run's checkpoint alone. The card compares the model with `against`.
+    """
+    from cropviewer.ears.training import Course, train_model
+
+    choose_model(shape, against)
+    usual = replace(RECIPES[shape], preset=preset, seed=seed)
+    recipe = _checked(usual, ears, steps, learning_rate, out, against)
+    data = f"{recipe.ears:,} simulated shapes, each seen once by a simulated depth camera"
+    command = recipe.command + (f" --learning-rate {learning_rate:g}" if learning_rate else "")
+    card = Card(out.stem, "SCPAN", shape, data, command, 0, {}, {})
+    course = Course(recipe, rival=against, learning_rate=learning_rate)
+    return train_model(course, card, out, *_places(work, run), progress, watch)
+
+
+def tune_ears(
+    source: Path,
+    out: Path,
+    *,
+    unit: str | None = None,
+    shape: str | None = None,
+    model: Path | None = None,
+    from_scratch: bool = False,
+    views: int | None = None,
+    steps: int | None = None,
+    simulated_share: float = SIMULATED_SHARE,
+    learning_rate: float | None = None,
     seed: int = 0,
     work: Path | None = None,
+    run: Path | None = None,
     progress: Progress = silent,
+    watch: Watch = unwatched,
 ) -> Card:
-    """Trains on simulation. Left alone, the options are those of the shipped model."""
-    from cropviewer.ears.training import train_model
-    from cropviewer.learning.nets.scpan import PRESETS
+    """Trains on a project's unhidden ears, or on a folder of scans in `unit`.
 
-    for name, value, options in (("shape", shape, RECIPES), ("preset", preset, PRESETS)):
-        if value not in options:
-            raise InputError(f"The {name} must be {' or '.join(options)}, not {value}.")
-    if out.suffix != SUFFIX:
-        raise InputError(f"The model's file name must end in {SUFFIX}.")
-    check_output(out, [])
-    usual = RECIPES[shape]
-    recipe = replace(
-        usual, preset=preset, seed=seed, ears=ears or usual.ears, steps=steps or usual.steps
+    It starts from `model`, which is by default the project's own, and the card compares the two.
+    `work` is as in `train_ears`. A `run` also keeps the ears, so it resumes whatever their fate.
+    """
+    from cropviewer.ears.training import Course, train_model
+
+    path = _current_model(source, shape, model)
+    current = read_card(path)
+    usual = replace(RECIPES[current.subject], preset=load_model(path).settings["preset"], seed=seed)
+    if not from_scratch:
+        usual = replace(usual, ears=TUNING_VIEWS, steps=TUNING_STEPS)
+    recipe = _checked(usual, views, steps, learning_rate, out, path)
+    if not SHARES[0] <= simulated_share <= SHARES[1]:
+        raise InputError(f"The simulated share must be from {SHARES[0]} to {SHARES[1]}.")
+
+    collection = _collection(source, unit, recipe.shape, run, part(progress, 0, _CLOSING))
+    own = collection.split(seed, current.learned_from)
+    course = Course(
+        recipe, own, simulated_share, None if from_scratch else path, path, learning_rate
     )
-    if recipe.ears < 50 or recipe.steps < 1 or seed < 0:
-        raise InputError("Training needs at least 50 ears, one step, and a seed of 0 or more.")
-    return train_model(recipe, out, work or user_cache_path("cropviewer") / "training", progress)
+    options = {
+        "unit": unit, "shape": recipe.shape, "model": model and model.name, "views": recipe.ears,
+        "steps": recipe.steps, "simulated-share": simulated_share, "learning-rate": learning_rate,
+        "seed": seed, "out": out.name,
+    }  # fmt: skip
+    words = [
+        "cropviewer",
+        "ears",
+        "tune",
+        source.resolve().name,
+        *["--from-scratch"] * from_scratch,
+    ]
+    words += [str(w) for name, v in options.items() if v is not None for w in (f"--{name}", v)]
+    shortest, longest = (round(1000 * length) for length in collection.lengths_m)
+    data = (
+        f"{recipe.ears:,} randomly hidden views, {simulated_share:.0%} of simulated shapes and the "
+        f"rest of {len(own['train'])} ears from {collection.source}"
+        + ("" if from_scratch else f", starting from {current.id}")
+    )
+    held_out = (
+        f"Your ears are {shortest} to {longest} mm long. Kept out of training: "
+        f"{len(own['validation'])} to choose the best weights and set the intervals, and "
+        f"{len(own['test'])} for the test."
+    )
+    learned = {specimen.name for specimen in own["train"] + own["validation"]}
+    learned |= set(() if from_scratch else current.learned_from)
+    card = Card(out.stem, "SCPAN", recipe.shape, data, shlex.join(words), 0, {}, {})
+    card = replace(card, notes=(held_out, *collection.notes), learned_from=tuple(sorted(learned)))
+    return train_model(course, card, out, *_places(work, run), part(progress, _CLOSING, 1), watch)
 
 
 def evaluate_ears(
@@ -54,3 +143,63 @@ def evaluate_ears(
     loaded = load_model(model)
     errors = simulated_errors(loaded, read_card(model).subject, "test", ears, seed, progress)
     return scores(errors, ears, loaded.shape.has_ends)
+
+
+def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:
+    if not is_project(source):
+        return choose_model(shape, model)
+    with closing(Project.open(source)) as project:
+        if model or shape not in (None, project.settings.shape):
+            return choose_model(shape, model)
+        return Results(project).model_path
+
+
+def _checked(
+    usual: Recipe,
+    views: int | None,
+    steps: int | None,
+    learning_rate: float | None,
+    out: Path,
+    model: Path | None,
+) -> Recipe:
+    from cropviewer.learning.nets.scpan import PRESETS
+
+    if usual.preset not in PRESETS:
+        raise InputError(f"The preset must be {' or '.join(PRESETS)}, not {usual.preset}.")
+    if out.suffix != SUFFIX:
+        raise InputError(f"The model's file name must end in {SUFFIX}.")
+    check_output(out, [model])
+    views, steps = usual.ears if views is None else views, usual.steps if steps is None else steps
+    if not (FEWEST_VIEWS <= views <= MOST_VIEWS and 1 <= steps <= MOST_STEPS and usual.seed >= 0):
+        raise InputError(
+            f"Training needs {FEWEST_VIEWS} to {MOST_VIEWS:,} views of ears, 1 to {MOST_STEPS:,} "
+            "steps, and a seed of 0 or more."
+        )
+    if learning_rate is not None and not 0 < learning_rate <= 0.1:
+        raise InputError("The learning rate must be above 0, and at most 0.1.")
+    return replace(usual, ears=views, steps=steps)
+
+
+def _collection(
+    source: Path, unit: str | None, shape: str, run: Path | None, progress: Progress
+) -> "Collection":
+    from cropviewer.ears.shapes import SHAPES
+    from cropviewer.ears.specimens import Collection
+
+    kept = run / f"ears{SUFFIX}" if run else None
+    if kept and kept.exists():
+        return Collection.load(kept, SHAPES[shape])
+    if not source.is_dir():
+        raise InputError(f"{source} is not a folder. Name a project, or a folder of scans.")
+    if is_project(source):
+        collection = collect_project(source, SHAPES[shape], progress)
+    else:
+        collection = collect_scans(source, unit, SHAPES[shape], progress)
+    if kept:
+        collection.save(kept)
+    return collection
+
+
+def _places(work: Path | None, run: Path | None) -> tuple[Path, Path | None]:
+    """Of the examples and of the checkpoint."""
+    return work or user_cache_path("cropviewer") / "training", run and run / f"checkpoint{SUFFIX}"

@@ -1,0 +1,101 @@
+"""Numbered views of ears that are hidden at random, and the training examples made from them."""
+
+import hashlib
+import multiprocessing
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors.numpy import save_file
+from safetensors.torch import load_file
+from threadpoolctl import threadpool_limits
+
+from cropviewer import __version__
+from cropviewer.core.processes import exit_with_parent
+from cropviewer.core.progress import Progress
+from cropviewer.ears.closing import body_of
+from cropviewer.ears.examples import METHOD, SPLITS, examples_of, simulated_views
+from cropviewer.ears.shapes import SHAPES
+from cropviewer.ears.specimens import Specimen
+from cropviewer.formats.files import whole_file
+from cropviewer.learning.loop import Batch
+from cropviewer.learning.nets.scpan import ScpanSize
+from cropviewer.simulate.views import CROPS, View, random_view
+
+STRETCH = 0.8, 1.2
+_SHARD = 250
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """Views of the `specimens` in turn or, with none, each of a new simulated ear."""
+
+    shape: str
+    split: str
+    count: int
+    seed: int
+    specimens: tuple[Specimen, ...] = ()
+
+    @cached_property
+    def key(self) -> str:
+        """Names every view, however many are taken."""
+        digest = hashlib.sha256(f"{__version__} {METHOD} {self.seed}".encode())
+        for specimen in self.specimens:
+            # To a hundredth of a millimetre, which is the same on every machine and after saving.
+            sizes = [f"{body.length_m:.5f} {body.width_m:.5f}" for body in specimen.bodies]
+            digest.update(repr((specimen.name, sizes)).encode())
+        return f"{self.shape}-{self.split}-{digest.hexdigest()[:16]}"
+
+    def parts(self, most: int) -> list[range]:
+        """The views' numbers in runs. A short last run joins the one before."""
+        starts = range(0, max(self.count - most // 2, 1), most)
+        return list(map(range, starts, [*starts[1:], self.count]))
+
+    def views(self, numbers: range) -> Iterator[View]:
+        if self.specimens:
+            return map(self._own_view, numbers)
+        return simulated_views(self.shape, self.split, numbers, self.seed)
+
+    def _own_view(self, number: int) -> View:
+        rng = np.random.default_rng([self.seed, SPLITS.index(self.split), number, 1])
+        bodies = self.specimens[number % len(self.specimens)].bodies
+        body, crop = bodies[rng.integers(len(bodies))], CROPS[self.shape]
+        if self.split != "test":  # whose ears are those that the user has, as they are
+            length, width = rng.uniform(*STRETCH, 2)
+            body = body_of(body.rings * (length, width, width), SHAPES[self.shape])
+        nearest, farthest = crop.distance_m
+        crop = replace(crop, distance_m=(max(nearest, body.length_m), farthest))
+        return random_view(rng, crop, body)
+
+
+def gather(sources: Sequence[Scenes], size: ScpanSize, work: Path, progress: Progress) -> Batch:
+    """The examples of all the sources. `work` keeps them for the next run."""
+    shards = [(scenes, numbers) for scenes in sources for numbers in scenes.parts(_SHARD)]
+    missing = [shard for shard in shards if not _path(size, work, shard).exists()]
+    make = partial(_make, size, work)
+    pool = ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), exit_with_parent)
+    few = sum(len(numbers) for _, numbers in missing) <= _SHARD  # done before a process could start
+    try:
+        progress(1 - len(missing) / len(shards), "Simulating hidden ears")
+        for done, _ in enumerate((map if few else pool.map)(make, missing), 1):
+            progress(1 - (len(missing) - done) / len(shards), "Simulating hidden ears")
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    parts = [load_file(_path(size, work, shard)) for shard in shards]
+    return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
+
+
+def _path(size: ScpanSize, work: Path, shard: tuple[Scenes, range]) -> Path:
+    scenes, numbers = shard
+    form = f"{size.points}-{size.tokens[0]}-{size.rings}x{size.sectors}"
+    return work / f"{scenes.key}-{form}-{numbers.start}-{numbers.stop}.safetensors"
+
+
+def _make(size: ScpanSize, work: Path, shard: tuple[Scenes, range]) -> None:
+    scenes, numbers = shard
+    with threadpool_limits(1), whole_file(_path(size, work, shard)) as draft:
+        save_file(examples_of(scenes.views(numbers), scenes.shape, size), draft)

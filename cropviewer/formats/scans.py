@@ -1,0 +1,47 @@
+"""Scans of single objects: any point cloud that a survey can be, or the vertices of an OBJ."""
+
+from pathlib import Path
+
+import numpy as np
+from natsort import natsorted
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.errors import InputError
+from cropviewer.formats.clouds.reader import Request, damaged
+from cropviewer.formats.clouds.reading import native_chunks
+from cropviewer.formats.clouds.registry import format_of
+
+MOST_SCANS, MOST_BYTES = 5000, 1_000_000_000
+
+
+def find_scans(folder: Path) -> list[Path]:
+    """Those in the folder and in its subfolders."""
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    scans = natsorted(p for p in files if _is_obj(p) or format_of(p) not in ("", "raster"))
+    if len(scans) > MOST_SCANS:
+        raise InputError(f"{folder.name} holds over {MOST_SCANS:,} scans. Choose fewer.")
+    return scans
+
+
+def read_scan(path: Path) -> Floats:
+    """Its points (n, 3), in the file's own unit."""
+    if path.stat().st_size > MOST_BYTES:
+        raise InputError(f"{path.name} is over {MOST_BYTES / 1e9:g} GB. Thin it out.")
+    if _is_obj(path):
+        return _obj_vertices(path)
+    chunks = native_chunks(path, Request(colors=False))
+    return np.concatenate([np.empty((0, 3)), *(np.column_stack([c.x, c.y, c.z]) for c in chunks)])
+
+
+def _is_obj(path: Path) -> bool:
+    return path.suffix.lower() == ".obj"
+
+
+def _obj_vertices(path: Path) -> Floats:
+    with path.open("rb") as file:
+        rows = [words[1:4] for line in file if (words := line.split())[:1] == [b"v"]]
+    try:
+        points = np.array(rows, float).reshape(len(rows), 3)
+    except ValueError as error:
+        raise damaged(path, "a vertex is not three numbers") from error
+    return points[np.isfinite(points).all(axis=1)]

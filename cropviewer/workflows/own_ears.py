@@ -1,0 +1,191 @@
+"""Chooses the ears that a model can learn from, in a project or a folder of scans."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cropviewer.core.ears import EarResult, Tie
+from cropviewer.core.errors import InputError, UnmeasurableError
+from cropviewer.core.frames import METRES_IN, unit_named
+from cropviewer.core.progress import Progress, part
+from cropviewer.formats.captures import read_frame
+from cropviewer.project.records import Ear
+from cropviewer.project.store import Project
+from cropviewer.workflows.ear_tasks import EarTask, run_ear_tasks
+from cropviewer.workflows.imports import Inventory, rescan
+from cropviewer.workflows.results import Results
+
+if TYPE_CHECKING:
+    from cropviewer.ears.shapes import Shape
+    from cropviewer.ears.specimens import Collection
+    from cropviewer.simulate.bodies import Body
+
+FEWEST_EARS = 5
+SCAN_UNITS = {"mm": "millimetres", "cm": "centimetres", "m": "metres"}
+
+_MOST_HIDDEN = 0.08
+_LENGTH_M = 0.015, 0.5
+_SLENDERNESS = {True: (1.3, 15), False: (1, 2)}  # length over width, with ends and without
+_MOST_NAMED = 12
+# Sizes and shapes that are new to the model are what it is here to learn, so those flags pass.
+_SPOILED_BY = {
+    "end_hidden": "An end is hidden.",
+    "cut_by_frame": "The edge of the photo cuts it.",
+    "end_on": "It points toward or away from the camera.",
+    "far": "It is too far away or too few pixels wide.",
+    "little_depth": "It has too little depth.",
+}
+
+
+@dataclass(frozen=True)
+class Choice:
+    usable: dict[str, list[Ear]]  # by the physical ear that they may show
+    left_out: dict[str, str]  # each ear's name, and why
+    untied: int  # usable, but with no plant to tell whether another view shows the same ear
+
+    @property
+    def notes(self) -> list[str]:
+        untied = (
+            f"{self.untied} of the ears have no plot and plant, so each counts as a different ear. "
+            "If some are views of one ear, tie their captures first, or the test will flatter."
+        )
+        return [*([untied] if self.untied > 1 else []), *_reasons(self.left_out)]
+
+
+def choose_ears(results: Results) -> Choice:
+    """By the results that the project has now."""
+    project, usable, left_out, untied = results.project, defaultdict(list), {}, 0
+    for ear in project.ears.values():
+        if reason := _why_not(project.ear_results.get(results.ear_key(ear))):
+            left_out[_name(ear)] = reason
+        elif (tie := project.ties.get(ear.capture, Tie(""))).plant_id:
+            # The whole plant, because its ears may be numbered differently in each view.
+            usable[f"plot {tie.plot_id} plant {tie.plant_id}"].append(ear)
+        else:
+            usable[_name(ear)].append(ear)
+            untied += 1
+    return Choice(dict(usable), left_out, untied)
+
+
+def collect_project(folder: Path, shape: "Shape", progress: Progress) -> "Collection":
+    with closing(Project.snapshot(folder)) as project:
+        project.apply(rescan(Inventory.of(project), part(progress, 0, 0.1)).changes(project))
+        found = run_ear_tasks(Results(project).pending_ears(), part(progress, 0.1, 0.3))
+        project.apply(project.ear_results.put(key, result) for key, result in found.items())
+        results = Results(project)
+        choice = choose_ears(results)
+        closers = {
+            group: {_name(ear): partial(_close_ear, results.ear_task(ear), shape) for ear in ears}
+            for group, ears in choice.usable.items()
+        }
+    source = f"the project {project.folder.name}"
+    return _collect(closers, shape, source, choice.notes, part(progress, 0.3, 1))
+
+
+def collect_scans(
+    folder: Path, unit: str | None, shape: "Shape", progress: Progress
+) -> "Collection":
+    """Each file is one ear. Files that differ only in their ending are the same ear."""
+    from cropviewer.formats.scans import find_scans
+
+    if not (scans := find_scans(folder)):
+        raise InputError(
+            f"{folder.name} is not a project, and holds no scans: PLY, OBJ, PCD, E57, LAS or XYZ."
+        )
+    if (named := unit_named(unit or "")) not in SCAN_UNITS:
+        raise InputError(f"Scans do not say their unit. Give it: {', '.join(SCAN_UNITS)}.")
+    closers: dict[str, dict[str, Callable[[], Body]]] = defaultdict(dict)
+    for path in scans:
+        name = path.relative_to(folder)
+        closer = partial(_close_scan, path, METRES_IN[named], shape)
+        closers[name.with_suffix("").as_posix()][name.as_posix()] = closer
+    source = f"the scans in {folder.resolve().name}, read as {SCAN_UNITS[named]}"
+    return _collect(closers, shape, source, [], progress)
+
+
+def _collect(
+    closers: Mapping[str, Mapping[str, Callable[[], "Body"]]],
+    shape: "Shape",
+    source: str,
+    notes: Sequence[str],
+    progress: Progress,
+) -> "Collection":
+    from cropviewer.ears.specimens import Collection, Specimen
+
+    specimens, left_out = [], {}
+    for done, (group, members) in enumerate(closers.items()):
+        bodies = []
+        for name, close in members.items():
+            progress(done / len(closers), "Closing the ears into whole shapes")
+            try:
+                bodies.append(_plausible(close(), shape))
+            except (InputError, UnmeasurableError) as error:
+                left_out[name] = str(error)
+        if bodies:
+            specimens.append(Specimen(group, tuple(bodies)))
+    notes = *notes, *_reasons(left_out)
+    if len(specimens) < FEWEST_EARS:
+        why = [note for note in notes if note.startswith("Left out")][-3:]
+        raise InputError(
+            f"Training needs {FEWEST_EARS} unhidden ears, each of another plant, but found "
+            f"{len(specimens)} in {source}. {' '.join(why)}"
+        )
+    return Collection(tuple(specimens), source, notes)
+
+
+def _close_ear(task: EarTask, shape: "Shape") -> "Body":
+    from cropviewer.ears.closing import close_view
+
+    frame = read_frame(task.files)
+    return close_view(frame, task.mask.full_mask(*frame.depth_m.shape[:2]), shape)
+
+
+def _close_scan(path: Path, unit_m: float, shape: "Shape") -> "Body":
+    from cropviewer.ears.closing import close_scan
+    from cropviewer.formats.scans import read_scan
+
+    return close_scan(read_scan(path) * unit_m, shape)
+
+
+def _plausible(body: "Body", shape: "Shape") -> "Body":
+    (shortest, longest), (stoutest, thinnest) = _LENGTH_M, _SLENDERNESS[shape.has_ends]
+    if not shortest <= body.length_m <= longest:
+        limit = (
+            f"under {1000 * shortest:g}" if body.length_m < shortest else f"over {1000 * longest:g}"
+        )
+        raise InputError(f"It would be {limit} mm long. Check the unit.")
+    if not stoutest <= body.length_m / body.width_m <= thinnest:
+        kind = "an ear" if shape.has_ends else "a round fruit"
+        raise InputError(f"It does not have the proportions of {kind}. Check the shape.")
+    return body
+
+
+def _why_not(result: EarResult | None) -> str:
+    if result is None:
+        return "It is not measured yet."
+    if result.measurement is None:
+        return "It could not be measured."
+    reasons = [words for flag, words in _SPOILED_BY.items() if flag in result.flags]
+    if result.measurement.hidden_fraction > _MOST_HIDDEN:
+        reasons.append(f"More than {_MOST_HIDDEN:.0%} of it is hidden.")
+    return next(iter(reasons), "")
+
+
+def _reasons(left_out: Mapping[str, str]) -> list[str]:
+    """A line for each reason."""
+    by_reason = defaultdict(list)
+    for name, reason in left_out.items():
+        by_reason[reason].append(name)
+    return [
+        f"Left out {', '.join(names[:_MOST_NAMED])}"
+        f"{f' and {len(names) - _MOST_NAMED} more' * (len(names) > _MOST_NAMED)}: {reason}"
+        for reason, names in by_reason.items()
+    ]
+
+
+def _name(ear: Ear) -> str:
+    return f"{ear.capture} ear {ear.number}"
