@@ -15,8 +15,10 @@ from cropviewer.core.capture import DepthFrame, Intrinsics
 from cropviewer.core.errors import InputError
 from cropviewer.core.registration import register_depth
 from cropviewer.formats.captures import (
+    CameraFile,
     Patterns,
     capture_name,
+    check_typed,
     find_captures,
     pair_files,
     read_capture,
@@ -69,6 +71,32 @@ def test_depth_viewers_files_are_paired_by_time():
     )
 
 
+@pytest.mark.parametrize(
+    ("photo", "depth", "others"),
+    [
+        ("a_color.png", "a_depth.npy", []),
+        ("a_rgb.png", "a_depth.png", []),
+        ("a_color.png", "a_depth.png", ["a_depth.npy", "a_left.png"]),
+        ("left_3.png", "left_depth_3.png", []),
+        ("color_3.png", "aligned_depth_3.png", ["depth_3.npy"]),
+        ("aligned_color_3.png", "aligned_depth_3.png", []),
+        ("rgb/3.png", "aligned_depth_to_color/3.tif", ["depth/3.npy"]),
+    ],
+)
+def test_a_photo_gets_the_depth_that_is_meant_for_it(photo, depth, others):
+    assert list(paired(*others, depth, photo).values()) == [(Path(photo).name, Path(depth).name)]
+
+
+@pytest.mark.parametrize(
+    ("depth_times", "expected"), [((14, 20, 26), [0, 1, 2]), ((13, 25), [None, None, 1])]
+)
+def test_a_quick_series_from_depth_viewer_is_not_paired_one_off(depth_times, expected):
+    photos = [f"DepthViewer_Left_7_720_01-02-2026-10-00-{time}.png" for time in (10, 16, 22)]
+    depths = [f"depth_PNG_7_720_01-02-2026-10-00-{time}.png" for time in depth_times]
+    found = [depth for _, depth in paired(*photos, *depths).values()]
+    assert found == ["" if index is None else depths[index] for index in expected]
+
+
 def test_the_users_own_names_are_paired():
     found = paired("p/7.png", "p/7_z.png", patterns=Patterns("*.png", "*_Z.png"))
     assert found == {"p/7": ("7.png", "7_z.png")}
@@ -97,7 +125,7 @@ def test_float_depth_keeps_its_rows_and_loses_its_infinities(folder):
     assert depth_m[1:] == pytest.approx(DEPTH_M[1:])
 
 
-@pytest.mark.parametrize("text", [PRINTED, CALIBRATED])
+@pytest.mark.parametrize("text", [PRINTED, CALIBRATED, "binning_x: '0'\n" + PRINTED])
 @pytest.mark.parametrize("depth", [DEPTH_M, np.rint(1000 * DEPTH_M).astype(np.uint16)])
 def test_ros_gives_metres_as_floats_and_millimetres_as_whole_numbers(folder, text, depth):
     np.save(folder / "depth1.npy", depth)
@@ -128,6 +156,48 @@ def test_a_camera_that_would_give_wrong_sizes_is_refused(folder, name, text, dep
     (folder / name).write_text(text)
     with pytest.raises(InputError, match=cause):
         frame_in(folder)
+
+
+def test_depth_from_another_camera_than_the_photos_is_refused(folder):
+    np.save(folder / "depth1.npy", DEPTH_M)
+    (folder / "color_camera_info.yaml").write_text(PRINTED)
+    (folder / "depth_camera_info.yaml").write_text(PRINTED.replace("700", "390"))
+    with pytest.raises(InputError, match="does not line up"):
+        frame_in(folder)
+    (folder / "aligned_depth_camera_info.yaml").write_text(PRINTED)
+    assert frame_in(folder).intrinsics.fx == 700
+
+
+def test_a_folder_with_two_cameras_does_not_borrow_a_third(folder):
+    np.save(folder / "depth1.npy", DEPTH_M)
+    for name in ("a_camera_info.yaml", "b_camera_info.yaml"):
+        (folder / name).write_text(PRINTED)
+    root = folder.with_name(f"{folder.name}-all")
+    shutil.copytree(folder, root / "day2")
+    (root / "camera_info.yaml").write_text(PRINTED)
+    assert [files.camera for files in find_captures(root)] == [None]
+
+
+def test_a_faulty_camera_file_is_blamed_for_the_names_that_it_should_have_given(folder):
+    (folder / "intrinsics.json").write_text(json.dumps(LENS | {"color_files": "l*.png"}))
+    with pytest.raises(InputError, match="depth_unit_m"):
+        find_captures(folder)
+
+
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [
+        ({"fx": 1400, "fy": 1400, "cx": 960, "cy": 540}, "far from the middle"),
+        ({"fy": 66.88}, "nearly equal"),
+        ({"fx": 699.6, "fy": 699.6, "cx": 657.3}, "raw lens's figures from SN1.conf"),
+    ],
+)
+def test_slips_in_typed_intrinsics_are_refused(tmp_path, slip, cause):
+    (tmp_path / "SN1.conf").write_text("[LEFT_CAM_HD]\nfx=699.62\nfy=699.62\ncx=657.29\n")
+    lens = {"fx": 668.8, "fy": 668.8, "cx": 657.3, "cy": 371, "width": 1280, "height": 720}
+    check_typed(CameraFile(**lens, depth_unit_m=0.001), tmp_path)
+    with pytest.raises(InputError, match=cause):
+        check_typed(CameraFile(**lens | slip, depth_unit_m=0.001), tmp_path)
 
 
 def test_the_command_takes_names_and_lens_from_a_camera_file(cli, ears):

@@ -8,6 +8,7 @@ import numpy as np
 from cropviewer.core.arrays import Floats, Picture
 
 Vector = tuple[float, float, float]
+_UNBENDING_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -20,15 +21,31 @@ class Intrinsics:
     cy: float
     width: int
     height: int
+    distortion: tuple[float, ...] = ()  # k1, k2, p1, p2, k3, if the photo is not rectified
 
     def lift(self, pixels: Floats, depth_m: Floats) -> Floats:
         """Pixels (..., 2) at depths (...) as points (..., 3)."""
         rays = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        if self.distortion:
+            bent = rays
+            for _ in range(_UNBENDING_ROUNDS):
+                rays = bent - self._bend(rays)
         return np.concatenate([rays * depth_m[..., None], depth_m[..., None]], axis=-1)
 
     def project(self, points: Floats) -> Floats:
         """Points (..., 3) as pixels (..., 2)."""
-        return points[..., :2] / points[..., 2:] * (self.fx, self.fy) + (self.cx, self.cy)
+        rays = points[..., :2] / points[..., 2:]
+        bent = rays + self._bend(rays) if self.distortion else rays
+        return bent * (self.fx, self.fy) + (self.cx, self.cy)
+
+    def _bend(self, rays: Floats) -> Floats:
+        """Brown and Conrady's model. Beyond the photo's corners it would fold back into view."""
+        k1, k2, p1, p2, k3 = self.distortion
+        x, y = rays[..., 0], rays[..., 1]
+        corner = (self.width / self.fx) ** 2 / 4 + (self.height / self.fy) ** 2 / 4
+        r2 = np.minimum(x * x + y * y, 1.2 * corner)
+        radial = r2 * (k1 + r2 * (k2 + r2 * k3)) + 2 * (p1 * y + p2 * x)
+        return np.stack([x * radial + p2 * r2, y * radial + p1 * r2], axis=-1)
 
 
 @dataclass(frozen=True)

@@ -192,7 +192,9 @@ class Files(QObject):
         if session.store(found.changes(session.project)):
             self.added.emit(found)
         cameras = (capture.camera for capture in found.captures.values())
-        known = found.surveys or any(one and not one.path.endswith(".conf") for one in cameras)
+        known = found.surveys or any(
+            one and not one.path.lower().endswith(".conf") for one in cameras
+        )
         if (known or len(paths) > 1 or not self.describe_camera(paths[0])) and problems:
             session.problem.emit(" ".join(problems))
         self._settle()

@@ -146,10 +146,9 @@ def rescan(known: Inventory, progress: Progress) -> Inventory:
     """Everything as it is on disk now. What cannot be found is left as it was recorded."""
     home, surveys = known.folder, {}
     roots = {name: absolute(capture.root, home) for name, capture in known.captures.items()}
+    roots = {name: root for name, root in roots.items() if root.exists()}
     alone = {name: root for name, root in roots.items() if root.parent == zed_folder(home)}
-    found, _ = scan(
-        known, sorted(filter(Path.exists, {*roots.values()} - {*alone.values()})), progress
-    )
+    found, _ = scan(known, sorted({*roots.values()} - {*alone.values()}), progress)
     for name, root in alone.items():  # there are too many of these to hold each against all others
         found |= scan(Inventory(home, {name: known.captures[name]}, {}), [root], progress)[0]
     for name, survey in known.surveys.items():

@@ -1,6 +1,12 @@
 """Captures on disk: in our own layout, as cameras export them, or in a RealSense recording."""
 
-from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, read_camera, write_camera
+from cropviewer.formats.captures.cameras import (
+    CAMERA_FILE,
+    CameraFile,
+    check_typed,
+    read_camera,
+    write_camera,
+)
 from cropviewer.formats.captures.finding import RECORDING, SVO, find_captures, pictures_in
 from cropviewer.formats.captures.names import Patterns, capture_name, pair_files
 from cropviewer.formats.captures.reading import (
@@ -21,6 +27,7 @@ __all__ = [
     "Patterns",
     "add_capture",
     "capture_name",
+    "check_typed",
     "find_captures",
     "pair_files",
     "photo_size",

@@ -1,6 +1,8 @@
 """What a camera's file says: our intrinsics.json, or ROS's camera_info."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +17,7 @@ from cropviewer.formats.files import whole_file
 
 CAMERA_FILE = "intrinsics.json"
 _LARGEST_BYTES = 1_000_000
+_YAML = ".yaml", ".yml"
 _RAW = "and sizes would be off by several percent. Give the rectified fx, fy, cx and cy instead."
 
 
@@ -60,8 +63,27 @@ def read_camera(path: Path) -> CameraFile:
         )
     if path.stat().st_size > _LARGEST_BYTES:
         raise InputError(f"{path.name} is too large to describe a camera.")
-    fields = _ros_fields(path) if path.suffix.lower() in (".yaml", ".yml") else _own_fields(path)
-    return CameraFile.checked(fields, path.name)
+    if path.suffix.lower() not in _YAML:
+        return CameraFile.checked(_own_fields(path), path.name)
+    camera = CameraFile.checked(_ros_fields(path), path.name)
+    _check_aligned(camera, path)
+    return camera
+
+
+def check_typed(camera: CameraFile, folder: Path) -> None:
+    """Refuses the slips that typed figures invite, and that nothing would show up later."""
+    if max(abs(camera.cx / camera.width - 0.5), abs(camera.cy / camera.height - 0.5)) > 0.1:
+        raise InputError(
+            f"cx and cy are far from the middle of these {camera.width} x {camera.height} photos. "
+            f"Give this resolution's intrinsics or, for cropped photos, an {CAMERA_FILE}."
+        )
+    if not 2 / 3 < camera.fx / camera.fy < 3 / 2:
+        raise InputError("fx and fy should be nearly equal. Check them.")
+    for path in folder.glob("*.[cC][oO][nN][fF]"):
+        with path.open("rb") as file:
+            raw = re.findall(rb"(?i)\b[fc]x\s*=\s*(\d+\.?\d*)", file.read(_LARGEST_BYTES))
+        if all(any(abs(float(n) - typed) < 0.06 for n in raw) for typed in (camera.fx, camera.cx)):
+            raise InputError(f"These are the raw lens's figures from {path.name}, {_RAW}")
 
 
 def read_patterns(path: Path) -> Patterns | None:
@@ -77,6 +99,20 @@ def read_patterns(path: Path) -> Patterns | None:
 def write_camera(path: Path, camera: CameraFile) -> None:
     with whole_file(path) as draft:
         draft.write_text(camera.model_dump_json(indent=2, exclude_none=True), encoding="utf-8")
+
+
+def _check_aligned(camera: CameraFile, path: Path) -> None:
+    """A depth camera's own camera_info, saved beside the photo's, shows if depth was aligned."""
+    same = {}
+    for other in path.parent.glob("*[dD]epth*info*.y*ml"):
+        with suppress(InputError):
+            lens = _ros_fields(other)
+            same[other.name] = abs(lens["fx"] - camera.fx) + abs(lens["cx"] - camera.cx) < 1
+    if same and not any(same.values()):
+        raise InputError(
+            f"{min(same)} and {path.name} are different cameras, so the depth does not line up "
+            "with the photos. Save the depth that is aligned to colour, with its camera_info."
+        )
 
 
 def _own_fields(path: Path) -> dict[str, Any]:
@@ -104,6 +140,7 @@ def _ros_fields(path: Path) -> dict[str, Any]:
             numbers("d", "distortion_coefficients"),
             numbers("p", "projection_matrix"),
         )
+        binning = max(int(fields.get(f"binning_{axis}") or 0) for axis in "xy")
         moved = projection.any() and not np.allclose(
             projection[[0, 5, 2, 6]], (fx, fy, cx, cy), 2e-3
         )
@@ -120,7 +157,7 @@ def _ros_fields(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path.name} describes a raw lens. The pictures may or may not be rectified, {_RAW}"
         )
-    if max(fields.get("binning_x") or 0, fields.get("binning_y") or 0) > 1:
+    if binning > 1:
         raise InputError(f"{path.name} is for binned pictures. Give their own fx, fy, cx and cy.")
     size = {side: fields.get(side, fields.get(f"image_{side}")) for side in ("width", "height")}
     return {"fx": fx, "fy": fy, "cx": cx, "cy": cy, "depth_unit_m": None, **size}

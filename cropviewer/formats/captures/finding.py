@@ -9,7 +9,7 @@ from natsort import natsorted
 
 from cropviewer.core.capture import CaptureFiles
 from cropviewer.core.errors import InputError
-from cropviewer.formats.captures.cameras import CAMERA_FILE, read_patterns
+from cropviewer.formats.captures.cameras import CAMERA_FILE, read_camera, read_patterns
 from cropviewer.formats.captures.names import DEPTHS, PHOTOS, pair_files
 
 RECORDING = ".bag"
@@ -44,6 +44,8 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
     if not found and (svos := [path for path in files if path.suffix.lower() in SVO]):
         raise _not_extracted(folder / svos[0])
     if not found:
+        if described:
+            read_camera(described)  # its fault may be why its file names were not used
         raise InputError(
             f"{folder} holds no captures. Each needs NAME_color.png (or .jpg) and NAME_depth.png, "
             "or a camera file that gives their names."
@@ -70,15 +72,18 @@ def _files_in(folder: Path) -> list[Path]:
     return [path for path in paths if not any(part.startswith(".") for part in path.parts)]
 
 
-def _cameras(folder: Path, files: list[Path]) -> dict[Path, Path]:
-    """Each subfolder's camera file. A ZED's own is named only so that reading can refuse it."""
-    cameras: dict[Path, Path] = {}
+def _cameras(folder: Path, files: list[Path]) -> dict[Path, Path | None]:
+    """Each subfolder's camera file. A ZED's own is named only so that reading can refuse it.
+
+    One that has several has none, and must not fall back on that of the folder above.
+    """
+    cameras: dict[Path, Path | None] = {}
     for kind in (_ZED_CALIBRATION, _ROS_CAMERA, re.compile(re.escape(CAMERA_FILE), re.IGNORECASE)):
         matches = defaultdict(list)
         for path in files:
             if kind.fullmatch(path.name):
                 matches[path.parent].append(folder / path)
-        cameras |= {at: paths[0] for at, paths in matches.items() if len(paths) == 1}
+        cameras |= {at: paths[0] if len(paths) == 1 else None for at, paths in matches.items()}
     return cameras
 
 

@@ -18,9 +18,15 @@ _KIND = re.compile(
     r"|(?:left|rgb|colou?r)(?:[ _-]?image)?|images?)(?![a-z])",
     re.IGNORECASE,
 )
+_ALIGNED_DEPTH = re.compile(
+    r"(aligned[ _-]?depth|depth[ _-]?(?:aligned|registered))(?:[ _-]to[ _-](?:colou?r|rgb))?",
+    re.IGNORECASE,
+)
 _VIEWER = re.compile(r"(?:DepthViewer_(Left)|depth_P[NF][GM])_(\d+_\d+)_([\d-]{19})", re.IGNORECASE)
 _VIEWER_LAG = datetime.timedelta(seconds=15)  # ZED's Depth Viewer saves the two one by one
+_NO_LAG = datetime.timedelta()
 
+Times = dict[Path, datetime.datetime]
 Pair = dict[str, Path]  # "color" and "depth", or one of them
 Named = tuple[Path, str, Path]  # a capture's folder and name, "color" or "depth", and the file
 
@@ -59,13 +65,26 @@ def pair_files(paths: Sequence[Path], patterns: Patterns | None = None) -> dict[
     if patterns:
         return _gathered(filter(None, map(patterns.name, paths)))
     viewer = [path for path in paths if _VIEWER.fullmatch(path.stem)]
-    others = (path for path in paths if not _ours(path) and not _VIEWER.fullmatch(path.stem))
-    worded = list(filter(None, map(_worded, others)))
+    ours = _gathered(filter(None, map(_ours, paths)))
+    halves = [(stem, *h) for stem, pair in ours.items() if len(pair) == 1 for h in pair.items()]
+    worded = _all_worded([p for p in paths if not _ours(p) and not _VIEWER.fullmatch(p.stem)])
     # A lone file is half a capture only if files named like it make whole ones.
-    whole = [pair for pair in _gathered(worded).values() if len(pair) == 2]
+    whole = [pair for pair in _gathered([*worded, *halves]).values() if len(pair) == 2]
     usual = {_shape(path) for pair in whole for path in pair.values()}
     worded = [named for named in worded if _shape(named[2]) in usual]
-    return _gathered([*worded, *_by_time(viewer)]) | _gathered(filter(None, map(_ours, paths)))
+    pairs = _gathered([*worded, *_by_time(viewer)])
+    return pairs | {stem: pairs.get(stem, {}) | pair for stem, pair in ours.items()}
+
+
+def _all_worded(paths: Sequence[Path]) -> list[Named]:
+    """aligned_depth_3.png is for color_3.png, unless there is an aligned_color_3.png."""
+    plain = {path: _worded(path) for path in paths}
+    photos = {named[0] for named in plain.values() if named and named[1] == "color"}
+    found = (
+        named if named and named[0] in photos else _worded(path, _ALIGNED_DEPTH) or named
+        for path, named in plain.items()
+    )
+    return list(filter(None, found))
 
 
 def _ours(path: Path) -> Named | None:
@@ -73,47 +92,57 @@ def _ours(path: Path) -> Named | None:
     return (path.parent / match[1], "color" if match[2] else "depth", path) if match else None
 
 
-def _worded(path: Path) -> Named | None:
+def _worded(path: Path, kinds: re.Pattern[str] = _KIND) -> Named | None:
     """Such as left000012.png, depth_0.npy or IMAGE/1700000000.png."""
-    in_name, in_folder = _KIND.search(path.stem), _KIND.fullmatch(path.parent.name)
-    if not (word := in_name or in_folder):
+    in_folder = kinds.fullmatch(path.parent.name)
+    if not (words := [*kinds.finditer(path.stem), *filter(None, [in_folder])]):
         return None
-    kind = "depth" if word[1] or in_folder and in_folder[1] else "color"
+    kind = "depth" if any(word[1] for word in words) else "color"  # left_depth_3.png is depth
     if path.suffix.lower() not in (DEPTHS if kind == "depth" else PHOTOS):
         return None
-    name = re.sub(r"[ _.-]{2,}", "_", _KIND.sub("", path.stem)).strip(" _.-") or "capture"
+    rest = _KIND.sub("", kinds.sub("", path.stem))
+    name = re.sub(r"[ _.-]{2,}", "_", rest).strip(" _.-") or "capture"
     return (path.parent.parent if in_folder else path.parent) / name, kind, path
 
 
 def _by_time(paths: Sequence[Path]) -> Iterator[Named]:
-    """Depth Viewer's files. A photo and a depth pair up if each is the other's nearest in time."""
-    times: dict[tuple[Path, str], dict[str, dict[Path, datetime.datetime]]] = defaultdict(
-        lambda: {"color": {}, "depth": {}}
-    )
+    """Depth Viewer's files, whose names share only the camera."""
+    times: dict[tuple[Path, str], dict[str, Times]] = defaultdict(lambda: defaultdict(dict))
     for path in paths:
         if match := _VIEWER.fullmatch(path.stem):
             with suppress(ValueError):
                 time = datetime.datetime.strptime(match[3], "%d-%m-%Y-%H-%M-%S")
-                times[path.parent, match[2]]["color" if match[1] else "depth"][path] = time
+                times[path.parent, match[2]]["color" if match[1] else path.suffix][path] = time
     for (folder, camera), kinds in times.items():
-        photos, depths = kinds["color"], kinds["depth"]
-        for photo, time in photos.items():
-            stem = folder / f"{camera}_{time:%d-%m-%Y-%H-%M-%S}"
-            yield stem, "color", photo
-            if depth := _nearest(depths, time):
-                mutual = _nearest(photos, depths[depth]) == photo
-                if mutual and abs(depths[depth] - time) <= _VIEWER_LAG:
-                    yield stem, "depth", depth
+        photos = kinds.pop("color", {})
+        stems = {photo: folder / f"{camera}_{t:%d-%m-%Y-%H-%M-%S}" for photo, t in photos.items()}
+        yield from ((stem, "color", photo) for photo, stem in stems.items())
+        for depths in kinds.values():
+            yield from ((stems[photo], "depth", depth) for photo, depth in _matched(photos, depths))
 
 
-def _nearest(times: dict[Path, datetime.datetime], time: datetime.datetime) -> Path | None:
-    return min(times, key=lambda path: abs(times[path] - time), default=None)
+def _matched(photos: Times, depths: Times) -> list[tuple[Path, Path]]:
+    """In order if none is missing: in a quick series, the nearest depth is the last photo's."""
+    in_order = (sorted(files, key=files.__getitem__) for files in (photos, depths))
+    pairs = list(zip(*in_order, strict=False))
+    lags = [depths[depth] - photos[photo] for photo, depth in pairs]
+    one_way = all(lag >= _NO_LAG for lag in lags) or all(lag <= _NO_LAG for lag in lags)
+    if len(photos) == len(depths) and one_way and max(map(abs, lags)) <= _VIEWER_LAG:
+        return pairs
+    nearest = ((photo, _nearest(depths, time)) for photo, time in photos.items())
+    return [(photo, d) for photo, d in nearest if d and _nearest(photos, depths[d]) == photo]
+
+
+def _nearest(times: Times, time: datetime.datetime) -> Path | None:
+    """None if it is too far off, or another is nearly as near."""
+    (lag, path), *others = sorted((abs(at - time), path) for path, at in times.items())
+    return path if lag <= _VIEWER_LAG and not (others and others[0][0] <= 1.5 * lag) else None
 
 
 def _gathered(files: Iterable[Named]) -> dict[Path, Pair]:
-    def rank(named: Named) -> int:
-        suffix = named[2].suffix.lower()
-        return DEPTHS.index(suffix) if suffix in DEPTHS else len(DEPTHS)
+    def rank(named: Named) -> tuple[bool, int]:
+        suffix, raw = named[2].suffix.lower(), not _ALIGNED_DEPTH.search(named[2].as_posix())
+        return raw, DEPTHS.index(suffix) if suffix in DEPTHS else len(DEPTHS)
 
     pairs: dict[Path, Pair] = defaultdict(dict)
     for stem, kind, path in sorted(files, key=rank):

@@ -1,6 +1,7 @@
 """Recordings by the RealSense SDK, which are ROS bags with topics of its own."""
 
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,7 +20,9 @@ from cropviewer.core.errors import CropviewerError, InputError
 from cropviewer.core.registration import register_depth
 
 _APART_NS = 1_000_000_000  # between the frames that become captures
-_TOGETHER_NS = 100_000_000  # between a photo and its depth
+_TOGETHER_NS = 100_000_000  # at most, between a photo and its depth
+# Newer SDKs put "1" in an image's frame_id, and its depth unit after the message as declared.
+_HAS_UNIT = slice(12, 17), b"\x01\x00\x00\x001"
 _TO_RGB = {
     "bgr8": cv2.COLOR_BGR2RGB,
     "rgba8": cv2.COLOR_RGBA2RGB,
@@ -32,8 +35,11 @@ def moments_in(path: Path) -> dict[int, int]:
     """The number and time of one photo in each second, among those that have depth."""
     with _open(path) as bag:
         depths, moments, last = np.array(bag.times("Depth")), {}, -_APART_NS
+        # Where depth was dropped, its neighbour shows the ear somewhere else.
+        usual_ns = np.median(np.diff(depths)) if len(depths) > 1 else np.inf
+        together_ns = min(_TOGETHER_NS, 0.75 * usual_ns)
         for frame, time in enumerate(bag.times("Color")):
-            if time - last >= _APART_NS and np.abs(depths - time).min() <= _TOGETHER_NS:
+            if time - last >= _APART_NS and np.abs(depths - time).min() <= together_ns:
                 moments[frame] = last = time
     if not moments:
         raise InputError(f"{path.name} has no photo with depth from the same moment.")
@@ -42,7 +48,7 @@ def moments_in(path: Path) -> dict[int, int]:
 
 def recorded_color(path: Path, moment: int) -> Picture:
     with _open(path) as bag:
-        image = bag.image("Color", moment)
+        image, _ = bag.image("Color", moment)
         pixels = image.data.reshape(image.height, image.width, -1)
         if (encoding := image.encoding.lower()) == "rgb8":
             return np.array(pixels)
@@ -54,8 +60,8 @@ def recorded_color(path: Path, moment: int) -> Picture:
 def recorded_frame(path: Path, moment: int) -> DepthFrame:
     """The depth, as the colour camera would have seen it."""
     with _open(path) as bag:
-        image = bag.image("Depth", moment)
-        unit_m = getattr(image, "depth_units", 0) or bag.first("option/Depth.Units/value").data
+        image, unit_m = bag.image("Depth", moment)
+        unit_m = unit_m or bag.first("option/Depth.Units/value").data
         counts = image.data.view("<u2").reshape(image.height, image.width)
         depth_m = np.where((counts > 0) & (counts < 65535), counts * np.float32(unit_m), np.nan)
         seen = DepthFrame(depth_m, bag.intrinsics("Depth"))
@@ -74,20 +80,31 @@ class _Bag:
         topic = self._topic(rf"{stream}_\d/image/data")
         return [entry.time for entry in topic.owner.indexes[topic.id]]  # type: ignore[attr-defined]
 
-    def image(self, stream: str, moment: int) -> Any:
+    def image(self, stream: str, moment: int) -> tuple[Any, float]:
+        """The one nearest in time, and its depth unit, which is 0 if it gives none."""
         nearest = min(self.times(stream), key=lambda time: abs(time - moment))
         if abs(nearest - moment) > _TOGETHER_NS:
             raise InputError(f"{self.path.name} has no photo with depth from the same moment.")
-        return self.first(rf"{stream}_\d/image/data", nearest)
+        topic = self._topic(rf"{stream}_\d/image/data")
+        (_, _, raw), unit_m = next(self.reader.messages([topic], nearest)), 0.0
+        if raw[_HAS_UNIT[0]] == _HAS_UNIT[1]:
+            raw, (unit_m,) = raw[:-4], struct.unpack("<f", raw[-4:])
+        return self.reader.deserialize(raw, topic.msgtype), unit_m
 
-    def first(self, pattern: str, since: int | None = None) -> Any:
-        topic, _, raw = next(self.reader.messages([self._topic(pattern)], since))
+    def first(self, pattern: str) -> Any:
+        topic, _, raw = next(self.reader.messages([self._topic(pattern)]))
         return self.reader.deserialize(raw, topic.msgtype)
 
     def intrinsics(self, stream: str) -> Intrinsics:
         info = self.first(rf"{stream}_\d/info/camera_info")
         fx, _, cx, _, fy, cy = info.K[:6].tolist()
-        return Intrinsics(fx, fy, cx, cy, info.width, info.height)
+        # The SDK projects through all three of its "Brown Conrady" models in the same direction.
+        distortion = tuple(info.D.tolist()) if info.D.any() else ()
+        if distortion and "brown" not in info.distortion_model.lower():
+            raise InputError(
+                f"{self.path.name} has a lens ({info.distortion_model}) that cannot be corrected."
+            )
+        return Intrinsics(fx, fy, cx, cy, info.width, info.height, distortion)
 
     def pose(self, stream: str) -> Floats:
         """The matrix (4, 4) from the device's frame to the stream's."""

@@ -16,8 +16,10 @@ from PySide6.QtWidgets import (
 from cropviewer.core.capture import CaptureFiles
 from cropviewer.core.errors import InputError, explain
 from cropviewer.formats.captures import (
+    CAMERA_FILE,
     CameraFile,
     Patterns,
+    check_typed,
     pair_files,
     photo_size,
     pictures_in,
@@ -71,6 +73,8 @@ class CameraDialog(QDialog):
         form.addRow("Depth is in", row(self.unit, None))
         layout = QVBoxLayout(self)
         advice = "Give the intrinsics of the rectified photos, not those of a ZED's .conf file."
+        if any(folder.rglob(CAMERA_FILE)):
+            advice += f" They will be used in place of every {CAMERA_FILE} in this folder."
         layout.addWidget(label(advice, wrap=True))
         layout.addLayout(form)
         for widget in (self.preview, self.summary, buttons):
@@ -130,6 +134,7 @@ class CameraDialog(QDialog):
             "depth_unit_m": self.unit.chosen,
         }
         camera = CameraFile.checked(fields, "This camera")
+        check_typed(camera, self._folder)
         depth_m, self._camera = read_frame_with(first, camera).depth_m, camera
         known = depth_m[np.isfinite(depth_m)]
         away = f"is mostly {np.median(known):.2f} m away" if len(known) else "has no depth"

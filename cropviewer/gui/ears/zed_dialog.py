@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QInputDialog, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDialog, QInputDialog, QVBoxLayout, QWidget
 
 from cropviewer.formats.zed import NoFrameError
 from cropviewer.gui.ears.zed_link import ZedLink
-from cropviewer.gui.ears.zed_view import PlotBox, ZedView
+from cropviewer.gui.ears.zed_view import PlotBox, Timeline, ZedView
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner
 from cropviewer.gui.table import Column, RowsTable
@@ -20,7 +20,11 @@ from cropviewer.workflows.viewfinder import Preview, Shot
 _CAPTURE_KEYS = Qt.Key.Key_F9, Qt.Key.Key_PageDown
 _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _STRIDE = 15
-_COLUMNS = Column("capture", "Capture"), Column("plot_id", "Plot", 64), Column("gravity", "Gravity")
+_COLUMNS = (
+    Column("capture", "Capture"),
+    Column("plot_id", "Plot", 120),
+    Column("gravity", "Gravity"),
+)
 _EVERY = "Capture every Nth frame…"
 
 
@@ -37,7 +41,7 @@ class ZedDialog(QDialog):
         self._earlier_edits = len(session.history.done)
         self.setWindowTitle(f"Pick frames of {recording.name}" if recording else "ZED camera")
         self.view, self.banner, self.warning = ZedView(), Banner(), label(wrap=True)
-        self.slider = QSlider(Qt.Orientation.Horizontal, pageStep=_STRIDE, maximum=0)
+        self.slider = Timeline(Qt.Orientation.Horizontal, maximum=0, pageStep=0)
         self.position, self.news = label(), label(wrap=True)
         self.box, self.plot = PlotBox(), shrinking_label()
         self.plot.setStyleSheet("font-size: 22px; font-weight: bold")
@@ -74,7 +78,7 @@ class ZedDialog(QDialog):
             self.reject()
 
     def reject(self) -> None:
-        """Captures that were asked for are finished first, unless the user insists."""
+        """Captures that were asked for are saved first. Asking twice cuts a series short."""
         if self._closing:
             self._link.skip_waiting()
         self._closing = True
@@ -89,7 +93,7 @@ class ZedDialog(QDialog):
             row(self.take_back, None, button("Close", self.reject)),
             grow=self.table,
         )
-        side.setFixedWidth(330)
+        side.setFixedWidth(380)
         layout = QVBoxLayout(self)
         layout.addWidget(self.banner)
         picture = column(self.view, self.warning, timeline, grow=self.view)
@@ -120,7 +124,7 @@ class ZedDialog(QDialog):
         self._seek()
 
     def _seek(self) -> None:
-        self.position.setText(f"Frame {self.slider.value()} of 0 to {self.slider.maximum()}")
+        self.position.setText(f"Frame {self.slider.value()} (0 to {self.slider.maximum()})")
         self._link.look(self.slider.value())
 
     def _seen(self, sight: Preview | NoFrameError) -> None:

@@ -1,9 +1,9 @@
-"""The parts of the ZED dialog: the picture, and the box that a barcode scanner types into."""
+"""The parts of the ZED dialog: the picture, its timeline, and the box that a scanner types into."""
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QLineEdit, QSlider
 
 from cropviewer.gui.canvas import Canvas, pixmap
 from cropviewer.gui.theme import BACKDROP, SELECTED
@@ -46,6 +46,14 @@ class ZedView(Canvas):
         gravity = "The line points down." if preview.gravity else "Gravity is not known."
         words = f"{away} at the circle. {gravity} Dark parts have no depth."
         self.draw_tag(painter, QPointF(self.width() / 2, self.height() - 16), words)
+
+
+class Timeline(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A click goes there, as in a video player. Qt would only take a step towards it."""
+        if abs(self.value() / max(self.maximum(), 1) * self.width() - event.position().x()) > 10:
+            self.setValue(round(event.position().x() / self.width() * self.maximum()))
+        super().mousePressEvent(event)
 
 
 class PlotBox(QLineEdit):
