@@ -67,7 +67,7 @@ def warm_up(weights: Path) -> str:
     """Loads SAM, and returns the name of the device that it runs on."""
     from cropviewer.learning.loop import best_device
 
-    _sam(weights)
+    kept_sam(weights)
     return "GPU" if best_device().type == "cuda" else "CPU"
 
 
@@ -79,7 +79,7 @@ def encode_photo(weights: Path, files: CaptureFiles, path: Path, progress: Progr
         path.touch()
         return
     pixels = read_color(files)
-    embedding = _sam(weights).embed(pixels, progress)
+    embedding = kept_sam(weights).embed(pixels, progress)
     stored = {name: level.half().contiguous().cpu() for name, level in embedding.items()}
     with whole_file(path) as draft:
         draft.write_bytes(save({**stored, "size": torch.tensor(pixels.shape[:2])}))
@@ -90,24 +90,24 @@ def encode_photo(weights: Path, files: CaptureFiles, path: Path, progress: Progr
 
 def load_embedding(path: Path) -> None:
     """Gets ready for the first click on a photo."""
-    _encoded(path)
+    kept_embedding(path)
 
 
 def find_masks(weights: Path, path: Path, prompt: Prompt) -> list[Region]:
     from cropviewer.ears.segment import segment
 
-    return segment(_sam(weights), _encoded(path), prompt)
+    return segment(kept_sam(weights), kept_embedding(path), prompt)
 
 
 @lru_cache(1)
-def _sam(weights: Path) -> "Sam":
+def kept_sam(weights: Path) -> "Sam":
     from cropviewer.ears.sam import load_sam
 
     return load_sam(weights)
 
 
 @lru_cache(3)
-def _encoded(path: Path) -> "EncodedPhoto":
+def kept_embedding(path: Path) -> "EncodedPhoto":
     from safetensors.torch import load_file
 
     from cropviewer.ears.segment import EncodedPhoto

@@ -19,7 +19,7 @@ _DOING = "Looking for ears"
 _MOST_PROMPTS = 250
 _PATIENCE = {True: 24, False: 48}  # fruitless prompts in a row, for ears and for round fruit
 _ROUND = 12  # prompts between two lessons in what the crop looks like
-_LEAST_CONFIDENCE = 0.5
+_LEAST_CONFIDENCE = 0.3  # SAM doubts the right mask where two fruit touch
 _CLEAR, _KEPT = 0.62, 0.55  # scores of an example, and of a suggestion
 _MOST_EXAMPLES = 8
 _SAME_SHARE = 0.3  # of the smaller of two masks
@@ -36,7 +36,7 @@ def suggest(
     search = _Search(capture, Looks(capture.color, features, seeds.near, seeds.step), seeds, shape)
     spent, last, patience, most = 0, _ROUND, _PATIENCE[shape.has_ends], 0
     while spent < min(last + patience, _MOST_PROMPTS) and (click := seeds.take()):
-        progress(0.9 * spent / min(last + patience, _MOST_PROMPTS), _DOING)
+        progress(0.9 * spent / (spent + patience / 2), _DOING)
         search.try_at(click, ask)
         if (spent := spent + 1) % _ROUND == 0 and (count := len(search.review())) > most:
             last, most = spent, count

@@ -37,7 +37,9 @@ class Seeds:
     def take(self) -> Click | None:
         if not self._untried.any():
             return None
-        best = np.unravel_index(np.where(self._untried, self._promise, -1).argmax(), self.near.shape)
+        best = np.unravel_index(
+            np.where(self._untried, self._promise, -1).argmax(), self.near.shape
+        )
         offsets = self._points - self._points[best]
         self._untried &= np.einsum("...i,...i", offsets, offsets) > _SPACING_M**2
         return Click(*self.pixels[best].tolist())

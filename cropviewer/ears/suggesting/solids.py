@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.capture import DepthFrame
 from cropviewer.core.region import Region
 from cropviewer.ears.shapes import Shape
@@ -20,6 +20,8 @@ _FEWEST_PIXELS, _FEWEST_DEPTHS = 80, 12
 _MOST_DEPTHS, _EDGE_POINTS, _CIRCLES = 600, 96, 150
 _LEAST_VISIBLE = 0.28
 _EAR_WIDTH_M = 0.028, 0.036, 0.07, 0.09  # none, full, full, none; a stalk is thinner
+_FAN = 0.2  # a short piece says only roughly which way its ear goes on
+_MOST_RAGGED = 0.25
 _ROUNDNESS = 0.8  # depth cameras flatten what is small and round
 
 
@@ -63,7 +65,7 @@ def _patch(frame: DepthFrame, mask: Region, shape: Shape) -> _Patch | None:
     span_m = max(mask.width, mask.height) * pixel_m
     own = np.abs(depth_m - distance_m) < 0.6 * span_m
     too_much = distance_m > 1.1 * shape.farthest_m or span_m > 1.15 * shape.length_m[1]
-    if too_much or own.sum() < _FEWEST_DEPTHS:
+    if too_much or own.sum() < _FEWEST_DEPTHS or _is_ragged(box, mask.area):
         return None
     edge = np.concatenate(cv2.findContours(box, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
     edge = edge[:: len(edge) // _EDGE_POINTS + 1] + np.array(corner, float)
@@ -71,12 +73,23 @@ def _patch(frame: DepthFrame, mask: Region, shape: Shape) -> _Patch | None:
     return _Patch(pixels, edge, inner[own].astype(float), depth_m[own], pixel_m)
 
 
+def _is_ragged(box: Ints, area: int) -> bool:
+    """Where SAM is in two minds, it answers with speckles."""
+    side = int(0.04 * np.sqrt(area)) * 2 + 3
+    padded, brush = np.pad(box, side), np.ones((side, side), np.uint8)
+    most, least = (
+        cv2.morphologyEx(padded, way, brush) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN)
+    )
+    return np.count_nonzero(most != least) > _MOST_RAGGED * area
+
+
 def _ball(frame: DepthFrame, mask: Region, patch: _Patch, shape: Shape) -> Solid | None:
-    middle, radius_px, arc = _circle(patch.edge)
-    radius_m, (smallest_m, largest_m) = radius_px * patch.pixel_m, shape.length_m
-    visible = mask.area / (np.pi * radius_px**2)
-    if not smallest_m < 2 * radius_m < largest_m or visible < _LEAST_VISIBLE:
+    least_px, most_px = np.divide(shape.length_m, 2 * patch.pixel_m)
+    most_px = min(most_px, np.sqrt(mask.area / _LEAST_VISIBLE / np.pi))
+    middle, radius_px, arc = _circle(patch.edge, least_px, most_px)
+    if arc <= 0:
         return None
+    radius_m = radius_px * patch.pixel_m
     offsets = (patch.inner - middle) / radius_px
     height_m = radius_m * _height(np.linalg.norm(offsets, axis=1))
     center_m = np.median(patch.depth_m + height_m)
@@ -93,7 +106,7 @@ def _ball(frame: DepthFrame, mask: Region, patch: _Patch, shape: Shape) -> Solid
     return Solid(float(fit), radius_m, 2 * radius_m, surface)
 
 
-def _circle(edge: Floats) -> tuple[Floats, float, float]:
+def _circle(edge: Floats, least_px: float, most_px: float) -> tuple[Floats, float, float]:
     """The circle around the mask that most of its outline follows, and the share followed."""
     origin = edge.mean(axis=0)
     edge = edge - origin
@@ -106,6 +119,7 @@ def _circle(edge: Floats) -> tuple[Floats, float, float]:
     spacing = np.median(np.linalg.norm(np.diff(edge, axis=0), axis=1))
     votes = np.maximum(1 - misses**2 / 2, 0) - 2 * (misses > 2)
     arcs = votes.sum(axis=1) * spacing / (2 * np.pi * radii)
+    arcs *= (least_px < radii) & (radii < most_px)
     # A small circle fits into any corner, so it needs more of an arc.
     best = (arcs * np.sqrt(np.minimum(radii, 0.6 * np.ptp(edge, axis=0).max()))).argmax()
     return origin + middles[best], float(radii[best]), float(arcs[best])
@@ -137,16 +151,19 @@ def _rod(frame: DepthFrame, mask: Region, patch: _Patch, shape: Shape) -> Solid 
 
     def surface(pixels: Floats) -> tuple[Floats, Floats]:
         on, off = placed(pixels)
-        out = np.where(np.abs(on - on.clip(*ends)) < spare_px, np.abs(off), np.inf)
+        beyond = np.abs(on - on.clip(*ends))
+        leeway = 1 + _FAN * beyond / radius_px
+        out = np.where(beyond < spare_px, np.abs(off) / leeway, np.inf)
         return out, center_m + lean * on - radius_m * _height(off)
 
     line = middle + np.column_stack([cuts, np.polyval(spine, cuts)])[1:-1] @ axes.T
     gaps = _seen_through(frame, mask, line, surface(line)[1] + radius_m)
     curved = _curved(np.column_stack([ones, on, on**2, off]), patch.depth_m, height_m)
     straight = ramp(abs(spine[0]) * np.ptp(ends) / 4, 0.25, 0.1)
-    return Solid(
-        float(sized * curved * straight * ramp(gaps, 0.1, 0)), radius_m, length_m, surface
-    )
+    # A stub may be a piece of an ear, but the whole is better.
+    whole = np.interp(length_m / (2 * radius_m), (1.5, 3), (0.7, 1))
+    fit = sized * curved * straight * whole * ramp(gaps, 0.1, 0)
+    return Solid(float(fit), radius_m, length_m, surface)
 
 
 def _height(out: Floats) -> Floats:
