@@ -80,6 +80,7 @@ def test_depth_viewers_files_are_paired_by_time():
         ("left_3.png", "left_depth_3.png", []),
         ("color_3.png", "aligned_depth_3.png", ["depth_3.npy"]),
         ("aligned_color_3.png", "aligned_depth_3.png", []),
+        ("color_3.png", "depth_3.png", ["color_depth_3.png"]),
         ("rgb/3.png", "aligned_depth_to_color/3.tif", ["depth/3.npy"]),
     ],
 )

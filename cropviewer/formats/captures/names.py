@@ -140,9 +140,11 @@ def _nearest(times: Times, time: datetime.datetime) -> Path | None:
 
 
 def _gathered(files: Iterable[Named]) -> dict[Path, Pair]:
-    def rank(named: Named) -> tuple[bool, int]:
+    def rank(named: Named) -> tuple[bool, bool, int]:
         suffix, raw = named[2].suffix.lower(), not _ALIGNED_DEPTH.search(named[2].as_posix())
-        return raw, DEPTHS.index(suffix) if suffix in DEPTHS else len(DEPTHS)
+        # color_depth_3.png, beside depth_3.png, is likely a picture of it.
+        mixed = named[1] == "depth" and len(_KIND.findall(named[2].stem)) > 1
+        return raw, mixed, DEPTHS.index(suffix) if suffix in DEPTHS else len(DEPTHS)
 
     pairs: dict[Path, Pair] = defaultdict(dict)
     for stem, kind, path in sorted(files, key=rank):

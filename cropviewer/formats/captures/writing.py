@@ -51,4 +51,4 @@ def _holds(folder: Path, capture: Capture) -> bool:
     if not (photo := folder / f"{folder.name}_color.png").is_file():
         return False
     with open_picture(photo) as image:
-        return np.array_equal(image, capture.color)
+        return np.array_equal(np.asarray(image), capture.color)

@@ -41,7 +41,7 @@ class ZedDialog(QDialog):
         self._earlier_edits = len(session.history.done)
         self.setWindowTitle(f"Pick frames of {recording.name}" if recording else "ZED camera")
         self.view, self.banner, self.warning = ZedView(), Banner(), label(wrap=True)
-        self.slider = Timeline(Qt.Orientation.Horizontal, maximum=0, pageStep=0)
+        self.slider = Timeline()
         self.position, self.news = label(), label(wrap=True)
         self.box, self.plot = PlotBox(), shrinking_label()
         self.plot.setStyleSheet("font-size: 22px; font-weight: bold")

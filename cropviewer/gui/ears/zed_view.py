@@ -49,6 +49,11 @@ class ZedView(Canvas):
 
 
 class Timeline(QSlider):
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setMaximum(0)
+        self.setPageStep(0)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         """A click goes there, as in a video player. Qt would only take a step towards it."""
         if abs(self.value() / max(self.maximum(), 1) * self.width() - event.position().x()) > 10:
