@@ -77,4 +77,4 @@ def tell_card(card: "Card", out: Path) -> None:
             print(f"On {contest.cases}, {comparison.rival} and then the new model:")
             for name, (current, new) in contest.figures.items():
                 print(f"  {name:34} {current:<6g} {new:g}")
-        print(comparison.verdict)
+        print(*filter(None, [comparison.basis, comparison.verdict]), sep="\n")

@@ -17,6 +17,10 @@ Errors = dict[str, Floats]
 
 _SIZES = "length", "width"
 _VIEWS_IN_MEMORY = 20
+_BASIS = (
+    "The new model never learned from the test ears. They were hidden and seen in simulation, "
+    "and the truth is their closed shape, not a caliper reading."
+)
 
 
 def with_honest_intervals(
@@ -45,7 +49,10 @@ def judge(
         new, *current = _errors([model, *filter(None, [rival])], scenes, stage, "Testing the model")
         contests += [_contest(scenes, errors, new) for errors in current]
     found = scores(new, test[-1].count, model.shape.has_ends)
-    return found, Comparison(rival.id, tuple(contests), verdict(*contests)) if rival else None
+    if not rival:
+        return found, None
+    basis = _BASIS if test[0].specimens else ""
+    return found, Comparison(rival.id, tuple(contests), verdict(*contests), basis)
 
 
 def verdict(deciding: Contest, simulated: Contest | None = None) -> str:

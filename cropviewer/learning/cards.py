@@ -39,6 +39,7 @@ class Comparison:
     rival: str  # the ID of the model that was current
     contests: tuple[Contest, ...]
     verdict: str
+    basis: str = ""  # what the figures were measured against
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from cropviewer.core.progress import Curves
 from cropviewer.formats.files import whole_file
-
-_CURVES = TypeAdapter(Curves)
+from cropviewer.learning.runs import CURVES
 
 
 @dataclass
@@ -42,7 +40,7 @@ class Checkpoint:
             for name, value in values.items()
         }
         with whole_file(self.path) as draft:
-            curves = _CURVES.dump_json(state.curves).decode()
+            curves = CURVES.dump_json(state.curves).decode()
             save_file(tensors, draft, {"key": self.key, "curves": curves})
 
     def restore(self, state: State) -> None:
@@ -57,7 +55,7 @@ class Checkpoint:
                     groups.setdefault(group, {})[name] = file.get_tensor(label).clone()
         except (FileNotFoundError, SafetensorError):
             return
-        state.curves = _CURVES.validate_json(notes["curves"])
+        state.curves = CURVES.validate_json(notes["curves"])
         state.network.load_state_dict(groups["now"])
         state.best, state.loss_sum = groups["best"], groups["loss"]["sum"]
         for number, optimizer in enumerate(state.optimizers):

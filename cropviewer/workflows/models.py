@@ -13,6 +13,7 @@ from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.ears.recipes import RECIPES, Recipe
 from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SUFFIX, Card, read_card
+from cropviewer.learning.runs import CHECKPOINT
 from cropviewer.project.store import Project, is_project
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.ears import choose_model
@@ -202,4 +203,4 @@ def _collection(
 
 def _places(work: Path | None, run: Path | None) -> tuple[Path, Path | None]:
     """Of the examples and of the checkpoint."""
-    return work or user_cache_path("cropviewer") / "training", run and run / f"checkpoint{SUFFIX}"
+    return work or user_cache_path("cropviewer") / "training", run and run / CHECKPOINT

@@ -1,28 +1,28 @@
 """The Models workspace: the cards of the completion models, and training new ones."""
 
-import datetime
 import hashlib
-import re
 import shutil
 from functools import partial
-from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 from cropviewer.core.errors import InputError
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.formats.files import whole_file
 from cropviewer.gui import dialogs
 from cropviewer.gui.ears.workspace import SHAPE_NAMES
+from cropviewer.gui.models.card import card_html
+from cropviewer.gui.models.ear_forms import WORKFLOWS, CropForm, SimulationForm
+from cropviewer.gui.models.training import TrainingPanel
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import button, column, label, row, split
+from cropviewer.gui.widgets import button, column, label, row, split, tabs
 from cropviewer.gui.workspace import Workspace
 from cropviewer.learning.cards import SHIPPED, SUFFIX, Card, read_card, shipped_model
 from cropviewer.project import edits
-from cropviewer.workflows.models import evaluate_ears, train_ears
+from cropviewer.workflows.models import evaluate_ears
 from cropviewer.workflows.rows import Row
 
 _COLUMNS = (
@@ -31,9 +31,6 @@ _COLUMNS = (
     Column("origin", "From", 100),
     Column("used", "In use"),
 )
-# The share of the shipped model's ears and steps that each choice trains with.
-_EFFORTS = {"Briefly (minutes)": 0.04, "Fully (hours without a GPU)": 1.0}
-_UNITS = {"pct": "%", "mm": " mm", "deg": "°"}
 
 
 class ModelsWorkspace(Workspace):
@@ -44,12 +41,14 @@ class ModelsWorkspace(Workspace):
         self._chosen = shipped_model("maize")
         self.table, self.card = RowsTable("No models.", stretch=0), QTextBrowser()
         self.table.chosen.connect(self._choose)
-        self.shape, self.effort = QComboBox(), QComboBox()
-        self.shape.addItems(list(SHAPE_NAMES.values()))
-        self.effort.addItems(list(_EFFORTS))
+        self.training = TrainingPanel(session, WORKFLOWS)
+        self.training.trained.connect(self._trained)
+        self.crop = CropForm(session, self.training.start)
+        self.simulation = SimulationForm(session, self.training.start)
+        self.train = self.simulation.train
+        self.forms = tabs({"Teach it your crop": self.crop, "Train on simulation": self.simulation})
         self.use = button("Use in this project", self._use, "check")
-        self.train = button("Train", self._train, "school")
-        left = column(
+        listed = column(
             label("Models that complete ears and fruit", bold=True),
             self.table,
             row(
@@ -57,11 +56,11 @@ class ModelsWorkspace(Workspace):
                 button("Add a model file…", self._add),
                 button("Score afresh", self._score),
             ),
-            label("Train a new one on simulation, in the background", bold=True),
-            row(self.shape, self.effort, self.train),
             grow=self.table,
         )
-        self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (self.card, 760)))
+        left = split(Qt.Orientation.Vertical, (listed, 250), (self.forms, 430))
+        right = split(Qt.Orientation.Vertical, (self.training, 340), (self.card, 340))
+        self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
         session.opened.connect(self._list)
         session.changed.connect(self._fill)
 
@@ -95,7 +94,7 @@ class ModelsWorkspace(Workspace):
         self._chosen = path
         self.table.select(path)
         if card := self._cards.get(path):
-            self.card.setHtml(_card_html(card, card.scores))
+            self.card.setHtml(card_html(card, card.scores))
 
     def _use(self) -> None:
         card, project = self._cards[self._chosen], self._session.project
@@ -124,55 +123,12 @@ class ModelsWorkspace(Workspace):
 
         def show(scores: dict[str, float]) -> None:
             self._choose(path)
-            self.card.setHtml(_card_html(card, scores))
+            self.card.setHtml(card_html(card, scores))
 
         work = partial(evaluate_ears, path, ears=500, seed=1)
         self._session.background.run(None, work, show, slot="score", label=f"Scoring {card.id}")
 
-    def _train(self) -> None:
-        session, recipe = self._session, RECIPES[list(SHAPE_NAMES)[self.shape.currentIndex()]]
-        if session.background.is_running("train"):
-            session.news.emit("A model is already being trained.")
-            return
-        share = _EFFORTS[self.effort.currentText()]
-        out = (
-            session.project.models
-            / f"{recipe.shape}-{datetime.datetime.now():%Y%m%d-%H%M%S}{SUFFIX}"
-        )
-        ears, steps = round(recipe.ears * share), round(recipe.steps * share)
-        work = partial(
-            train_ears,
-            recipe.shape,
-            out,
-            work=session.project.cache / "training",
-            ears=ears,
-            steps=steps,
-        )
-        session.background.run(
-            None, work, partial(self._trained, out), slot="train", label="Training"
-        )
-
-    def _trained(self, path: Path, card: Card) -> None:
+    def _trained(self, path: Path) -> None:
         self._chosen = path
         self._list()
-        self._session.news.emit(f"{card.id} is trained. Compare its card before you use it.")
-
-
-def _card_html(card: Card, scores: dict[str, float]) -> str:
-    rows = ""
-    for name, value in scores.items():
-        words, _, unit = name.rpartition("_")
-        title = (words if unit in _UNITS else name).replace("_", " ").capitalize()
-        title = re.sub("^(Ends visible|End hidden|Unhidden|Hidden) ", r"\1: ", title)
-        rows += (
-            f"<tr><td>{escape(title)}</td><td align=right>{value:g}{_UNITS.get(unit, '')}</td></tr>"
-        )
-    return (
-        f"<h2>{escape(card.id)}</h2>"
-        f"<p>{escape(card.network)} with {card.parameters:,} parameters, "
-        f"trained on {escape(card.data)}.</p>"
-        f"<h3>On simulated shapes that it never saw</h3><table cellpadding=2>{rows}</table>"
-        "<p>Size errors are means; centre and axis errors are medians. A real camera adds errors "
-        "of its own, so check a few ears with calipers.</p>"
-        f"<h3>To reproduce it</h3><p><code>{escape(card.command)}</code></p>"
-    )
+        self._session.news.emit("The new model is ready. Read its card before you use it.")

@@ -1,0 +1,173 @@
+"""Asks what a completion model should learn from."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFormLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from cropviewer.ears.recipes import RECIPES
+from cropviewer.gui import dialogs
+from cropviewer.gui.ears.workspace import SHAPE_NAMES
+from cropviewer.gui.models.advanced import Advanced, number_box
+from cropviewer.gui.session import Session
+from cropviewer.gui.widgets import Choice, button, row, text_panel
+from cropviewer.learning.cards import SUFFIX, shipped_model
+from cropviewer.learning.runs import Order
+from cropviewer.workflows import models
+from cropviewer.workflows.own_ears import FEWEST_EARS, SCAN_UNITS, choose_ears
+
+WORKFLOWS = {"tune_ears": models.tune_ears, "train_ears": models.train_ears}
+
+_BRIEFLY = 0.04  # of the shipped model's ears and steps
+
+
+class _Form(QWidget):
+    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
+        super().__init__()
+        self._session = session
+        self.train = button("Train", lambda: start(self._order()), "school")
+        self.views, self.steps = (
+            number_box(models.MOST_VIEWS, 1000),
+            number_box(models.MOST_STEPS, 50),
+        )
+        self.rate, self.seed = number_box(0.1, 0.0001, 5), number_box(9999, 1, usual=False)
+        self.about = text_panel(2)
+        self.about.setMaximumHeight(1000)
+        self.about.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self._questions = QFormLayout()
+
+    def _order(self) -> Order:
+        raise NotImplementedError
+
+    def _arrange(self, questions: dict[str, QWidget], advanced: dict[str, QWidget]) -> None:
+        for title, field in questions.items():
+            self._questions.addRow(title, field)
+        common = {"Steps": self.steps, "Learning rate": self.rate, "Seed": self.seed}
+        self.advanced = Advanced({"Hidden views": self.views, **advanced, **common})
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 8, 4, 4)
+        layout.addLayout(self._questions)
+        layout.addWidget(self.about, 1)
+        layout.addWidget(self.advanced)
+        layout.addWidget(row(None, self.train))
+
+    def _places(self, name: str) -> dict[str, Path]:
+        project = self._session.project
+        out = project.models / f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}{SUFFIX}"
+        return {"out": out, "work": project.cache / "training"}
+
+
+class CropForm(_Form):
+    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
+        super().__init__(session, start)
+        self._scans: Path | None = None
+        self.source, self.unit = Choice(self._choose_source), Choice(self._describe)
+        self.beginning = Choice(self._describe)
+        self.unit.offer({"": "Choose…"} | {key: u.capitalize() for key, u in SCAN_UNITS.items()})
+        self.beginning.offer(
+            {"": "The model in use (minutes)", "nothing": "Nothing (hours without a GPU)"}
+        )
+        self.share = number_box(100 * models.SHARES[1], 10, usual=False)
+        self.share.setMinimum(100 * models.SHARES[0])
+        self.share.setValue(100 * models.SIMULATED_SHARE)
+        self.share.setSuffix("% of the views")
+        self._arrange(
+            {
+                "Learn from": self.source,
+                "The scans are in": self.unit,
+                "Start from": self.beginning,
+            },
+            {"Simulated ears": self.share},
+        )
+        self._offer_sources("")
+        session.changed.connect(lambda: self.isVisible() and self._describe())
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._describe()
+
+    def _choose_source(self) -> None:
+        chosen = self.source.chosen
+        if chosen == "choose":
+            self._scans = (
+                dialogs.choose_folder(self, "A folder of scans", self._scans) or self._scans
+            )
+            self.unit.setCurrentIndex(0)  # the last folder's unit says nothing of this one's
+            chosen = "scans"
+        self._offer_sources(chosen)
+        self._describe()
+
+    def _offer_sources(self, chosen: str) -> None:
+        scans = {"scans": f"The scans in {self._scans.name}"} if self._scans else {}
+        sources = {"": "This project's unhidden ears", **scans, "choose": "A folder of scans…"}
+        self.source.offer(sources, chosen)
+
+    def _describe(self) -> None:
+        self._questions.setRowVisible(self.unit, bool(self.source.chosen))
+        if self.source.chosen:
+            kind = SHAPE_NAMES[self._session.project.settings.shape].lower()
+            ready = bool(self.unit.chosen)
+            lines = [
+                f"Scans of {kind}: one in each file, whole or from one side, with nothing else. "
+                "The new model's card will list any that were left out.",
+                *["Choose their unit to go on."] * (not ready),
+            ]
+        else:
+            choice = choose_ears(self._session.results)
+            ready, count = len(choice.usable) >= FEWEST_EARS, len(choice.usable)
+            advice = "With 15 or more, the new model can be tested." * (count < 15)
+            if not ready:
+                advice = f"It needs {FEWEST_EARS}: mark more ears that nothing hides."
+            lines = [f"Unhidden ears to learn from: {count}. {advice}", *choice.notes]
+        if (text := "\n".join(lines)) != self.about.toPlainText():
+            self.about.setPlainText(text)
+        self.train.setEnabled(ready)
+
+    def _order(self) -> Order:
+        session, scans = self._session, self._scans if self.source.chosen else None
+        shape = session.project.settings.shape
+        paths = {"source": scans or session.project.folder, **self._places(f"my-{shape}")}
+        if session.project.settings.model:
+            paths["model"] = session.results.model_path
+        options = {
+            "unit": self.unit.chosen if scans else None,
+            "shape": shape,
+            "from_scratch": bool(self.beginning.chosen),
+            "views": int(self.views.value()) or None,
+            "steps": int(self.steps.value()) or None,
+            "simulated_share": self.share.value() / 100,
+            "learning_rate": self.rate.value() or None,
+            "seed": int(self.seed.value()),
+        }
+        source = f"the scans in {scans.name}" if scans else "this project's ears"
+        return Order("tune_ears", f"Learning from {source}", options, paths)
+
+
+class SimulationForm(_Form):
+    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
+        super().__init__(session, start)
+        self.shape, self.effort, self.preset = (Choice(lambda: None) for _ in range(3))
+        self.shape.offer(SHAPE_NAMES)
+        self.effort.offer({"briefly": "Briefly (minutes)", "": "Fully (hours without a GPU)"})
+        self.preset.offer({"compact": "Compact, as shipped", "paper": "The paper's size"})
+        self.about.setPlainText("Starts from nothing, and needs no captures.")
+        self._arrange({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
+
+    def _order(self) -> Order:
+        session, recipe = self._session, RECIPES[self.shape.chosen]
+        in_use = recipe.shape == session.project.settings.shape
+        current = session.results.model_path if in_use else shipped_model(recipe.shape)
+        share = _BRIEFLY if self.effort.chosen else 1
+        options = {
+            "shape": recipe.shape,
+            "preset": self.preset.chosen,
+            "ears": int(self.views.value()) or round(recipe.ears * share),
+            "steps": int(self.steps.value()) or round(recipe.steps * share),
+            "learning_rate": self.rate.value() or None,
+            "seed": int(self.seed.value()),
+        }
+        title = f"Learning from simulated {SHAPE_NAMES[recipe.shape].lower()}"
+        return Order(
+            "train_ears", title, options, {"against": current, **self._places(recipe.shape)}
+        )

@@ -1,0 +1,61 @@
+"""A training run that has not ended: what was asked for, and how far it came."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from cropviewer.core.progress import Curves
+from cropviewer.formats.files import whole_file
+
+CHECKPOINT = "checkpoint.safetensors"
+CURVES = TypeAdapter(Curves)
+
+
+@dataclass(frozen=True)
+class Order:
+    """A call of a training workflow, as plain data."""
+
+    workflow: str
+    title: str
+    options: dict[str, bool | int | float | str | None]
+    paths: dict[str, Path]  # among them `out`; those inside the project are relative to it
+
+    def arguments(self, project: Path) -> dict[str, Any]:
+        return self.options | {name: project / path for name, path in self.paths.items()}
+
+
+_ORDER = TypeAdapter(Order)
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    def begin(self, order: Order) -> None:
+        self.discard()
+        with whole_file(self.folder / "order.json") as draft:
+            draft.write_bytes(_ORDER.dump_json(order, indent=2))
+
+    def discard(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+
+    @property
+    def order(self) -> Order | None:
+        try:
+            return _ORDER.validate_json((self.folder / "order.json").read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    @property
+    def curves(self) -> Curves | None:
+        """As of the checkpoint, if there is one."""
+        try:
+            with safe_open(self.folder / CHECKPOINT, "numpy") as file:
+                return CURVES.validate_json((file.metadata() or {}).get("curves", ""))
+        except (OSError, SafetensorError, ValidationError):
+            return None

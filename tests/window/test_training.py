@@ -1,0 +1,72 @@
+from unittest import mock
+
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from cropviewer.learning.cards import read_card
+from tests.own_crop import LENGTHS_M, make_project
+from tests.window.driver import LEFT
+
+
+def step(app):
+    activity = app.window.session.background.activity("train")
+    return activity.curves.step if activity and activity.curves else -1
+
+
+def test_fine_tune_on_a_few_captures_resume_stop_early_and_measure(refusing_hub, app, tmp_path):
+    app.drop(make_project(tmp_path / "my crop"))
+    app.press("Ctrl+3")
+    form = app.window.models.crop
+    assert "to learn from: 5." in form.about.toPlainText()
+    assert "Left out leafy ear 1: More than 8% of it is hidden." in form.about.toPlainText()
+    QTest.mouseClick(form.advanced.fold, LEFT)
+    app.type(form.views, "50")
+    app.type(form.steps, "5000")
+    QTest.mouseClick(form.train, LEFT)
+    app.wait(lambda: step(app) >= 1 or app.problem)
+    assert not app.problem
+
+    folder = app.project.folder
+    app.close()
+    app.start()
+    app.drop(folder.rename(tmp_path / "moved"))
+    app.press("Ctrl+3")
+    models = app.window.models
+    panel = models.training
+    assert "interrupted at step" in panel.state.text()
+    QTest.mouseClick(panel.resume, LEFT)
+    app.wait(lambda: step(app) >= 0 or app.problem)
+    assert step(app) >= 1
+    app.wait(lambda: len(panel.checks) >= 3 and panel.stop.isEnabled())
+    QTest.mouseClick(panel.stop, LEFT)
+    app.wait(lambda: panel.isHidden() or app.problem)
+
+    [path] = app.project.models.glob("*.safetensors")
+    assert not (app.project.models / "unfinished").exists()
+    for words in ("of 5,000 steps", "Too few ears to tell", "3 ears from the project my crop"):
+        assert words in models.card.toPlainText()
+    assert {row["model"][:6] for row in app.window.ears.table.rows} == {"maize-"}
+    QTest.mouseClick(models.use, LEFT)
+    app.settle()
+    rows = {row["capture"]: row for row in app.window.ears.table.rows}
+    assert {row["model"] for row in rows.values()} == {read_card(path).id}
+    lengths = [rows[f"p{plant}"]["length_mm"] / 1000 for plant in range(5)]
+    assert lengths == pytest.approx(LENGTHS_M, rel=0.05)
+
+
+def test_scans_wait_for_their_unit_and_a_refused_run_leaves_nothing(refusing_hub, app, tmp_path):
+    (tmp_path / "empty").mkdir()
+    app.window.session.open(tmp_path / "project", create=True)
+    app.press("Ctrl+3")
+    form = app.window.models.crop
+    assert not form.train.isEnabled()
+    with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=f"{tmp_path}/empty"):
+        app.choose(form.source, "A folder of scans…")
+    assert not form.train.isEnabled()
+    app.choose(form.unit, "Millimetres")
+    QTest.mouseClick(form.train, LEFT)
+    app.wait(lambda: app.problem)
+    assert "holds no scans" in app.problem
+    assert app.window.models.training.isHidden()
+    assert not list(app.project.models.glob("*"))
