@@ -44,6 +44,11 @@ class Region:
     def area(self) -> int:
         return sum(self.runs[1::2])
 
+    @property
+    def middle(self) -> tuple[float, float]:
+        """Of its box."""
+        return self.left + self.width / 2, self.top + self.height / 2
+
     @cached_property
     def digest(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:16]

@@ -76,7 +76,7 @@ class _Search:
             self._seeds.cover(self.looks.cells(smallest))
 
     def review(self) -> list[Find]:
-        """Learns the crop's look from the clearest finds, and returns all that are worth keeping."""
+        """Learns the crop's look from the clearest finds, and returns those worth keeping."""
         by_itself = [(0.75 * find.solid.fit + 0.25 * odd, find) for find, odd in self._finds]
         best = max((score for score, _ in by_itself), default=0)
         examples = _above(max(_CLEAR, best - 0.2), by_itself)[:_MOST_EXAMPLES]

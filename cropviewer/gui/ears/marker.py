@@ -1,11 +1,12 @@
 """What the user is doing in the Ears workspace: which capture, which marks, which ear."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from cropviewer.core.ears import EarScene, Mark, Stroke, Tie
+from cropviewer.core.ears import Box, EarScene, Mark, Stroke, Tie
 from cropviewer.core.marking import Marking
 from cropviewer.core.region import Region
 from cropviewer.gui.ears.sam import SamService
@@ -18,12 +19,14 @@ from cropviewer.workflows.ear_tasks import EarTask, ear_scene
 
 _AHEAD = 3
 _SAVE_AFTER_MS = 600
+_LOOK_MS = 250  # nobody sees a suggestion and decides on it any sooner
 _UNMARKED = Marking(0, 0)
 
 
 class Marker(QObject):
     photo_changed = Signal()
     changed = Signal()  # the marks, the selection or the scene
+    passed_over = Signal(Marking)  # a suggestion, which stays undecided
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -36,6 +39,11 @@ class Marker(QObject):
         self.selected = ""  # the key of an accepted ear
         self.scene: EarScene | None = None
         self.carried: Tie | None = None  # "this plot until I change it"
+        self.offered: Marking | None = None  # the suggestion that the marks began as
+        self.has_seen = False  # it has been on the screen for long enough
+        self._picked = False  # the user chose the selected ear, and may be about to change it
+        self._looking = QTimer(self, singleShot=True, interval=_LOOK_MS)
+        self._looking.timeout.connect(self._seen)
         self._cleared = _UNMARKED, 0  # by Esc, and how many edits had been made by then
         self._scene_key = self._files_key = ""
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
@@ -49,6 +57,35 @@ class Marker(QObject):
         records = self._session.project.ears.records
         return {key: ear for key, ear in records.items() if ear.capture == self.capture}
 
+    @property
+    def is_reviewing(self) -> bool:
+        """The marks are a suggestion as it came, and so not yet any work of the user's."""
+        return self.marking is self.offered
+
+    @property
+    def has_own_marks(self) -> bool:
+        return bool(self.marking.marks) and not self.is_reviewing
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.marking.marks or self.marking.number or (self.selected and self._picked))
+
+    def offer(self, suggestion: Marking | None) -> None:
+        """Puts a suggestion up for review, or with None takes it down."""
+        self._looking.stop()
+        self.offered, self.has_seen, self.selected = suggestion, False, ""
+        self.marking = suggestion or _UNMARKED
+        self._saving.start()
+        self._ask_sam()
+
+    def offer_drawn(self) -> None:
+        if not (self.has_seen or self._looking.isActive()):
+            self._looking.start()
+
+    def let_go(self) -> None:
+        """The selected ear no longer keeps suggestions waiting."""
+        self._picked = False
+
     def show(self, capture: str, ear: str = "") -> None:
         """Marks that were not accepted stay with their capture."""
         if capture != self.capture:
@@ -56,8 +93,9 @@ class Marker(QObject):
                 return
             self._switch(capture)
         if ear:
-            self.selected = ear
-            self.marking = self.marking if self.marking.marks else _UNMARKED
+            self.selected, self._picked = ear, True
+            if not self.has_own_marks:
+                self.marking, self.offered = _UNMARKED, None
         self._refresh()
 
     def step(self, by: int) -> None:
@@ -79,23 +117,32 @@ class Marker(QObject):
         self._follow_project()
         self._ask_sam()
 
-    def mark(self, mark: Mark) -> None:
+    def mark(self, mark: Mark, anew: bool = False) -> None:
         if self.photo is None:
             return
         if not isinstance(mark, Stroke):
             self.sam.retry()
+        if self.is_reviewing and (anew or _is_elsewhere(mark, self.marking.mask)):
+            self.marking, self.offered = _UNMARKED, None
         height, width, _ = self.photo.pixels.shape
         self.selected = ""
         self._set(replace(self.marking, height=height, width=width).marked(mark))
 
     def take_back(self) -> None:
-        if self.marking.marks:
+        if self.offered and len(self.marking.marks) <= len(self.offered.marks) + 1:
+            self._set(self.offered)
+        elif self.marking.marks:
             self._set(self.marking.taken_back())
 
     def next_option(self) -> None:
-        self._set(self.marking.next_option())
+        if len(self.marking.options) > 1:
+            self._set(self.marking.next_option())
 
     def clear(self) -> None:
+        if self.is_reviewing:
+            self.passed_over.emit(self.marking)
+            self.offer(None)
+            return
         self.selected, cleared = "", self.marking
         self._set(_UNMARKED)
         if cleared.marks:
@@ -108,7 +155,7 @@ class Marker(QObject):
 
     def accept(self) -> None:
         session, marking = self._session, self.marking
-        if not marking.marks:
+        if not marking.marks or (self.is_reviewing and not self.has_seen):
             return
         if self.sam.unavailable:
             marking = marking.as_shown()
@@ -118,14 +165,16 @@ class Marker(QObject):
         edit = edits.accept_ear(session.project, self.capture, marking, self.carried)
         if session.do(edit, [session.project.drafts.remove(self.capture)]):
             self.selected = "" if marking.waits_for_sam else edit.changes[0].key
+            self._picked = False
             self._set(_UNMARKED)
 
     def take_back_unaccepted(self) -> bool:
         """Undoes the last mark, or the clearing of them all. False if there is neither."""
         cleared, edits_then = self._cleared
-        if self.marking.marks:
+        if self.has_own_marks:
             self.take_back()
         elif cleared.marks and edits_then == len(self._session.history.done):
+            self.offered = None
             self._set(cleared)
         elif self.marking.number:
             self.clear()
@@ -135,8 +184,13 @@ class Marker(QObject):
 
     def _set(self, marking: Marking) -> None:
         self.marking, self._cleared = marking, (_UNMARKED, 0)
+        if not marking.marks:
+            self.offered = None
         self._saving.start()
         self._ask_sam()
+
+    def _seen(self) -> None:
+        self.has_seen = True
 
     def _ask_sam(self) -> None:
         self._session.background.drop("mask")
@@ -166,7 +220,8 @@ class Marker(QObject):
         edit = edits.accept_ear(session.project, ear.capture, marking, husk=ear.husk)
         saved = session.resolve(session.project.waiting.remove(key).inverse(), edit)
         if saved and ear.capture == self.capture and not self.marking.marks:
-            self.show(self.capture, edit.changes[0].key)
+            self.selected, self.marking, self._picked = edit.changes[0].key, _UNMARKED, False
+            self._refresh()
 
     def _refresh(self) -> None:
         task, background = self._task(), self._session.background
@@ -193,7 +248,7 @@ class Marker(QObject):
     def _switch(self, capture: str) -> None:
         self.capture, self.photo, self.problem, self._files_key = capture, None, "", ""
         self.marking = self._session.project.drafts.get(capture, _UNMARKED)
-        self._cleared = _UNMARKED, 0
+        self._cleared, self.offered, self._picked = (_UNMARKED, 0), None, False
         self.selected = "" if self.marking.marks else next(iter(self.ears), "")
         self._saving.start()
         self._session.background.drop("photo")
@@ -242,7 +297,7 @@ class Marker(QObject):
         if self.capture not in project.captures:
             return True
         drafts, name = project.drafts, self.capture
-        draft = drafts.put(name, self.marking) if self.marking.marks else drafts.remove(name)
+        draft = drafts.put(name, self.marking) if self.has_own_marks else drafts.remove(name)
         changes = draft, project.options.put("last_capture", name)
         # Where the user was is not worth an error when the disk is full; their marks are.
         return (
@@ -254,4 +309,14 @@ class Marker(QObject):
         self._save()
         self.capture, self.photo, self.marking, self.selected = "", None, _UNMARKED, ""
         self.carried, self.scene, self._scene_key, self.problem = None, None, "", ""
+        self.offered = None
         self.photo_changed.emit()
+
+
+def _is_elsewhere(mark: Mark, mask: Region) -> bool:
+    """Too far from a suggestion to be a correction of it."""
+    x, y = mask.middle
+    if isinstance(mark, Box):
+        return not (mark.left < x < mark.right and mark.top < y < mark.bottom)
+    start = mark.path[0] if isinstance(mark, Stroke) else (mark.x, mark.y)
+    return mark.include and math.dist(start, (x, y)) > 1.5 * max(mask.width, mask.height)

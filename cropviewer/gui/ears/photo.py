@@ -1,12 +1,16 @@
 """The photo, with masks, clicks and completed outlines, and the tools that mark it."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
 
+from cropviewer.core.arrays import Floats
 from cropviewer.core.ears import Box, Click, EarResult, Stroke
+from cropviewer.core.marking import Marking
 from cropviewer.core.region import Region
 from cropviewer.gui.canvas import Canvas, Place, pixmap
 from cropviewer.gui.ears.marker import Marker
@@ -23,6 +27,7 @@ from cropviewer.gui.theme import (
 )
 
 _NO_CAPTURES = "Drop a folder of captures here, or choose File > Open captures."
+_LEGIBLE_PX = 60  # on the screen, for a suggestion under review
 
 
 class PhotoView(Canvas):
@@ -31,11 +36,21 @@ class PhotoView(Canvas):
         self._session, self._marker = session, marker
         self._photo = QPixmap()
         self._path: list[Place] = []
+        self._suggestions: Sequence[Marking] = ()
+        self._framed: Marking | None = None
+        self._zoomed = False  # by a suggestion, not by the user
         self.tool = "click"  # or "brush", or "eraser"
         self.brush_px = 12.0  # its radius on the screen
         self.message = _NO_CAPTURES
         marker.photo_changed.connect(self._show_photo)
-        marker.changed.connect(self.update)
+        marker.changed.connect(self._follow_marker)
+
+    def show_suggestions(self, suggestions: Sequence[Marking]) -> None:
+        self._suggestions = suggestions
+        if self._zoomed and not suggestions:
+            self._zoomed = False
+            self.fit()
+        self.update()
 
     def resize_brush(self, factor: float) -> None:
         self.brush_px = min(max(self.brush_px * factor, 2), 100)
@@ -47,12 +62,16 @@ class PhotoView(Canvas):
             return
         others = {k: ear for k, ear in marker.ears.items() if ear.number != marker.marking.number}
         under = [key for key, ear in others.items() if ear.marking.mask.contains(*place)]
+        suggested = [each for each in self._waiting() if each.mask.contains(*place)]
+        selects = not (marker.has_own_marks or alternate or anew)
         if self.tool != "click":
             self._stroke([place])
-        elif under and not (marker.marking.marks or alternate or anew):
+        elif under and selects:
             marker.show(marker.capture, under[0])
+        elif suggested and selects:
+            marker.offer(suggested[0])
         else:
-            marker.mark(Click(round(place[0], 1), round(place[1], 1), include=not alternate))
+            marker.mark(Click(round(place[0], 1), round(place[1], 1), include=not alternate), anew)
 
     def dragged(self, start: Place, place: Place) -> bool:
         self._path = [*(self._path or [start]), place]
@@ -81,17 +100,46 @@ class PhotoView(Canvas):
                 self._draw_result(
                     painter, ear.marking.mask, result, f"{ear.number}", key == marker.selected
                 )
+        for suggestion in self._waiting():
+            self._draw_dashed(painter, suggestion.mask)
+        if marker.offered and self._in_view(marker.offered.mask):
+            marker.offer_drawn()
         if marker.marking.marks:
-            self._draw_mask(painter, marker.marking.mask, 1)
+            # What a suggestion covers has to be judged, so more of it shows through.
+            self._draw_mask(painter, marker.marking.mask, 0.55 if marker.is_reviewing else 1)
             result = marker.scene.result if marker.scene else None
             self._draw_result(painter, marker.marking.mask, result, "", True)
+        if marker.has_own_marks:
             self._draw_prompt(painter)
         self._draw_tool(painter)
+
+    def _waiting(self) -> list[Marking]:
+        return [each for each in self._suggestions if each is not self._marker.offered]
+
+    def _in_view(self, mask: Region) -> bool:
+        return self.rect().contains(self.point(mask.middle).toPoint())
+
+    def _follow_marker(self) -> None:
+        offered, framed, self._framed = self._marker.offered, self._framed, self._marker.offered
+        if offered and offered is not framed and not self._path:
+            self._bring_into_view(offered.mask)
+        self.update()
+
+    def _bring_into_view(self, mask: Region) -> None:
+        side = max(mask.width, mask.height)
+        box = self.rectangle(
+            (mask.left, mask.top), (mask.left + mask.width, mask.top + mask.height)
+        )
+        if side * self.scale < _LEGIBLE_PX or not self.rect().contains(box.toRect()):
+            legible = max(self.scale, _LEGIBLE_PX / side)
+            self.scale, self._zoomed = min(legible, min(self.width(), self.height()) / side), True
+            self.center_on(mask.middle)
 
     def _show_photo(self) -> None:
         marker = self._marker
         self.message = marker.problem or ("" if marker.capture else _NO_CAPTURES)
         self._path = []
+        self.show_suggestions(())
         if marker.photo is None:
             self.set_extent(None)
         else:
@@ -115,6 +163,16 @@ class PhotoView(Canvas):
             painter.setOpacity(opacity)
             self._draw_pixels(painter, _tint(mask), mask.left, mask.top)
             painter.setOpacity(1)
+
+    def _draw_dashed(self, painter: QPainter, mask: Region) -> None:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for pen in (
+            QPen(tinted("black", 150), 3),
+            QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine),
+        ):
+            painter.setPen(pen)
+            for outline in _outlines(mask):
+                painter.drawPolygon(self.polygon(outline))
 
     def _draw_result(
         self, painter: QPainter, mask: Region, result: EarResult | None, name: str, current: bool
@@ -163,6 +221,14 @@ class PhotoView(Canvas):
             painter.setPen(QColor("white"))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self.point(self.pointer), self.brush_px, self.brush_px)
+
+
+@lru_cache(256)
+def _outlines(mask: Region) -> list[Floats]:
+    pixels = mask.box_mask().view(np.uint8)
+    contours, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    corner = np.array([mask.left, mask.top], float)
+    return [cv2.approxPolyDP(contour, 0.8, closed=True)[:, 0] + corner for contour in contours]
 
 
 @lru_cache(128)
