@@ -19,6 +19,7 @@ _INNER = 0.7  # of the radius; beyond it the surface is steep, and depth is smea
 _EDGE_PX, _PLACE = 0.5, 0.004
 _PATCHES = 4  # errors are smooth, so an outline or a face holds only a few independent ones
 _NINE_IN_TEN = 1.645
+_NOT_ROUND = "The mask is not round. Mark only the ball, with most of its edge in view."
 
 
 def measure_ball(frame: DepthFrame, mask: Mask) -> BallResult:
@@ -40,9 +41,7 @@ def _diameter(frame: DepthFrame, mask: Mask) -> tuple[float, float]:
     sectors = np.unique(np.floor(np.arctan2(down, across) / (2 * np.pi) * _SECTORS))
     beyond = _angles(rays, axis) > 1.15 * radius + pixel
     if len(sectors) < _FEWEST_SECTORS or beyond.mean() > 0.15:
-        raise UnmeasurableError(
-            "poor_fit", "The mask is not round. Mark only the ball, with most of its edge in view."
-        )
+        raise UnmeasurableError("poor_fit", _NOT_ROUND)
 
     off_axis = _angles(unit(fragment.points), axis)
     inner = off_axis < _INNER * radius
@@ -74,6 +73,8 @@ def _cone(rays: Floats, pixel: float) -> tuple[Floats, float, Mask]:
     scores = (near.sum(axis=0) - (beyond > tolerance).sum(axis=0)) * axes.any(axis=1)
     on_cone = near[:, scores.argmax()]
     for _ in range(3):
+        if on_cone.sum() < _FEWEST_SECTORS:
+            raise UnmeasurableError("poor_fit", _NOT_ROUND)
         middle = rays[on_cone].mean(axis=0)
         axis = np.linalg.eigh(np.cov(rays[on_cone].T))[1][:, 0]
         axis *= np.sign(axis @ middle)

@@ -22,6 +22,7 @@ from cropviewer.formats.tables import (
 
 UNITS_M = {"mm": 0.001, "cm": 0.01, "in": 0.0254}
 _MOST_ROWS = 20_000
+_OF_OUR_TABLE = "length_low_mm"
 _NAMES = {
     "capture": CAPTURE,
     "plot_id": PLOT_ID,
@@ -70,7 +71,7 @@ def read_calipers(path: Path, unit: str = "") -> Calipers:
     """`unit` is that of the readings for which the table names none."""
     if unit and _unit_named(unit) not in UNITS_M:
         raise InputError(f"The readings' unit must be mm, cm or in, not {unit}.")
-    table = _find_table(path)
+    table, header = _find_table(path)
     if len(table.rows) > _MOST_ROWS:
         raise InputError(f"{path.name} has over {_MOST_ROWS} rows. Keep only the calipered ears.")
     table, columns = _with_units_row(table, _chosen_columns(table))
@@ -99,14 +100,23 @@ def read_calipers(path: Path, unit: str = "") -> Calipers:
     if not rows:
         first = left_out[0]
         raise InputError(f"No row of {path.name} can be used. Line {first.line}: {first.reason}")
-    return Calipers(path.name, tuple(rows), tuple(left_out))
+    unread = [LeftOut(header, f"The column {name} is not read.") for name in _unread(table)]
+    return Calipers(path.name, tuple(rows), (*unread, *left_out))
 
 
-def _find_table(path: Path) -> Table:
+def _unread(table: Table) -> list[str]:
+    """The columns that may look to the user as if they were among the readings."""
+    names = [] if _OF_OUR_TABLE in table.columns else table.columns
+    sizes = (name for name in names if re.search("length|width|diam", name, re.IGNORECASE))
+    return [name for name in sizes if name not in table.numeric and any(table.cells(name))]
+
+
+def _find_table(path: Path) -> tuple[Table, int]:
+    """And its header's line."""
     for grid in read_grids(path):
         for line in top_lines(grid):
             if is_calipers_header(grid[line]):
-                return whole_table(path, grid, line, _NAMES)
+                return whole_table(path, grid, line, _NAMES), line + 1
     raise InputError(
         f"{path.name} has no header for caliper readings. It must name capture, or plot and plant; "
         "and length or width with a unit, as in length_mm."
@@ -115,7 +125,7 @@ def _find_table(path: Path) -> Table:
 
 def _size_columns(names: list[str]) -> list[_Column]:
     # In a copy of our own table of ears, these two are what we measured.
-    ours = ("length_mm", "width_mm") if "length_low_mm" in names else ()
+    ours = ("length_mm", "width_mm") if _OF_OUR_TABLE in names else ()
     found = {name: _HEADER.fullmatch(plain_name(re.sub('["″”]', "in", name))) for name in names}
     return [
         _Column(name, "length" if m["length"] else "width", m["before"] + m["after"], m["unit"])

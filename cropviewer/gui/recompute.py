@@ -12,7 +12,7 @@ from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import Project, Table
 from cropviewer.workflows.aligning import run_align_tasks
-from cropviewer.workflows.ear_tasks import run_ear_tasks
+from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 
@@ -38,6 +38,15 @@ SUBJECTS = (
         run_ear_tasks,
         lambda p: p.ear_results,
         "clicks",
+        "batch",
+        25,
+    ),
+    Subject(
+        "Measuring reference balls",
+        Results.pending_balls,
+        run_ball_tasks,
+        lambda p: p.ball_results,
+        "photos",
         "batch",
         25,
     ),

@@ -35,6 +35,7 @@ class Column:
     title: str
     width: int = 0  # or else the title's
     number: str = ""  # the format of a number
+    meaning: str = ""  # if it is no column of an exported table
 
 
 def notes(row: Row) -> str:
@@ -92,7 +93,8 @@ class _Rows(QAbstractTableModel):
         column = self.columns[section]
         if role == _ALIGNMENT:
             return _RIGHT if column.number else _LEFT
-        return {_DISPLAY: f" {column.title} ", _TOOLTIP: _MEANINGS.get(column.name)}.get(role)
+        meaning = column.meaning or _MEANINGS.get(column.name)
+        return {_DISPLAY: f" {column.title} ", _TOOLTIP: meaning}.get(role)
 
 
 _DISPLAY, _TOOLTIP = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ToolTipRole)
@@ -133,6 +135,15 @@ class RowsTable(QTableView):
     @property
     def rows(self) -> list[Row]:
         return [self._rows.row(key) for key in self._rows.keys]
+
+    @property
+    def keys(self) -> list[Any]:
+        """In the order shown."""
+        return list(self._rows.keys)
+
+    def sort_downward(self, name: str) -> None:
+        section = [column.name for column in self._rows.columns].index(name)
+        self.horizontalHeader().setSortIndicator(section, Qt.SortOrder.DescendingOrder)
 
     def fill(
         self, columns: Sequence[Column], keys: Sequence[Any], make: Callable[[Any], Row]

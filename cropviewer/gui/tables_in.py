@@ -1,4 +1,4 @@
-"""Brings dropped layouts, field maps and field books into the project, one at a time."""
+"""Brings dropped layouts, field maps, field books and calipers into the project, one at a time."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.books import FieldBook, match_book
+from cropviewer.core.checks import Calipers
 from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.shift import Shift
@@ -19,12 +20,13 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.plots.layouts import same_land
-from cropviewer.project import edits, field_edits
+from cropviewer.project import check_edits, edits, field_edits
 from cropviewer.project.edits import Edit
-from cropviewer.workflows.dropped_tables import Question, open_book, open_layout
+from cropviewer.workflows.dropped_tables import Question, open_book, open_calipers, open_layout
 
-KINDS = "layout", "layout of excluded areas", "field map", "field book"  # in working order
-LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK = KINDS
+# In working order.
+KINDS = "layout", "layout of excluded areas", "field map", "field book", "table of caliper readings"
+LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS = KINDS
 
 
 class TableImporter(QObject):
@@ -43,7 +45,7 @@ class TableImporter(QObject):
         session.leaving.connect(lambda: self._queue.clear())
 
     def add(self, path: Path, kind: str = "") -> None:
-        self._queue.append((kind or table_kind(path), path))
+        self._queue.append((kind or table_kind(path, with_ears=True), path))
         self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
         self._soon.start()
 
@@ -63,6 +65,11 @@ class TableImporter(QObject):
     def _read(self, kind: str, path: Path, id_column: str | None) -> None:
         project, field = self._session.project, self._session.results.field
         work: Callable[[], Any]
+        if kind == CALIPERS:
+            if project.captures or not project.surveys:
+                import_calipers(self._session, self._window, path)
+                return
+            kind = table_kind(path)  # only now is it known that no captures came with it
         if kind == FIELD_MAP:
             if not project.plots:
                 raise InputError(f"{path.name} looks like a field map. Lay out its plots first.")
@@ -137,3 +144,18 @@ class TableImporter(QObject):
             unmatched = [f"No plot of {path.name} is in the layout yet."] * (not matched)
             if notes := [*unmatched, *book.notes]:
                 session.problem.emit(" ".join(notes))
+
+
+def import_calipers(session: Session, parent: QWidget, path: Path, unit: str = "") -> None:
+    def received(found: Calipers | Question) -> None:
+        project = session.project
+        if isinstance(found, Question):
+            if chosen := dialogs.choose_item(parent, found.text, found.choices):
+                import_calipers(session, parent, path, chosen)
+            return
+        earlier = f", in place of {project.calipers[''].name}" if project.calipers else ""
+        if session.do(check_edits.put_calipers(project, found), [edits.note_import(project, path)]):
+            session.news.emit(f"Imported the caliper readings of {path.name}{earlier}.")
+
+    work = partial(open_calipers, path, unit)
+    session.background.run("batch", work, received, slot="table", label=f"Reading {path.name}")

@@ -20,12 +20,9 @@ def camera_name(camera: Intrinsics | None) -> str:
 
 def group_name(checks: Checks, group: Group) -> str:
     """It names only what tells the group from the project's other ears."""
-    husks = {view.husk for view in checks.views} | {group.husk}
-    parts = [HUSKS[group.husk]] if husks != {""} else ["All ears"]
-    if len(checks.cameras) > 1:
-        parts = [*parts[: husks != {""}], camera_name(group.camera)]
-    name = ", ".join(parts)
-    return name[0].upper() + name[1:]
+    parts = [HUSKS[group.husk]] * any(one.husk for one in checks.groups)
+    parts += [camera_name(group.camera)] * (len(checks.cameras) > 1)
+    return _up(", ".join(parts)) or "All ears"
 
 
 def agreement(found: Comparison) -> str:
@@ -33,7 +30,7 @@ def agreement(found: Comparison) -> str:
     seen = f" in {views} views" * (views != found.ears)
     return (
         f"{_count(found.ears, 'ear')}{seen}{f', and {strays} set aside' * bool(strays)}. "
-        f"Bias {1000 * found.bias_m:+.1f} mm, mean error {1000 * found.error_m:.1f} mm. "
+        f"Bias {1000 * found.bias_m:+.1f} mm, mean error {1000 * found.error_m:.1f} mm.\n"
         f"{found.held} of {views} intervals hold; about 90% should."
     )
 
@@ -64,7 +61,7 @@ def scale_verdict(scale: CameraScale) -> str:
     error = f"{abs(scale.ratio - 1):.1%} too {'large' if scale.ratio > 1 else 'small'}"
     return {
         "right": f"No scale error shows: the ball reads {error}, give or take {within}.",
-        "off": f"The scale is off: sizes read {error}, give or take {within}.",
+        "off": f"The scale is off: uncorrected sizes read {error}, give or take {within}.",
         "unsure": f"The ball cannot tell: it reads {error}, give or take {within}. "
         "Bring it closer, or use a larger one.",
         "disagree": "The balls disagree. Check their diameters and masks. If those are right, "
@@ -76,10 +73,9 @@ def scale_verdict(scale: CameraScale) -> str:
 
 def in_force(checks: Checks) -> str:
     """Every correction that is applied. Empty if there is none."""
-    groups = dict.fromkeys(map(checks.group_of, checks.views))
-    applied = {group: checks.correction_of(group) for group in groups if group.camera}
-    if not any(applied.values()):
+    if not checks.corrects:
         return ""
+    applied = {group: checks.correction_of(group) for group in checks.groups}
     if len(set(applied.values())) == 1:
         return f"{min(applied.values())}."
     return " ".join(f"{group_name(checks, g)}: {words or 'none'}." for g, words in applied.items())
@@ -88,8 +84,8 @@ def in_force(checks: Checks) -> str:
 def refitted(now: str) -> str:
     """What to tell a user whose correction has changed under them."""
     if now:
-        return f"The correction was fitted again, since the sizes or readings changed. {_up(now)}"
-    return "The correction was dropped: the sizes and readings as they are now do not support one."
+        return f"The ears or what they are checked against changed, so the correction is now: {now}"
+    return "The correction was dropped: the ears, readings and balls no longer support one."
 
 
 def findings(checks: Checks) -> list[str]:
@@ -105,7 +101,8 @@ def findings(checks: Checks) -> list[str]:
     for group, sizes in checks.comparisons.items():
         for size, found in sizes.items():
             lines.append(f"{group_name(checks, group)}, {size} against the calipers:")
-            lines += [f"  {say(found)}" for say in (agreement, trial, advice) if say(found)]
+            said = (say(found) for say in (agreement, trial, advice))
+            lines += [f"  {line}" for words in said for line in words.splitlines()]
     reasons = defaultdict(list)
     for one in checks.left_out:
         reasons[one.reason].append(str(one.line))

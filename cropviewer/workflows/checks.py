@@ -42,6 +42,14 @@ class Checks:
                 distinct.append(camera)
         return distinct
 
+    @cached_property
+    def groups(self) -> list[Group]:
+        return [group for group in dict.fromkeys(map(self.group_of, self.views)) if group.camera]
+
+    @property
+    def corrects(self) -> bool:
+        return any(map(self.correction_of, self.groups))
+
     def camera_like(self, camera: Intrinsics | None) -> Intrinsics | None:
         return next((one for one in self.cameras if camera and same_camera(camera, one)), None)
 

@@ -51,9 +51,9 @@ def open_book(path: Path, id_column: str | None, plot_ids: Sequence[str]) -> Fie
         return _ask(error)
 
 
-def open_calipers(path: Path, unit: str | None) -> Calipers | Question:
+def open_calipers(path: Path, unit: str) -> Calipers | Question:
     try:
-        return read_calipers(path, unit or "")
+        return read_calipers(path, unit)
     except NoUnitError as error:
         return Question(str(error), tuple(UNITS_M))
 

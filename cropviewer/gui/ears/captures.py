@@ -65,6 +65,8 @@ class CapturesPanel(QWidget):
         project, count = self._session.project, self._session.results.reviewed.get(name)
         record, tie = project.captures[name], project.ties.get(name)
         state = "" if count is None else f"✓ {count}"
+        if not count and any(ball.marked.capture == name for ball in project.balls.values()):
+            state = "ball"
         if name in project.drafts:
             state = "draft"
         elif not (record.color and record.depth and record.camera):

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QVBoxLayout, QWidget
 
 from cropviewer.core.arrays import Floats
-from cropviewer.core.ears import EarMeasurement, EarScene
+from cropviewer.core.ears import EarMeasurement, EarResult, EarScene
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.geometry import unit
 from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
@@ -40,18 +40,23 @@ class EarPanel(QWidget):
         layout.addWidget(self.sizes)
         layout.addWidget(self.details)
 
-    def present(self, scene: EarScene | None, otherwise: str) -> None:
-        ear = scene.result.measurement if scene else None
-        self.sizes.setText(_sizes(ear) if ear else "No size" if scene else "")
-        if scene and ear:
-            self.details.setPlainText(
-                "\n".join([*(f"⚠ {FLAGS[f]}" for f in scene.result.flags), *_pose(ear)])
-            )
+    def present(self, scene: EarScene | None, corrected: EarResult | None, otherwise: str) -> None:
+        """The numbers are the `corrected` ones. The 3D views show the points as measured."""
+        if corrected and corrected.measurement:
+            lines = [
+                *(f"⚠ {FLAGS[flag]}" for flag in corrected.flags),
+                *_pose(corrected.measurement),
+            ]
+            lines += [f"Corrected: {corrected.correction}"] * bool(corrected.correction)
+            mark = ", corrected" * bool(corrected.correction)
+            self.sizes.setText(_sizes(corrected.measurement) + mark)
+            self.details.setPlainText("\n".join(lines))
         else:
-            self.details.setPlainText(scene.result.problem if scene else otherwise)
+            self.sizes.setText("No size" if corrected else "")
+            self.details.setPlainText(corrected.problem if corrected else otherwise)
         if scene is self._shown:
             return
-        self._shown = scene
+        self._shown, ear = scene, scene.result.measurement if scene else None
         if scene and ear and scene.fragment is not None and scene.rings is not None:
             self._draw(ear, scene.fragment, scene.rings)
         self.scene.present(ear is not None)
@@ -86,7 +91,7 @@ def _pose(ear: EarMeasurement) -> list[str]:
     (shortest, longest), (thinnest, widest) = 1000 * np.array(
         [ear.length_range_m, ear.width_range_m]
     )
-    angles = f"Orientation {ear.orientation_deg:.0f}°, pitch {ear.pitch_deg:.0f}°"
+    angles = f"Orientation {ear.orientation_deg:z.0f}°, pitch {ear.pitch_deg:z.0f}°"
     if ear.angle_from_vertical_deg is not None:
         angles += f", {ear.angle_from_vertical_deg:.0f}° from vertical"
     return [

@@ -9,47 +9,19 @@ from cropviewer.core.ears import HUSKS
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.ears.captures import CapturesPanel
+from cropviewer.gui.ears.checking import Checking
 from cropviewer.gui.ears.ear_panel import EarPanel
 from cropviewer.gui.ears.marker import Marker
 from cropviewer.gui.ears.photo import PhotoView
+from cropviewer.gui.ears.review import Review
+from cropviewer.gui.ears.suggestions import Suggestions
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from cropviewer.gui.session import Session
-from cropviewer.gui.table import Column, RowsTable, with_truth
-from cropviewer.gui.widgets import Choice, column, label, row, tabs, tool_button
+from cropviewer.gui.widgets import Choice, column, label, row, tool_button
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project import edits
-from cropviewer.workflows.ear_summary import summarise_ears
 
 SHAPE_NAMES = {"maize": "Maize ears", "round": "Round fruit"}
-_COLUMNS = (
-    Column("capture", "Capture", 140),
-    Column("ear", "Ear", number="d"),
-    Column("plot_id", "Plot", 56),
-    Column("husk", "Husk", 64),
-    Column("length_mm", "Length (mm)", number=".1f"),
-    Column("true_length_mm", "True length", number=".1f"),
-    Column("width_mm", "Width (mm)", number=".1f"),
-    Column("true_width_mm", "True width", number=".1f"),
-    Column("volume_cm3", "Volume (cm³)", number=".0f"),
-    Column("orientation_deg", "Orientation (°)", number=".0f"),
-    Column("pitch_deg", "Pitch (°)", number=".0f"),
-    Column("hidden_fraction", "Hidden", number=".0%"),
-    Column("flags", "Notes"),
-)
-_SUMMARY = (
-    Column("plot_id", "Plot", 80),
-    Column("husk", "Husk", 64),
-    Column("n", "Ears", number="d"),
-    Column("views", "Views", number="d"),
-    Column("flagged_views", "Flagged", number="d"),
-    Column("length_mean_mm", "Length (mm)", number=".1f"),
-    Column("length_sd_mm", "SD", 56, ".1f"),
-    Column("width_mean_mm", "Width (mm)", number=".1f"),
-    Column("width_sd_mm", "SD", 56, ".1f"),
-    Column("volume_mean_cm3", "Volume (cm³)", number=".0f"),
-    Column("volume_sd_cm3", "SD", 56, ".0f"),
-    Column("", ""),
-)
 
 
 class EarsWorkspace(Workspace):
@@ -59,30 +31,28 @@ class EarsWorkspace(Workspace):
         self.marker = Marker(session)
         self.photo = PhotoView(session, self.marker)
         self._add_commands()
+        self.suggestions = Suggestions(session, self.marker, self.photo, actions)
+        self.suggestions.changed.connect(self.hinted)
         self.captures = CapturesPanel(session, self.marker, actions, then=self.photo)
         self.panel = EarPanel()
-        self.table = RowsTable("Accepted ears appear here. Click an ear, then press Enter.")
-        self.table.chosen.connect(
-            lambda key: self.marker.show(session.project.ears[key].capture, key)
-        )
+        review = Review(session, self.marker, actions)
+        self.table, self.by_plot, self.tables = review.table, review.by_plot, review.tabs
+        self.checking = Checking(session, self.marker, actions, self)
         self.count = label()
         self.shape: Choice = Choice(self._choose_shape)
         self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
 
-        buttons = [
-            tool_button(actions[n]) for n in ("click", "brush", "eraser", "option", "accept")
-        ]
+        tools = "click", "brush", "eraser", "option", "suggest", "accept"
+        buttons = [tool_button(actions[name]) for name in tools]
         middle = column(row(*buttons, None, self.shape), self.photo, grow=self.photo)
-        others = (tool_button(actions[name]) for name in ("correct", "delete_ear", "export"))
+        names = "doubtful", "correct", "delete_ear", "calipers", "export"
+        others = (tool_button(actions[name]) for name in names)
         self.husk = Choice(
             lambda: self._set("say whether new ears are husked", husk=self.husk.chosen), 13
         )
         self.husk.setToolTip("For the ears accepted from now on. H changes the selected ear.")
-        self.by_plot = RowsTable("Tie captures to plots (T) to see each plot's means.")
-        self.tables = below = tabs({"Ears": self.table, "By plot": self.by_plot})
-        below.setCornerWidget(row(self.count, label("   New ears"), self.husk, *others))
-        below.currentChanged.connect(self._fill)
-        self.arrange(self.captures, middle, self.panel, below)
+        self.tables.setCornerWidget(row(self.count, label("   New ears"), self.husk, *others))
+        self.arrange(self.captures, middle, self.panel, self.tables)
         self.setFocusProxy(self.photo)
         session.changed.connect(self._fill)
         self.marker.changed.connect(self._follow_marker)
@@ -91,6 +61,8 @@ class EarsWorkspace(Workspace):
         marker, marking = self.marker, self.marker.marking
         if marker.problem or not marker.capture:
             return marker.problem or "Open a folder of captures to begin."
+        if suggested := self.suggestions.hint():
+            return suggested
         if self.photo.tool != "click":
             verb = "paint the ear" if self.photo.tool == "brush" else "erase"
             return f"Drag to {verb}. [ and ] change the size. Enter accepts."
@@ -171,13 +143,7 @@ class EarsWorkspace(Workspace):
     def _fill(self) -> None:
         results, ears = self._session.results, self._session.project.ears
         known = results.truth_columns(of_ears=True)
-        columns = with_truth(_COLUMNS, known)
-        self.table.fill(columns, list(ears), lambda key: results.ear_row(ears[key]))
-        self.table.select(self.marker.selected)
         self.husk.offer(HUSKS, results.settings.husk)
-        if self.tables.currentWidget() is self.by_plot:
-            rows = summarise_ears(map(results.ear_row, ears.values()))
-            self.by_plot.fill(_SUMMARY, range(len(rows)), rows.__getitem__)
         words = [f"{len(ears)} accepted"]
         if waiting := len(results.project.waiting):
             words.append(f"{waiting} waiting for SAM")
@@ -185,11 +151,14 @@ class EarsWorkspace(Workspace):
         self.shape.offer(SHAPE_NAMES, results.settings.shape)
 
     def _follow_marker(self) -> None:
-        marker = self.marker
-        self.table.select(marker.selected)
+        marker, results = self.marker, self._session.results
+        ear = None if marker.marking.marks else results.project.ears.get(marker.selected)
+        number = ear.number if ear else marker.marking.number
+        scene = marker.scene
+        corrected = results.corrected(scene.result, marker.capture, number) if scene else None
         busy = marker.marking.mask or marker.marking.prompt or marker.selected
         waiting = "Measuring…" if busy else "Click an ear to see it completed in 3D."
-        self.panel.present(marker.scene, marker.problem or waiting)
+        self.panel.present(scene, corrected, marker.problem or waiting)
         self.hinted.emit()
 
     def _use(self, tool: str) -> None:

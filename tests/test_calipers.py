@@ -1,0 +1,238 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from cropviewer.cli.app import run
+from cropviewer.core.checks import BallResult, BallView, CaliperRow, Calipers
+from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Tie
+from cropviewer.core.errors import InputError
+from cropviewer.core.flags import doubt
+from cropviewer.ears.correction import compare
+from cropviewer.formats.calipers import NoUnitError, read_calipers
+from cropviewer.formats.table_kinds import table_kind
+from cropviewer.formats.xlsx_out import write_xlsx
+from cropviewer.workflows.checks import Checks
+from cropviewer.workflows.ear_summary import summarise_ears
+from cropviewer.workflows.ears import measure_ears
+from tests.conftest import read_csv
+from tests.foreign import CAMERA
+from tests.known_sizes import EAR_SIZES_MM, misjudged_captures, pairs, share_held
+
+
+@pytest.fixture
+def typed(tmp_path):
+    def save(text):
+        (tmp_path / "readings.csv").write_text(text, encoding="utf-8")
+        return tmp_path / "readings.csv"
+
+    return save
+
+
+def view(capture, length_m=0.2, number=1, tie=None, husk="", camera=CAMERA, margin=1.03):
+    """A cylinder 50 mm wide."""
+    ranges = [(size / margin, size * margin) for size in (length_m, 0.05)]
+    volume = math.pi * 0.025**2 * length_m
+    pose = (0.1, 0, 0.7), ((1, 0, 0), (0, 1, 0), (0, 0, 1)), (length_m, 0.05, 0.05), 0, 0, None
+    ear = EarMeasurement(length_m, 0.05, volume, *ranges, *pose, 0, ())
+    return EarView(capture, number, tie, husk, EarResult(ear, (), "model", camera=camera))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "capture,ear,length_mm,width_mm\na,1,190.5,50.8",
+        "Harvest 2026\n\nImage;Ear no;Ear length (cm);Diameter [mm]\na_color.png;1;19,05;50,8\n",
+        'photo\tear\tLength (in)\t"Width ("")"\tnotes\na\t1.0\t7.5\t2\tgood',
+        "capture,ear,length in cm,ear diameter in inches\na,1,19.05,2",
+        "capture,ear,length,width,units\na,1,19.05,5.08,cm",
+        "capture,ear,length,width\n,,cm,mm\na,1,19.05,50.8",
+        "capture,ear,length,width\na,1,19.05 cm,50.8mm",
+        "capture,ear,length_mm,width1_mm,width2_mm\na,1,190.5,50,51.6",
+        "capture,ear,length_mm,width_mm\na,1,190,\nA,1,191,50.8",
+        "capture,ear,length_mm,length_low_mm,caliper_length_mm,caliper_width_mm\na,1,7,6,190.5,50.8",
+    ],
+)
+def test_readings_as_people_keep_them(typed, text):
+    checks = Checks([view("a")], read_calipers(typed(text)))
+    row = checks.row(checks.views[0])
+    assert (row["caliper_length_mm"], row["caliper_width_mm"], checks.left_out) == (190.5, 50.8, [])
+    assert table_kind(typed(text), with_ears=True) == "table of caliper readings"
+
+
+def test_a_workbook_names_ears_by_plot_and_plant(tmp_path):
+    row = {"Plot": 7, "Plant": 3, "Length (cm)": 19.05}
+    write_xlsx(tmp_path / "ears.xlsx", {"Notes": (["by"], [{"by": "me"}]), "Ears": ([*row], [row])})
+    views = [view(name, tie=Tie("007", plant)) for name, plant in ("a3", "b3", "c4")]
+    checks = Checks(views, read_calipers(tmp_path / "ears.xlsx"))
+    assert [checks.row(one).get("caliper_length_mm") for one in views] == [190.5, 190.5, None]
+    assert checks.comparisons[checks.groups[0]]["length"].ears == 1
+    assert table_kind(tmp_path / "ears.xlsx") == "field book"
+
+
+def test_a_column_of_sizes_that_is_not_read_is_named(typed):
+    header = "capture,ear width mm,cob width mm,mean width mm,length with shank cm"
+    found = read_calipers(typed(f"Harvest\n{header}\na,50,28,49,22"))
+    assert found.rows == (CaliperRow(3, "a", width_m=(0.05,)),)
+    assert [one.line for one in found.left_out] == [2] * 3
+    assert "length with shank cm" in found.left_out[-1].reason
+
+
+def test_a_unit_is_never_guessed(typed):
+    path = typed("capture,length,width_mm\na,19,50")
+    with pytest.raises(NoUnitError, match="which unit length is in"):
+        read_calipers(path)
+    [row] = read_calipers(path, "cm").rows
+    assert (*row.length_m, *row.width_m) == pytest.approx((0.19, 0.05))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("plot,plant,leaf_length_cm\n1,1,80", "no header for caliper"),
+        ("capture,ruler length cm,caliper length mm\na,19,191", "two kinds of length"),
+        ("capture,length,unit\na,1,ft", "unit is 'ft'"),
+        ("capture,length_mm\na,", "no caliper readings"),
+    ],
+)
+def test_a_table_that_cannot_be_used_says_why(typed, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_calipers(typed(text))
+
+
+def test_every_row_left_out_has_its_reason(typed):
+    views = [view("a"), view("two"), view("two", number=2), view("on", husk="in_husk"), view("r")]
+    views += [view(husk, tie=Tie("1", "1"), husk=husk) for husk in ("husked", "in_husk")]
+    views.append(replace(view("lost"), result=EarResult(None, ("no_depth",), "model")))
+    rows = {
+        "a,,,1,,200": "",
+        "a,,,1,,broken": "not a size",
+        "a,,,1,,0": "not a size",
+        "a,,,1,,": "no reading",
+        "a,,,top,,200": "not an ear's number",
+        "a,,,2,,200": "no ear 2",
+        "b,,,1,,200": "No ear is marked in b",
+        "two,,,,,200": "several ears",
+        "lost,,,1,,200": "no measured size",
+        "on,,,1,husked,200": "no capture shows it so",
+        ",1,,,,200": "neither",
+        ",1,2,,,200": "tied to plot 1, plant 2",
+        ",1,1,,,200": "both husked and in husk",
+        ",1,1,,husked,190": "",
+        "r,,,1,,183": "",
+        "r,,,1,,185": "",
+        "r,,,1,,138": "disagrees with its repeats",
+    }
+    text = "\n".join(["capture,plot,plant,ear,husk,length_mm", *rows])
+    checks = Checks(views, read_calipers(typed(text)))
+    reasons = {one.line: one.reason for one in checks.left_out}
+    for line, words in enumerate(rows.values(), start=2):
+        assert words in reasons[line] if words else line not in reasons
+    read = {one.capture: checks.row(one).get("caliper_length_mm") for one in views}
+    assert {name: mm for name, mm in read.items() if mm} == {"a": 200, "husked": 190, "r": 184}
+
+
+@pytest.mark.parametrize(
+    ("distort", "noise", "kind"),
+    [
+        (lambda size: size, 1, "none"),
+        (lambda size: size, 2, "none"),
+        (lambda size: 1.06 * size, 1, "scale"),
+        (lambda size: 1.1 * size, 2, "scale"),
+        (lambda size: 0.85 * size + 0.04, 1, "line"),
+    ],
+)
+def test_the_right_kind_is_chosen_and_its_intervals_hold_for_new_ears(distort, noise, kind):
+    rng, kinds, held = np.random.default_rng(7), [], []
+    for _ in range(40):
+        correction = compare(pairs(rng, 40, distort, noise)).correction
+        kinds.append(correction.kind)
+        held.append(share_held(correction, pairs(rng, 200, distort, noise)))
+    assert kinds.count(kind) >= 30
+    assert 0.87 < np.mean(held) < 0.95
+
+
+@pytest.mark.parametrize("slip", [10, 0.1, 138 / 183])
+def test_one_mistyped_reading_does_not_move_the_correction(slip):
+    good = pairs(np.random.default_rng(1), 14, lambda size: 1.06 * size)
+    typo = replace(good[0], ear="typo", true_m=good[0].true_m * slip)
+    found = compare((typo, *good))
+    assert found.stray == (True, *[False] * 14)
+    assert found.correction.slope == compare(good).correction.slope
+    assert found.correction.slope == pytest.approx(1 / 1.06, abs=0.02)
+
+
+def test_many_views_of_a_few_ears_are_still_a_few_ears():
+    few = pairs(np.random.default_rng(2), 4, lambda size: 1.06 * size)
+    untied = tuple(replace(pair, ear=number) for number, pair in enumerate(few * 5))
+    assert compare(few * 5).ears == 4
+    assert compare(few * 5).verdict == compare(untied).verdict == "too_few"
+
+
+def test_seeing_each_ear_thrice_does_not_flatter_the_cross_validation():
+    once = pairs(np.random.default_rng(3), 24, lambda size: 1.06 * size)
+    assert dict(compare(once * 3).held_out_m) == pytest.approx(dict(compare(once).held_out_m))
+
+
+def test_readings_in_the_wrong_unit_correct_nothing():
+    found = compare(pairs(np.random.default_rng(4), 20, lambda size: 10 * size))
+    assert (found.verdict, bool(found.correction)) == ("implausible", False)
+
+
+def test_a_correction_reaches_every_size_of_its_own_husk_and_camera_only():
+    lengths = np.linspace(0.15, 0.25, 12).tolist()
+    views = [view(f"c{n}", size, husk="husked") for n, size in enumerate(lengths)]
+    rows = [
+        CaliperRow(n, f"c{n}", length_m=(0.9 * size,), width_m=(0.04 + n * 1e-6,))
+        for n, size in enumerate(lengths)
+    ]
+    others = [
+        view("restarted", tie=Tie("1"), husk="husked", camera=replace(CAMERA, fx=700.9)),
+        view("another camera", tie=Tie("1"), husk="husked", camera=replace(CAMERA, fx=730)),
+        view("in husk", husk="in_husk"),
+    ]
+    checks = Checks([*views, *others], Calipers("t", tuple(rows), applied=True))
+    same, other_camera, in_husk = map(checks.row, others)
+    assert same["correction"] == "length x0.900; width x0.800"
+    names = "length_mm length_high_mm obb_length_mm width_mm width_low_mm obb_depth_mm volume_cm3"
+    expected = 180, 180 * 1.03, 180, 40, 40 / 1.03, 40, math.pi * 2**2 * 18
+    assert [same[name] for name in names.split()] == pytest.approx(expected, abs=0.06)
+    assert [(r["length_mm"], r["correction"]) for r in (other_camera, in_husk)] == [(200, "")] * 2
+    [plot] = summarise_ears([same, other_camera])
+    assert (plot["length_mean_mm"], plot["correction"]) == (190, f"{same['correction']} | none")
+
+    # A ball goes first, and the calipers correct only what it leaves.
+    ball = BallView("ball", 0.09, BallResult(0.1, 0.04, CAMERA), applied=True)
+    same, other_camera, in_husk = map(replace(checks, balls=[ball]).row, others)
+    assert (same["length_mm"], same["width_mm"], other_camera["length_mm"]) == (180, 40, 200)
+    assert (in_husk["length_mm"], in_husk["correction"]) == (180, "ball x0.900")
+    assert in_husk["length_high_mm"] == pytest.approx(180 * math.exp(0.05), abs=0.1)
+
+
+def test_doubt_grows_with_the_interval_and_with_flags():
+    sure, vague = view("a").result, view("a", margin=1.1).result
+    ranked = sure, vague, replace(sure, flags=("poor_fit",)), EarResult(None, ("no_depth",), "")
+    doubts = [doubt(result) for result in ranked]
+    assert doubts == sorted(set(doubts))
+
+
+def test_the_command_compares_and_corrects_only_when_asked(cli, capsys, typed, tmp_path):
+    misjudged_captures(tmp_path)
+    (tmp_path / "masks/ball.png").unlink()
+    rows = (f"c{n // 4},{n % 4 + 1},{a},{b}" for n, (a, b) in enumerate(EAR_SIZES_MM))
+    table, out = typed("\n".join(["capture,ear,length,width", *rows])), tmp_path / "out.csv"
+    inputs = {"masks": tmp_path / "masks", "calipers": table, "caliper_unit": "mm"}
+    report = measure_ears(tmp_path / "captures", out, **inputs)
+    [found] = report.checks.comparisons.values()
+    assert found["length"].bias_m == pytest.approx(0.019, abs=0.004)
+    assert not any(row["correction"] for row in read_csv(out))
+
+    command = "ears", "measure", tmp_path / "captures", "--masks", tmp_path / "masks"
+    command += "--calipers", table, "--apply-calipers"
+    assert "--caliper-unit" in cli(*command, "--out", out)[1]
+    assert "also an input" in cli(*command, "--out", table)[1]
+    assert run([*map(str, command), "--out", str(out), "--caliper-unit", "mm"], None) == 0
+    assert "12 ears. Bias +" in capsys.readouterr().out
+    sizes = [(float(row["length_mm"]), float(row["width_mm"])) for row in read_csv(out)]
+    assert np.array(sizes) == pytest.approx(np.array(EAR_SIZES_MM), rel=0.04)
