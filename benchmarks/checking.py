@@ -17,7 +17,7 @@ FAULTS = {
 }
 
 
-def balls(rng, count=300):
+def balls(rng: np.random.Generator, count: int = 300) -> None:
     errors, margins = [], []
     for _ in range(count):
         frame, mask, diameter_m, scale = random_ball(rng)
@@ -30,7 +30,7 @@ def balls(rng, count=300):
     )
 
 
-def calipers(rng, trials=200):
+def calipers(rng: np.random.Generator, trials: int = 200) -> None:
     for name, fault in FAULTS.items():
         for ears in (12, 30):
             found = [compare(pairs(rng, ears, *fault)).correction for _ in range(trials)]

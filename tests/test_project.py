@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cropviewer.core.books import Entry, FieldBook, Reading
+from cropviewer.core.checks import CaliperRow, Calipers
 from cropviewer.core.ears import Click, Stroke, Tie
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.exclusions import Exclusion
@@ -16,7 +17,7 @@ from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
 from cropviewer.core.shift import Shift
-from cropviewer.project import edits, field_edits
+from cropviewer.project import check_edits, edits, field_edits
 from cropviewer.project.migrations import FORMAT, format_of
 from cropviewer.project.store import FILE_NAME, Project, Table
 from cropviewer.workflows.export import export_project
@@ -94,6 +95,13 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
         lambda: edits.accept_ear(project, "a", PAINTED),
         lambda: edits.set_husk(project, ["a#2"], "husked"),
         lambda: edits.delete_ear(project, "a#1"),
+        lambda: check_edits.put_calipers(project, Calipers("t", (CaliperRow(2, "a", ear=1),))),
+        lambda: check_edits.apply_calipers(project, True),
+        lambda: check_edits.remove_calipers(project),
+        lambda: check_edits.add_ball(project, "a", project.ears["a#2"].marking, 40),
+        lambda: check_edits.add_ball(project, "b", PAINTED, 60),
+        lambda: check_edits.apply_balls(project, ["1"], True),
+        lambda: check_edits.remove_ball(project, "2"),
         lambda: edits.tie_captures(project, {"a": Tie(""), "b": Tie("2", "3")}),
         lambda: edits.change_settings(project, "ground", bare_soil="bare", ground_cut_m=0.1),
         lambda: field_edits.remove_survey(project, "bare"),
@@ -102,6 +110,7 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
         history.do(make())
         assert on_disk(project) == contents(project) != states[-1]
         states.append(contents(project))
+    assert not project.balls
     for step, expected in ((history.undo, states[-2::-1]), (history.redo, states[1:])):
         for state in expected:
             step()

@@ -100,3 +100,12 @@ def test_a_key_walks_the_ears_from_the_most_doubtful(app, opened):
     assert visited == [f"{row['capture']}#{row['ear']}" for row in rows]
     assert [row["doubt"] for row in rows] == sorted((row["doubt"] for row in rows), reverse=True)
     assert rows[0]["length_interval"].startswith(f"{rows[0]['length_low_mm']:.0f}–")
+
+
+def test_with_surveys_and_no_captures_lengths_by_plant_are_a_field_book(app, field, trial):
+    plot = trial.plots[0].id
+    (field / "book.csv").write_text(f"plot,plant,ear_length_cm\n{plot},1,18\n{plot},2,20\n")
+    app.drop(field / "crop_2026-07-01.laz", field / "layout.csv", field / "book.csv")
+    app.wait(lambda: "book.csv" in app.project.books, seconds=60)
+    assert app.project.books["book.csv"].values(plot) == {"ear_length_cm": 19}
+    assert not app.project.calipers

@@ -32,7 +32,7 @@ _INVITATION = (
 _KEY = (
     f"<span style='color:{MEASURED}'>●</span> an ear before correction, with its interval; "
     "click to see it &nbsp; "
-    f"<span style='color:{EXCLUDED}'>●</span> set aside &nbsp; "
+    f"<span style='color:{EXCLUDED}'>●</span> set aside (at the edge if far off) &nbsp; "
     "<span style='color:gray'>━</span> 1:1 &nbsp; "
     f"<span style='color:{INFERRED}'>━</span> the correction"
 )
