@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.geometry import frame_along, unit
 from cropviewer.ears.fragment import Fragment
+from cropviewer.ears.patch import cut_patch
 from cropviewer.learning.nets.scpan import ScpanSize
 
 AWAY = np.array([0.0, 0.0, 1.0])  # from the camera, in a fragment's frame
@@ -39,7 +40,15 @@ class FragmentFrame:
 class Encoded:
     points: Floats  # (points, POINT_FEATURES); every prefix is a farthest-point sample
     context: Floats  # (CONTEXT_FEATURES,)
+    patch: Ints
+    layout: Floats  # of the patch
     frame: FragmentFrame
+
+    @property
+    def question(self) -> dict[str, Floats | Ints]:
+        """What the networks read. Half precision is ample for points, and examples are many."""
+        arrays = {"context": self.context, "patch": self.patch, "layout": self.layout}
+        return {"points": self.points.astype(np.float16), **arrays}
 
 
 def encode(fragment: Fragment, size: ScpanSize) -> Encoded:
@@ -84,7 +93,8 @@ def encode(fragment: Fragment, size: ScpanSize) -> Encoded:
         3 * np.log(circle / width),
     ]
     order = farthest_first(points[:, :2] * (np.sqrt(length / width), 1), size.tokens[0])
-    return Encoded(points[order].astype(np.float32), np.array(context, np.float32), frame)
+    patch, layout = cut_patch(fragment, frame.origin, rotation, frame.scale_m)
+    return Encoded(points[order], np.array(context, np.float32), patch, layout, frame)
 
 
 def farthest_first(points: Floats, count: int) -> Ints:

@@ -15,7 +15,7 @@ from cropviewer.simulate.bodies import Body
 from cropviewer.simulate.views import CROPS, View, random_view
 
 # Raise it when examples would come out differently, so that cached ones are made again.
-METHOD = 1
+METHOD = 2
 # Each split draws its ears from a random stream of its own, so no ear is in two of them.
 SPLITS = ("train", "validation", "test")
 
@@ -42,9 +42,9 @@ def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> dict[str,
         except UnmeasurableError:
             continue
         answer = _answer(view.body, encoded.frame, SHAPES[shape].has_ends, size)
-        question = {"points": encoded.points, "context": encoded.context}
-        rows.append({**question, **answer, "end_hidden": np.array(float(view.end_hidden))})
-    return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
+        answer["end_hidden"] = np.array(float(view.end_hidden))
+        rows.append(encoded.question | {k: v.astype(np.float32) for k, v in answer.items()})
+    return {name: np.array([row[name] for row in rows], order="C") for name in rows[0]}
 
 
 def _answer(body: Body, frame: FragmentFrame, has_ends: bool, size: ScpanSize) -> dict[str, Floats]:

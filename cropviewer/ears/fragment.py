@@ -45,6 +45,10 @@ class Fragment:
     axis: Floats  # its longest direction
     pixel_m: float  # the size of a pixel on the ear
     depth_share: float  # of the mask's inside that has trusted depth
+    frame: DepthFrame  # that it was lifted from
+    mask: Floats  # 1 on the pieces that were kept, cropped
+    corner: Ints  # of the crop
+    reach_px: float  # how far beyond the outline anything looks
 
 
 @dataclass(frozen=True)
@@ -98,12 +102,17 @@ def lift_fragment(frame: DepthFrame, mask: Mask) -> Fragment:
     ends = trend.middle + np.outer([along.min(), along.max()], trend.direction)
     start, end = frame.intrinsics.lift(ends, trend.depth_m(ends))
     zoom = max(1.0, float(np.ptp(along)) / _USUAL_LENGTH_PX)
+    reach_px = min(_REACH_M * frame.intrinsics.fx / np.median(edge_depth), _REACH_PX * zoom)
     return Fragment(
         points=frame.intrinsics.lift(pixels[trusted], depth[trusted]),
-        outline=_look_beyond(frame, edge, edge_depth, outward, trend, zoom),
+        outline=_look_beyond(frame, edge, edge_depth, outward, trend, zoom, reach_px),
         axis=unit(end - start),
         pixel_m=pixel_m * zoom,
         depth_share=depth_share * float(trusted.mean()),
+        frame=frame,
+        mask=(pieces > 0).astype(np.float32),
+        corner=corner,
+        reach_px=float(reach_px),
     )
 
 
@@ -183,14 +192,19 @@ def _trace(mask: Mask) -> tuple[Floats, Floats]:
 
 
 def _look_beyond(
-    frame: DepthFrame, edge: Floats, depth: Floats, outward: Floats, trend: _Trend, zoom: float
+    frame: DepthFrame,
+    edge: Floats,
+    depth: Floats,
+    outward: Floats,
+    trend: _Trend,
+    zoom: float,
+    reach_px: float,
 ) -> Outline:
     beyond = edge[:, None, None] + outward[:, None, None] * _BANDS_PX[..., None] * zoom
     seen, in_frame = _sample(frame, beyond)
     steps = np.tanh((seen - depth[:, None, None]) / _STEP_M)
     known = np.isfinite(steps)
 
-    reach_px = min(_REACH_M * frame.intrinsics.fx / float(np.median(depth)), _REACH_PX * zoom)
     onward = np.sign(outward @ trend.direction)[:, None] * trend.direction
     path = edge[:, None] + onward[:, None] * np.linspace(0, reach_px, 17)[1:, None]
     expected = trend.depth_m(path) + (depth - trend.depth_m(edge))[:, None]

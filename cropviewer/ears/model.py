@@ -11,11 +11,20 @@ from safetensors.torch import load_file
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.geometry import frame_along
-from cropviewer.ears.encoding import AWAY, CONTEXT_FEATURES, POINT_FEATURES, encode
+from cropviewer.ears.encoding import (
+    AWAY,
+    CONTEXT_FEATURES,
+    POINT_FEATURES,
+    Encoded,
+    FragmentFrame,
+    encode,
+)
 from cropviewer.ears.fragment import Fragment
+from cropviewer.ears.mirrors import mirror_images, pooled
 from cropviewer.ears.shapes import SHAPES, Shape, closed, rounded, size_along
 from cropviewer.learning.cards import read_card
 from cropviewer.learning.loop import best_device
+from cropviewer.learning.nets.pose import Completed, Pose
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
 
 # A mask that is nothing like an ear can draw any answer from the network, even an infinite one.
@@ -29,6 +38,15 @@ class Completion:
     margins: Floats  # (2,): the logarithms of length and width lie within these 9 times in 10
     end_hidden: float  # the chance that an end is hidden
     tip_right: float  # the chance that the axis points the right way
+
+
+@dataclass(frozen=True)
+class PlacedBox:
+    """An ear's box in the camera's frame."""
+
+    sides_m: Floats  # its length, then its width twice
+    rotation: Floats
+    center: Floats
 
 
 def new_network(preset: str) -> Scpan:
@@ -63,32 +81,45 @@ class CompletionModel:
             "length_m": self.shape.length_m,
         }
 
-    @torch.inference_mode()
     def complete(self, fragment: Fragment) -> Completion:
         encoded = encode(fragment, self.network.size)
-        device = self.network.prior_shape.device
-        inputs = (torch.from_numpy(a)[None].to(device) for a in (encoded.points, encoded.context))
-        _, unit_rings, pose = self.network(*inputs)
-        frame = encoded.frame
-        length, width = frame.scale_m[:2] * np.exp(
-            _first(pose.log_size.clamp(-_LOG_LIMIT, _LOG_LIMIT))
-        )
-        rings = closed(rounded(_first(unit_rings))) * (length, width, width)
+        guess = ask(self.network, encoded)
+        pose, frame = guess.pose, encoded.frame
+        box = place_box(pose, frame)
+        rings = closed(rounded(as_array(guess.rings))) * box.sides_m
         # A surface averaged over the shapes that could be hidden is smaller than any of them.
         drawn = size_along(rings, np.eye(3)[0])
-        rings *= np.array([length, width, width]) / (drawn.length_m, drawn.width_m, drawn.width_m)
+        rings *= box.sides_m / (drawn.length_m, drawn.width_m, drawn.width_m)
         rings -= (rings.min(axis=(0, 1)) + rings.max(axis=(0, 1))) / 2
-        rotation = frame.rotation @ frame_along(_first(pose.axis), AWAY)
-        center = frame.origin + frame.rotation @ (_first(pose.center) * frame.scale_m)
         tip_last = float(pose.tip_last.sigmoid())
         return Completion(
-            rings=rings @ rotation.T + center,
-            axis=rotation[:, 0] * (1 if tip_last >= 0.5 else -1),
-            margins=np.minimum(_first(pose.log_doubt.exp()) * self.margin_factors, _LOG_LIMIT),
+            rings=rings @ box.rotation.T + box.center,
+            axis=box.rotation[:, 0] * (1 if tip_last >= 0.5 else -1),
+            margins=np.minimum(as_array(pose.log_doubt.exp()) * self.margin_factors, _LOG_LIMIT),
             end_hidden=float(pose.end_hidden.sigmoid()),
             tip_right=max(tip_last, 1 - tip_last),
         )
 
 
-def _first(batch: torch.Tensor) -> Floats:
-    return batch[0].cpu().numpy().astype(float)
+@torch.inference_mode()
+def ask(network: Scpan, encoded: Encoded) -> Completed:
+    """The answer for one fragment, with the pose pooled over its mirror images and both nets."""
+    images = mirror_images(encoded, network.prior_shape.device)
+    seeds, rings, pose = network(images["points"].float(), images["context"])
+    poses = [pose]
+    if network.patch:
+        poses.append(network.patch(images["patch"], images["layout"], images["context"])[1])
+    return Completed(seeds[0], rings[0], pooled(poses))
+
+
+def place_box(pose: Pose, frame: FragmentFrame) -> PlacedBox:
+    log_size = as_array(pose.log_size.clamp(-_LOG_LIMIT, _LOG_LIMIT))
+    return PlacedBox(
+        sides_m=frame.scale_m * np.exp(log_size[[0, 1, 1]]),
+        rotation=frame.rotation @ frame_along(as_array(pose.axis), AWAY),
+        center=frame.origin + frame.rotation @ (as_array(pose.center) * frame.scale_m),
+    )
+
+
+def as_array(values: torch.Tensor) -> Floats:
+    return values.cpu().numpy().astype(float)

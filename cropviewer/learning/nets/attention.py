@@ -16,6 +16,12 @@ def mlp(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
+def start_at_zero(*heads: nn.Sequential) -> None:
+    for head in heads:
+        for parameter in head[-1].parameters():
+            nn.init.zeros_(parameter)
+
+
 class Attention(nn.Module):
     """Queries attend to a context, and then pass through a feed-forward layer."""
 
@@ -29,11 +35,13 @@ class Attention(nn.Module):
         self.feed = mlp(width, hidden, width)
 
     def attend(self, queries: Tensor, context: Tensor) -> Tensor:
-        heads = [
+        query, key, value = (
             part.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
             for part in (self.query(queries), *self.key_value(context).chunk(2, dim=-1))
-        ]
-        found = functional.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+        )
+        # Spelt out: torch's fused kernel is slow to train in bfloat16 on a CPU.
+        weights = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(dim=-1)
+        found = (weights @ value).transpose(1, 2).flatten(2)
         features = self.norm(queries + self.mix(found))
         return features + self.feed(features)
 
@@ -60,6 +68,16 @@ class GeometricDetailsPerception(Attention):
         entered = self.enter(features)
         found = self.attend(entered[:, : self.kept], entered)
         return torch.cat([features[:, : self.kept], found], dim=-1)
+
+
+class Ungated(nn.Module):
+    """Stands where SCPAN has its gated MLP."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+
+    def forward(self, features: Tensor, positions: Tensor) -> Tensor:
+        return features
 
 
 class PositionalGatedMlp(nn.Module):
