@@ -9,7 +9,10 @@ import psutil
 import pytest
 
 from cropviewer.core.errors import InputError
+from cropviewer.core.progress import Check, Curves
 from cropviewer.jobs.worker import Failed, Finished, Job, Progressed, Worker
+
+CURVES = Curves(1, 9, (Check(0, None, 2.5),))
 
 
 def endless(progress):
@@ -21,6 +24,12 @@ def endless(progress):
 def deaf(progress):
     progress(0, "Stuck")
     time.sleep(600)
+
+
+def learning(watch):
+    while not watch(CURVES):
+        time.sleep(0.01)
+    return "the best so far"
 
 
 def refuse():
@@ -63,6 +72,13 @@ def test_a_job_can_be_cancelled(worker, work):
     worker.cancel(run.job)
     assert run.outcome().cancelled
     assert Run(worker, partial(abs, -3)).outcome() == Finished(3)
+
+
+def test_training_shows_its_curves_and_wraps_up_when_asked(worker):
+    run = Run(worker, learning)
+    assert run.next().curves == CURVES
+    run.job.wrapping_up = True
+    assert run.outcome() == Finished("the best so far")
 
 
 def test_a_killed_worker_fails_only_its_job_and_the_urgent_go_first(worker):

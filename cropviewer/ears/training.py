@@ -10,7 +10,8 @@ import torch
 from cropviewer.core.progress import Curves, Progress, Watch, part
 from cropviewer.ears.examples import SPLITS
 from cropviewer.ears.judging import judge, with_honest_intervals
-from cropviewer.ears.loss import completion_loss, mirrored_at_random
+from cropviewer.ears.loss import completion_loss
+from cropviewer.ears.mirrors import mirrored_at_random
 from cropviewer.ears.model import CompletionModel, new_network
 from cropviewer.ears.recipes import Recipe
 from cropviewer.ears.scenes import STRETCH, Scenes, gather

@@ -15,6 +15,7 @@ from cropviewer.simulate.bodies import Body
 
 _FEWEST_POINTS, _MOST_POINTS = 200, 6000
 _OUTLINE_POINTS = 800
+_FLAT = 0.01  # its thickness, as a share of its length
 _MAIN_PIECE = 0.97  # of the mask
 
 
@@ -36,7 +37,9 @@ def close_scan(points: Floats, shape: Shape) -> Body:
     room = KDTree(points).query(points, [12])[0][:, 0]
     points = points[room <= 4 * np.median(room)]
     points = points - points.mean(axis=0)
-    turn = np.linalg.eigh(np.cov(points.T))[1]
+    spreads, turn = np.linalg.eigh(np.cov(points.T))
+    if spreads[0] <= _FLAT**2 * spreads[2]:
+        raise UnmeasurableError("poor_fit", "Its points lie flat.")
     closer = tubes if shape.has_ends else balls
     return body_of(closer.from_scan(points @ frame_along(turn[:, 2], turn[:, 0])), shape)
 

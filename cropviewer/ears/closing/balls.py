@@ -37,15 +37,7 @@ def from_view(rays: Floats, front: Floats) -> Floats:
 
 def from_scan(points: Floats) -> Floats:
     """What the points leave open is like what lies opposite, or failing that, round."""
-    terms = np.column_stack([2 * points, np.ones(len(points))])
-    guess = np.linalg.lstsq(terms, (points**2).sum(axis=1))[0][:3]
-
-    def relief(middle: Floats) -> Floats:
-        radii = np.linalg.norm(points - middle, axis=1)
-        return radii - radii.mean()
-
-    scale = 0.1 * np.linalg.norm(points, axis=1).mean()
-    offsets = points - least_squares(relief, guess, loss="soft_l1", f_scale=scale).x
+    offsets = points - _middle(points)
     ways, radii = unit(offsets), np.linalg.norm(offsets, axis=1)
     nearness = _SPHERE.astype(np.float32) @ ways.T.astype(np.float32)
     seen = nearness.max(axis=-1) > np.cos(0.15)
@@ -57,6 +49,25 @@ def from_scan(points: Floats) -> Floats:
     # Opposite points count as if they lay 25° away, so they take over only in a gap.
     either = np.maximum(nearness, -nearness - 0.1)
     return _SPHERE * _local_mean(either, radii, 0.08)[..., None]
+
+
+def _middle(points: Floats) -> Floats:
+    """Of the ellipsoid that fits best. One side leaves that loose, so it is drawn to a sphere."""
+    scale = np.linalg.norm(points, axis=1).mean()
+    some = points[:1000] / scale
+    sphere = np.linalg.lstsq(np.column_stack([2 * some, np.ones(len(some))]), (some**2).sum(axis=1))
+
+    def misses(terms: Floats) -> Floats:
+        a, b, c, d, e = terms[3:]
+        squeeze = np.eye(3) + [[a, c, d], [c, b, e], [d, e, -a - b]]
+        squeezed = (some - terms[:3]) @ squeeze
+        radii = np.linalg.norm(squeezed, axis=1)
+        # As distances from the surface, or squeezing the points together would pass for a fit.
+        slopes = np.linalg.norm(unit(squeezed) @ squeeze, axis=1)
+        return np.append((radii - radii.mean()) / slopes, 2 * terms[3:])
+
+    guess = np.append(sphere[0][:3], np.zeros(5))
+    return scale * least_squares(misses, guess, loss="soft_l1", f_scale=0.1, max_nfev=25).x[:3]
 
 
 def _local_mean(cosines: Floats, values: Floats, spread: float) -> Floats:

@@ -76,7 +76,7 @@ class CropForm(_Form):
         self._arrange(
             {
                 "Learn from": self.source,
-                "The scans are in": self.unit,
+                "Their unit": self.unit,
                 "Start from": self.beginning,
             },
             {"Simulated ears": self.share},
