@@ -46,6 +46,8 @@ class PhotoView(Canvas):
         marker.changed.connect(self._follow_marker)
 
     def show_suggestions(self, suggestions: Sequence[Marking]) -> None:
+        if suggestions is self._suggestions:  # drawing again would hold up a click
+            return
         self._suggestions = suggestions
         if self._zoomed and not suggestions:
             self._zoomed = False
@@ -101,14 +103,17 @@ class PhotoView(Canvas):
                     painter, ear.marking.mask, result, f"{ear.number}", key == marker.selected
                 )
         for suggestion in self._waiting():
-            self._draw_dashed(painter, suggestion.mask)
+            self._draw_dashed(painter, suggestion.mask, "white")
         if marker.offered and self._in_view(marker.offered.mask):
             marker.offer_drawn()
         if marker.marking.marks:
             # What a suggestion covers has to be judged, so more of it shows through.
             self._draw_mask(painter, marker.marking.mask, 0.55 if marker.is_reviewing else 1)
             result = marker.scene.result if marker.scene else None
-            self._draw_result(painter, marker.marking.mask, result, "", True)
+            name = "Suggested" * marker.is_reviewing
+            if name:
+                self._draw_dashed(painter, marker.marking.mask, SELECTED)
+            self._draw_result(painter, marker.marking.mask, result, name, True)
         if marker.has_own_marks:
             self._draw_prompt(painter)
         self._draw_tool(painter)
@@ -164,11 +169,11 @@ class PhotoView(Canvas):
             self._draw_pixels(painter, _tint(mask), mask.left, mask.top)
             painter.setOpacity(1)
 
-    def _draw_dashed(self, painter: QPainter, mask: Region) -> None:
+    def _draw_dashed(self, painter: QPainter, mask: Region, color: str) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for pen in (
             QPen(tinted("black", 150), 3),
-            QPen(QColor("white"), 1.5, Qt.PenStyle.DashLine),
+            QPen(QColor(color), 1.5, Qt.PenStyle.DashLine),
         ):
             painter.setPen(pen)
             for outline in _outlines(mask):

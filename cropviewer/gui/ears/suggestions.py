@@ -67,6 +67,7 @@ class Suggestions(QObject):
         self._follow()
 
     def _stop(self) -> None:
+        self._soon.stop()
         self._on.setChecked(False)
         self._switch()
 
