@@ -46,8 +46,9 @@ class _Patch:
 
 def fit_solid(frame: DepthFrame, mask: Region, shape: Shape) -> Solid | None:
     """None if the mask is too large, too small or too far to be the crop."""
-    patch = _patch(frame, mask, shape)
-    return patch and (_rod if shape.has_ends else _ball)(frame, mask, patch, shape)
+    if (patch := _patch(frame, mask, shape)) is None:
+        return None
+    return (_rod if shape.has_ends else _ball)(frame, mask, patch, shape)
 
 
 def _patch(frame: DepthFrame, mask: Region, shape: Shape) -> _Patch | None:
@@ -80,7 +81,7 @@ def _is_ragged(box: Ints, area: int) -> bool:
     most, least = (
         cv2.morphologyEx(padded, way, brush) for way in (cv2.MORPH_CLOSE, cv2.MORPH_OPEN)
     )
-    return np.count_nonzero(most != least) > _MOST_RAGGED * area
+    return int(np.count_nonzero(most != least)) > _MOST_RAGGED * area
 
 
 def _ball(frame: DepthFrame, mask: Region, patch: _Patch, shape: Shape) -> Solid | None:
