@@ -16,7 +16,7 @@ from cropviewer.project.store import Project
 from cropviewer.workflows.imports import Inventory, scan_captures
 from tests.foreign import ForeignEar, see
 
-LENGTHS_M = 0.13, 0.14, 0.15, 0.16, 0.17
+LENGTHS_M = 0.06, 0.14, 0.15, 0.16, 0.17  # the first is far smaller than any that a model knows
 
 
 def make_project(folder):
@@ -25,7 +25,9 @@ def make_project(folder):
     scenes = {f"p{plant}": (plant, ()) for plant in range(5)}
     scenes |= {"again": (0, ()), "leafy": (1, [(0.3, 0.6)])}
     for name, (plant, leaves) in scenes.items():
-        frame, mask = see(ForeignEar(LENGTHS_M[plant], 0.04, center=(0, 0, 0.8)), rng, leaves)
+        frame, mask = see(
+            ForeignEar(length := LENGTHS_M[plant], length / 4, (0, 0, 5 * length)), rng, leaves
+        )
         color = np.where(mask[..., None], (240, 190, 50), (40, 90, 40)).astype(np.uint8)
         write_capture(folder / "data", Capture(name, color, frame))
         masks[name] = Region.of(mask)

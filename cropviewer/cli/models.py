@@ -22,7 +22,7 @@ KeepBest = Annotated[
 def train(
     out: Out,
     shape: Annotated[str, Option(help="maize or round.")] = "maize",
-    preset: Annotated[str, Option(help="compact, or paper for the paper's size.")] = "compact",
+    preset: Annotated[str | None, Option(help="The network: standard, compact or paper.")] = None,
     ears: Annotated[int | None, Option(help="How many to simulate.")] = None,
     steps: Steps = None,
     learning_rate: Rate = None,

@@ -35,7 +35,7 @@ def train_ears(
     shape: str,
     out: Path,
     *,
-    preset: str = "compact",
+    preset: str | None = None,
     ears: int | None = None,
     steps: int | None = None,
     learning_rate: float | None = None,
@@ -54,7 +54,7 @@ def train_ears(
     from cropviewer.ears.training import Course, train_model
 
     choose_model(shape, against)
-    usual = replace(RECIPES[shape], preset=preset, seed=seed)
+    usual = replace(RECIPES[shape], preset=preset or RECIPES[shape].preset, seed=seed)
     recipe = _checked(usual, ears, steps, learning_rate, out, against)
     data = f"{recipe.ears:,} simulated shapes, each seen once by a simulated depth camera"
     command = recipe.command + (f" --learning-rate {learning_rate:g}" if learning_rate else "")
@@ -117,8 +117,8 @@ def tune_ears(
     words += [str(w) for name, v in options.items() if v is not None for w in (f"--{name}", v)]
     shortest, longest = (round(1000 * length) for length in collection.lengths_m)
     data = (
-        f"{recipe.ears:,} randomly hidden views, {simulated_share:.0%} of simulated shapes and the "
-        f"rest of {len(own['train'])} ears from {collection.source}"
+        f"{recipe.ears:,} randomly hidden views ({simulated_share:.0%} of simulated shapes, "
+        f"the rest of {len(own['train'])} ears from {collection.source})"
         + ("" if from_scratch else f", starting from {current.id}")
     )
     held_out = (

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cropviewer.core.arrays import Mask
+from cropviewer.core.capture import DepthFrame
 from cropviewer.core.ears import EarResult, Tie
 from cropviewer.core.errors import InputError, UnmeasurableError
 from cropviewer.core.frames import METRES_IN, unit_named
@@ -33,9 +35,7 @@ _SLENDERNESS = {True: (1.3, 15), False: (1, 2)}  # length over width, with ends 
 _MOST_NAMED = 12
 # Sizes and shapes that are new to the model are what it is here to learn, so those flags pass.
 _SPOILED_BY = {
-    "end_hidden": "An end is hidden.",
     "cut_by_frame": "The edge of the photo cuts it.",
-    "end_on": "It points toward or away from the camera.",
     "far": "It is too far away or too few pixels wide.",
     "little_depth": "It has too little depth.",
 }
@@ -56,11 +56,30 @@ class Choice:
         return [*([untied] if self.untied > 1 else []), *_reasons(self.left_out)]
 
 
-def choose_ears(results: Results) -> Choice:
-    """By the results that the project has now."""
+def doubted_ears(results: Results) -> list[EarTask]:
+    """Those that the model takes for hidden, as it does any ear that is smaller than it expects."""
+    found, ears = results.project.ear_results, results.project.ears.values()
+    return [results.ear_task(ear) for ear in ears if _seems_hidden(found.get(results.ear_key(ear)))]
+
+
+def look_at_depth(tasks: Sequence[EarTask], progress: Progress) -> dict[str, bool]:
+    """By each task's key, whether the depth around the ear shows that nothing hides it."""
+    from cropviewer.ears.closing import stands_clear
+
+    clear = dict.fromkeys((task.key for task in tasks), False)
+    for done, task in enumerate(tasks):
+        progress(done / len(tasks), "Looking for unhidden ears")
+        with suppress(InputError, UnmeasurableError):
+            clear[task.key] = stands_clear(*_view(task))
+    return clear
+
+
+def choose_ears(results: Results, clear: Mapping[str, bool]) -> Choice:
+    """By the results that the project has now, and by what `look_at_depth` found."""
     project, usable, left_out, untied = results.project, defaultdict(list), {}, 0
     for ear in project.ears.values():
-        if reason := _why_not(project.ear_results.get(results.ear_key(ear))):
+        key = results.ear_key(ear)
+        if reason := _why_not(project.ear_results.get(key), clear.get(key, False)):
             left_out[_name(ear)] = reason
         elif (tie := project.ties.get(ear.capture, Tie(""))).plant_id:
             # The whole plant, because its ears may be numbered differently in each view.
@@ -77,13 +96,14 @@ def collect_project(folder: Path, shape: "Shape", progress: Progress) -> "Collec
         found = run_ear_tasks(Results(project).pending_ears(), part(progress, 0.1, 0.3))
         project.apply(project.ear_results.put(key, result) for key, result in found.items())
         results = Results(project)
-        choice = choose_ears(results)
+        clear = look_at_depth(doubted_ears(results), part(progress, 0.3, 0.5))
+        choice = choose_ears(results, clear)
         closers = {
             group: {_name(ear): partial(_close_ear, results.ear_task(ear), shape) for ear in ears}
             for group, ears in choice.usable.items()
         }
     source = f"the project {project.folder.name}"
-    return _collect(closers, shape, source, choice.notes, part(progress, 0.3, 1))
+    return _collect(closers, shape, source, choice.notes, part(progress, 0.5, 1))
 
 
 def collect_scans(
@@ -140,8 +160,12 @@ def _collect(
 def _close_ear(task: EarTask, shape: "Shape") -> "Body":
     from cropviewer.ears.closing import close_view
 
+    return close_view(*_view(task), shape)
+
+
+def _view(task: EarTask) -> tuple[DepthFrame, Mask]:
     frame = read_frame(task.files)
-    return close_view(frame, task.mask.full_mask(*frame.depth_m.shape[:2]), shape)
+    return frame, task.mask.full_mask(*frame.depth_m.shape[:2])
 
 
 def _close_scan(path: Path, unit_m: float, shape: "Shape") -> "Body":
@@ -164,14 +188,20 @@ def _plausible(body: "Body", shape: "Shape") -> "Body":
     return body
 
 
-def _why_not(result: EarResult | None) -> str:
+def _seems_hidden(result: EarResult | None) -> bool:
+    if not result or not result.measurement:
+        return False
+    return "end_hidden" in result.flags or result.measurement.hidden_fraction > _MOST_HIDDEN
+
+
+def _why_not(result: EarResult | None, clear: bool) -> str:
     if result is None:
         return "It is not measured yet."
     if result.measurement is None:
         return "It could not be measured."
     reasons = [words for flag, words in _SPOILED_BY.items() if flag in result.flags]
-    if result.measurement.hidden_fraction > _MOST_HIDDEN:
-        reasons.append(f"More than {_MOST_HIDDEN:.0%} of it is hidden.")
+    if _seems_hidden(result) and not clear:
+        reasons.append("Something hides part of it.")
     return next(iter(reasons), "")
 
 

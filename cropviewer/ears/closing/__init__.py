@@ -16,7 +16,16 @@ from cropviewer.simulate.bodies import Body
 _FEWEST_POINTS, _MOST_POINTS = 200, 6000
 _OUTLINE_POINTS = 800
 _FLAT = 0.01  # its thickness, as a share of its length
+_LEAST_STEP, _MOST_COVERED = 0.05, 0.01
 _MAIN_PIECE = 0.97  # of the mask
+
+
+def stands_clear(frame: DepthFrame, mask: Mask) -> bool:
+    """Whether all that lies just past the outline is farther away, so that nothing hides it."""
+    outline = lift_fragment(frame, mask).outline
+    # The nearest band is passed over, because the ear's own depth is smeared across it.
+    covered = ((outline.step < _LEAST_STEP) & (outline.blind < 1))[:, 1:].any(axis=1)
+    return bool(covered.mean() <= _MOST_COVERED and not outline.at_frame.any())
 
 
 def close_view(frame: DepthFrame, mask: Mask, shape: Shape) -> Body:

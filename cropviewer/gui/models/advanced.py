@@ -18,7 +18,9 @@ def number_box(most: float, step: float, decimals: int = 0, usual: bool = True) 
 class Advanced(QWidget):
     def __init__(self, fields: Mapping[str, QWidget]) -> None:
         super().__init__()
-        self.fold = QToolButton(text="Advanced", checkable=True, autoRaise=True)
+        self.fold = QToolButton(autoRaise=True)
+        self.fold.setText("Advanced")
+        self.fold.setCheckable(True)
         self.fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._fields = QWidget()
         form = QFormLayout(self._fields)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
@@ -16,7 +17,13 @@ from cropviewer.gui.widgets import Choice, button, row, text_panel
 from cropviewer.learning.cards import SUFFIX, shipped_model
 from cropviewer.learning.runs import Order
 from cropviewer.workflows import models
-from cropviewer.workflows.own_ears import FEWEST_EARS, SCAN_UNITS, choose_ears
+from cropviewer.workflows.own_ears import (
+    FEWEST_EARS,
+    SCAN_UNITS,
+    choose_ears,
+    doubted_ears,
+    look_at_depth,
+)
 
 WORKFLOWS = {"tune_ears": models.tune_ears, "train_ears": models.train_ears}
 
@@ -63,6 +70,7 @@ class CropForm(_Form):
     def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
         super().__init__(session, start)
         self._scans: Path | None = None
+        self._clear: dict[str, bool] = {}
         self.source, self.unit = Choice(self._choose_source), Choice(self._describe)
         self.beginning = Choice(self._describe)
         self.unit.offer({"": "Choose…"} | {key: u.capitalize() for key, u in SCAN_UNITS.items()})
@@ -113,8 +121,10 @@ class CropForm(_Form):
                 "The new model's card will list any that were left out.",
                 *["Choose their unit to go on."] * (not ready),
             ]
+        elif self._looking():
+            ready, lines = False, ["Looking for unhidden ears…"]
         else:
-            choice = choose_ears(self._session.results)
+            choice = choose_ears(self._session.results, self._clear)
             ready, count = len(choice.usable) >= FEWEST_EARS, len(choice.usable)
             advice = "With 15 or more, the new model can be tested." * (count < 15)
             if not ready:
@@ -123,6 +133,21 @@ class CropForm(_Form):
         if (text := "\n".join(lines)) != self.about.toPlainText():
             self.about.setPlainText(text)
         self.train.setEnabled(ready)
+
+    def _looking(self) -> bool:
+        """Has the depth read around any doubted ear that is new. False once there is none."""
+
+        def found(clear: dict[str, bool]) -> None:
+            self._clear |= clear
+            self._describe()
+
+        background = self._session.background
+        tasks = [
+            task for task in doubted_ears(self._session.results) if task.key not in self._clear
+        ]
+        if tasks and not background.is_running("unhidden"):
+            background.run("batch", partial(look_at_depth, tasks), found, slot="unhidden")
+        return bool(tasks)
 
     def _order(self) -> Order:
         session, scans = self._session, self._scans if self.source.chosen else None
@@ -150,7 +175,7 @@ class SimulationForm(_Form):
         self.shape, self.effort, self.preset = (Choice(lambda: None) for _ in range(3))
         self.shape.offer(SHAPE_NAMES)
         self.effort.offer({"briefly": "Briefly (minutes)", "": "Fully (hours without a GPU)"})
-        self.preset.offer({"compact": "Compact, as shipped", "paper": "The paper's size"})
+        self.preset.offer({"": "As shipped", "compact": "Compact", "paper": "The paper's size"})
         self.about.setPlainText("Starts from nothing, and needs no captures.")
         self._arrange({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
 
@@ -161,7 +186,7 @@ class SimulationForm(_Form):
         share = _BRIEFLY if self.effort.chosen else 1
         options = {
             "shape": recipe.shape,
-            "preset": self.preset.chosen,
+            "preset": self.preset.chosen or None,
             "ears": int(self.views.value()) or round(recipe.ears * share),
             "steps": int(self.steps.value()) or round(recipe.steps * share),
             "learning_rate": self.rate.value() or None,
