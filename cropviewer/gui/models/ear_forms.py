@@ -14,7 +14,7 @@ from cropviewer.gui.ears.workspace import SHAPE_NAMES
 from cropviewer.gui.models.advanced import Advanced, number_box
 from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import Choice, button, row, text_panel
-from cropviewer.learning.cards import SUFFIX, shipped_model
+from cropviewer.learning.cards import SUFFIX, Card, shipped_model
 from cropviewer.learning.runs import Order
 from cropviewer.workflows import models
 from cropviewer.workflows.own_ears import (
@@ -25,7 +25,10 @@ from cropviewer.workflows.own_ears import (
     look_at_depth,
 )
 
-WORKFLOWS = {"tune_ears": models.tune_ears, "train_ears": models.train_ears}
+WORKFLOWS: dict[str, Callable[..., Card]] = {
+    "tune_ears": models.tune_ears,
+    "train_ears": models.train_ears,
+}
 
 _BRIEFLY = 0.04  # of the shipped model's ears and steps
 
@@ -90,7 +93,7 @@ class CropForm(_Form):
             {"Simulated ears": self.share},
         )
         self._offer_sources("")
-        session.changed.connect(lambda: self.isVisible() and self._describe())
+        session.changed.connect(lambda: self._describe() if self.isVisible() else None)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
