@@ -11,7 +11,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.ears.encoding import encode, farthest_first
 from cropviewer.ears.examples import make_examples, simulated_views
 from cropviewer.ears.fragment import lift_fragment
-from cropviewer.ears.loss import mirrored_at_random
+from cropviewer.ears.mirrors import mirrored_at_random
 from cropviewer.ears.model import CompletionModel, new_network
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.learning.cards import read_card, shipped_model

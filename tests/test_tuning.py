@@ -12,6 +12,7 @@ from cropviewer.ears.scenes import Scenes
 from cropviewer.ears.shapes import SHAPES
 from cropviewer.ears.specimens import Collection, Specimen
 from cropviewer.learning.cards import read_card, save_model, shipped_model
+from cropviewer.learning.nets.scpan import PRESETS
 from cropviewer.learning.verdicts import contest
 from cropviewer.workflows.models import tune_ears
 from cropviewer.workflows.own_ears import collect_project, collect_scans
@@ -46,7 +47,8 @@ def collection(scans):
 @pytest.fixture(autouse=True)
 def _small(monkeypatch):
     monkeypatch.setattr("cropviewer.ears.training._FEWEST_HELD_OUT", 5)
-    monkeypatch.setattr("cropviewer.ears.training._BATCH_AND_RATE", {"compact": (8, 2e-3)})
+    small = dict.fromkeys(PRESETS, (8, 2e-3))
+    monkeypatch.setattr("cropviewer.ears.training._BATCH_AND_RATE", small)
 
 
 def test_scans_of_every_format_are_read_in_the_stated_unit(collection):
@@ -77,7 +79,7 @@ def test_views_of_one_plant_are_one_ear_and_a_hidden_ear_is_left_out(tmp_path):
     views = {specimen.name: len(specimen.bodies) for specimen in found.specimens}
     assert views == {f"plot 7 plant {plant}": 1 + (plant == 0) for plant in range(5)}
     assert found.lengths_m == pytest.approx((LENGTHS_M[0], LENGTHS_M[-1]), rel=0.03)
-    assert found.notes == ("Left out leafy ear 1: More than 8% of it is hidden.",)
+    assert found.notes == ("Left out leafy ear 1: Something hides part of it.",)
 
 
 def test_each_ear_is_in_one_split_and_a_known_one_never_tests():
@@ -154,7 +156,10 @@ def test_training_on_simulation_gives_a_usable_model(cli, tmp_path):
     out = tmp_path / "mine.safetensors"
     options = "--shape", "round", "--ears", 50, "--steps", 2, "--work", tmp_path / "work"
     against = "--against", shipped_model("round")
-    with mock.patch("cropviewer.ears.training._FEWEST_HELD_OUT", 20):
+    with (
+        mock.patch("cropviewer.ears.training._FEWEST_HELD_OUT", 20),
+        mock.patch("cropviewer.ears.prior._STEPS", 200),
+    ):
         assert cli("ears", "train", "--out", out, *options, *against) == (0, "")
     assert CompletionModel.load(out).network.prior_codes.abs().sum() > 0
     card = read_card(out)

@@ -10,7 +10,7 @@ from typer import Argument, Context, Exit, Option, Typer, TyperException
 from typer.main import get_group
 
 from cropviewer import __version__
-from cropviewer.cli import cloud, ears, plots, zed
+from cropviewer.cli import cloud, ears, plots, suggest, zed
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import CropviewerError, explain
 
@@ -20,6 +20,7 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+ears.app.command()(suggest.suggest)
 ears.app.command()(zed.extract)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from cropviewer.cli.terminal import progress_bar, tell_card, tell_scores, training_bar
+from cropviewer.cli.terminal import progress_bar, tell_card, tell_scores, tell_table, training_bar
+from cropviewer.ears.recipes import Budget
 
 app = Typer()
 
@@ -28,10 +29,13 @@ def train(
     learning_rate: Rate = None,
     seed: int = 0,
     against: Annotated[Path | None, Option(help="A model to compare the new one with.")] = None,
+    patch_for: Annotated[
+        Path | None, Option(help="Keep this compact model, and only add a patch network.")
+    ] = None,
     work: Work = None,
     keep_best: KeepBest = False,
 ) -> None:
-    """Train a completion model on simulated ears. The defaults made the shipped models.
+    """Train a completion model on simulated ears.
 
     After an interruption, the same command goes on where it stopped.
     """
@@ -40,7 +44,8 @@ def train(
     with training_bar(keep_best) as (progress, watch):
         card = train_ears(
             shape, out, preset=preset, ears=ears, steps=steps, learning_rate=learning_rate,
-            seed=seed, against=against, work=work, progress=progress, watch=watch,
+            seed=seed, against=against, patch_for=patch_for, work=work, progress=progress,
+            watch=watch,
         )  # fmt: skip
     tell_card(card, out)
 
@@ -91,3 +96,26 @@ def evaluate(
     with progress_bar() as progress:
         scores = evaluate_ears(path, ears=ears, seed=seed, progress=progress)
     tell_scores(scores)
+
+
+@app.command()
+def compare(
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    methods: Annotated[str, Option(help="Names, separated by commas. Default: all.")] = "",
+    ears: Annotated[int, Option(help="How many to simulate for training.")] = Budget.ears,
+    steps: Annotated[int, Option(help="How many batches each network gets.")] = Budget.steps,
+    test_ears: Annotated[int, Option(help="How many to test on.")] = Budget.test_ears,
+    seed: int = 0,
+    work: Work = None,
+) -> None:
+    """Train SCPAN, its ablations and its rivals alike, and compare them on simulated maize.
+
+    After an interruption, the same command goes on where it stopped.
+    """
+    from cropviewer.workflows.comparison import compare_ears, overview
+
+    names, budget = methods.replace(",", " ").split(), Budget(ears, steps, test_ears, seed)
+    with progress_bar(smoothing=0.2) as progress:
+        rows = compare_ears(out, methods=names, budget=budget, work=work, progress=progress)
+    print(f"Wrote {len(rows)} rows to {out}. Means on simulated test ears:")
+    tell_table(overview(rows))

@@ -1,7 +1,7 @@
 """Progress and reports on a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ from cropviewer.core.progress import Curves, Progress, Watch
 
 if TYPE_CHECKING:
     from cropviewer.learning.cards import Card
-    from cropviewer.workflows.rows import Report
+    from cropviewer.workflows.rows import Report, Row
 
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 
@@ -61,6 +61,14 @@ def tell(report: "Report", out: Path) -> None:
     flagged = sum(bool(row.get("flags")) for row in report.rows)
     rows = "1 row" if len(report.rows) == 1 else f"{len(report.rows)} rows"
     print(f"Wrote {rows} to {out}, {flagged} with flags.")
+
+
+def tell_table(rows: Sequence["Row"]) -> None:
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [names, *([str(row.get(name, "")) for name in names] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(*(cell.ljust(width) for cell, width in zip(line, widths, strict=True)))
 
 
 def tell_scores(scores: dict[str, float]) -> None:

@@ -1,4 +1,4 @@
-"""How a completion model is trained. The defaults made the shipped models."""
+"""How completion models are trained and compared."""
 
 from dataclasses import dataclass
 
@@ -8,15 +8,25 @@ class Recipe:
     shape: str
     ears: int  # simulated for training, one view of each
     steps: int
-    preset: str = "compact"
+    preset: str = "standard"
     seed: int = 0
 
     @property
     def command(self) -> str:
         return (
             f"cropviewer ears train --shape {self.shape} --preset {self.preset} --ears {self.ears} "
-            f"--steps {self.steps} --seed {self.seed} --out {self.shape}.safetensors"
+            f"--steps {self.steps} --seed {self.seed}"
         )
 
 
 RECIPES = {"maize": Recipe("maize", 90_000, 6_500), "round": Recipe("round", 30_000, 2_000)}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What each network gets in the comparison. The defaults made the manual's table."""
+
+    ears: int = 30_000
+    steps: int = 1_000
+    test_ears: int = 1_000
+    seed: int = 0

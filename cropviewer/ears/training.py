@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -10,26 +11,25 @@ import torch
 from cropviewer.core.progress import Curves, Progress, Watch, part
 from cropviewer.ears.examples import SPLITS
 from cropviewer.ears.judging import judge, with_honest_intervals
-from cropviewer.ears.loss import completion_loss
+from cropviewer.ears.loss import completion_loss, patch_loss
 from cropviewer.ears.mirrors import mirrored_at_random
 from cropviewer.ears.model import CompletionModel, new_network
+from cropviewer.ears.prior import learn_prior
 from cropviewer.ears.recipes import Recipe
 from cropviewer.ears.scenes import STRETCH, Scenes, gather
 from cropviewer.ears.shapes import SHAPES
 from cropviewer.ears.specimens import Specimen
 from cropviewer.learning.cards import Card, save_model
 from cropviewer.learning.checkpoints import Checkpoint
-from cropviewer.learning.loop import Batch, Schedule, fit
+from cropviewer.learning.loop import Schedule, fit
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
-from cropviewer.learning.nets.shape_prior import ShapePrior
 
-_PRIOR_STEPS = 600  # however short the run: a half-learned prior spoils every width
-_PRIOR_SHAPES = 1000
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 20, 2000
-_BATCH_AND_RATE = {"compact": (96, 2e-3), "paper": (9, 3e-4)}
+_BATCH_AND_RATE = {"standard": (96, 2e-3), "compact": (96, 2e-3), "paper": (9, 3e-4)}
+_PATCH_BATCH_AND_RATE = 128, 3e-3
 _TUNING_RATE = 0.15  # of the rate for training from nothing
-# What making a view and measuring one cost, in examples learned from. They weigh the stages.
-_VIEW_COST, _MEASURE_COST = 2, 2
+# The rough costs of making a view, measuring one and taking a step, which weigh the stages.
+_VIEW_COST, _MEASURE_COST, _STEP_COST = 1, 1, 30
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Course:
     start: Path | None = None
     rival: Path | None = None
     learning_rate: float | None = None
+    patch_only: bool = False  # `start` stays as it is, and gains a patch network
 
     def scenes(self, split: str) -> list[Scenes]:
         """The user's ears, if there are any, and then the simulated ones."""
@@ -56,8 +57,11 @@ class Course:
     @property
     def schedule(self) -> Schedule:
         batch, rate = _BATCH_AND_RATE[self.recipe.preset]
-        rate = self.learning_rate or rate * (_TUNING_RATE if self.start else 1)
-        return Schedule(self.recipe.steps, batch, rate, self.recipe.seed)
+        if self.patch_only:
+            batch, rate = _PATCH_BATCH_AND_RATE
+        elif self.start:
+            rate *= _TUNING_RATE
+        return Schedule(self.recipe.steps, batch, self.learning_rate or rate, self.recipe.seed)
 
     @property
     def length_m(self) -> tuple[float, float]:
@@ -81,7 +85,7 @@ def train_model(
     rival = CompletionModel.load(course.rival) if course.rival else None
     start = CompletionModel.load(course.start) if course.start else None
     torch.manual_seed(course.recipe.seed)
-    network = start.network if start else new_network(course.recipe.preset)
+    network = _first_network(course, start)
     sources = {split: course.scenes(split) for split in SPLITS}
     making, checking, learning, calibrating, testing = _stages(course, sources, progress)
 
@@ -89,7 +93,7 @@ def train_model(
     train = gather(sources["train"], size, work, making)
     validation = gather(sources["validation"], size, work, checking)
     if not start:
-        _learn_prior(network, train, validation, course.recipe.seed, learning)
+        learn_prior(network, train, validation, course.recipe.seed, learning)
     examples = [(s.key, s.count) for s in sources["train"] + sources["validation"]]
     key = hashlib.sha256(repr((examples, size, start and start.id, course.schedule)).encode())
     saved = Checkpoint(
@@ -97,7 +101,7 @@ def train_model(
     )
     curves = fit(
         network,
-        lambda batch: completion_loss(network, batch),
+        partial(patch_loss if course.patch_only else completion_loss, network),
         train,
         validation,
         course.schedule,
@@ -124,40 +128,24 @@ def train_model(
     return card
 
 
+def _first_network(course: Course, start: CompletionModel | None) -> Scpan:
+    network = new_network(course.recipe.preset)
+    if start:
+        network.load_state_dict(start.network.state_dict(), strict=not course.patch_only)
+    return network
+
+
 def _stages(course: Course, sources: dict[str, list[Scenes]], progress: Progress) -> list[Progress]:
     train, held_out = (sum(s.count for s in sources[split]) for split in ("train", "validation"))
     costs = [
         train * _VIEW_COST,
         held_out * _VIEW_COST,
-        course.schedule.steps * _BATCH_AND_RATE["compact"][0],
+        course.schedule.steps * _STEP_COST,
         held_out * (_VIEW_COST + _MEASURE_COST),
         held_out * (_VIEW_COST + _MEASURE_COST * (2 if course.rival else 1)),
     ]
     ends = [sum(costs[:stage]) / sum(costs) for stage in range(len(costs) + 1)]
     return [part(progress, *stage) for stage in zip(ends, ends[1:], strict=False)]
-
-
-def _learn_prior(
-    network: Scpan, train: Batch, validation: Batch, seed: int, progress: Progress
-) -> None:
-    size = network.size
-    prior = ShapePrior(size.rings * size.sectors, size.prior_width)
-
-    def loss(batch: Batch) -> torch.Tensor:
-        # Point for point: from a random start, the Chamfer distance leaves the rings tangled.
-        return torch.nn.functional.l1_loss(prior(batch["rings"].float()), batch["rings"].float())
-
-    fit(
-        prior,
-        loss,
-        {"rings": train["rings"]},
-        {"rings": validation["rings"]},
-        Schedule(_PRIOR_STEPS, 32, 3e-3, seed),
-        lambda share, doing: progress(0, "Learning the usual shape"),
-    )
-    # In no order, because the user's ears come first and the prior keeps only its first codes.
-    chosen = torch.randperm(len(train["rings"]))[:_PRIOR_SHAPES]
-    network.adopt_prior(prior.cpu(), train["rings"][chosen].float())
 
 
 def _how_it_ended(curves: Curves) -> list[str]:

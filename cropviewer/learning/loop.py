@@ -127,7 +127,7 @@ def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
 
 
 def _is_matrix(parameter: Tensor) -> bool:
-    return parameter.ndim == 2 and min(parameter.shape) >= 16
+    return parameter.ndim >= 2 and min(parameter.flatten(1).shape) >= 16
 
 
 def _rate(done: float) -> float:

@@ -1,7 +1,7 @@
 """Muon: momentum whose update to each weight matrix is made orthogonal.
 
-It needs far fewer examples than Adam, which is what counts on a CPU. `torch.optim.Muon` works in
-bfloat16, which most CPUs only emulate, so this one works in float32.
+It needs far fewer examples than Adam, which is what counts on a CPU. `torch.optim.Muon` always
+works in bfloat16, which most CPUs only emulate, and takes no convolution's kernel.
 """
 
 from collections.abc import Iterable
@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
+
+from cropviewer.learning.precision import fast_products
 
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.05
@@ -27,10 +29,12 @@ class Muon(torch.optim.Optimizer):
                     continue
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
                 momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-                update = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
+                with fast_products(matrix.device):
+                    update = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM).flatten(1))
                 matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY)
                 # Scaled to the size of Adam's step, so that one learning rate serves both.
-                matrix.sub_(update, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+                rate = group["lr"] * 0.2 * max(update.shape) ** 0.5
+                matrix.sub_(update.reshape_as(matrix), alpha=rate)
 
 
 def _orthogonal(update: Tensor) -> Tensor:

@@ -41,12 +41,13 @@ def train_ears(
     learning_rate: float | None = None,
     seed: int = 0,
     against: Path | None = None,
+    patch_for: Path | None = None,
     work: Path | None = None,
     run: Path | None = None,
     progress: Progress = silent,
     watch: Watch = unwatched,
 ) -> Card:
-    """Trains on simulation. Left alone, the options are those of the shipped model.
+    """Trains on simulation: a whole model, or only a patch network for the model `patch_for`.
 
     `work` keeps examples and checkpoints, so the same call resumes one that was cut short. `run`
     is a folder for this run's checkpoint alone. The card compares the model with `against`.
@@ -58,8 +59,16 @@ def train_ears(
     recipe = _checked(usual, ears, steps, learning_rate, out, against)
     data = f"{recipe.ears:,} simulated shapes, each seen once by a simulated depth camera"
     command = recipe.command + (f" --learning-rate {learning_rate:g}" if learning_rate else "")
+    if patch_for:
+        first = _patchless(patch_for, recipe, out)
+        data = f"{first.data}; its patch network, from {recipe.ears:,} simulated shapes"
+        command = f"{first.command} && {command} --patch-for {shlex.quote(patch_for.name)}"
+    command += f" --out {shlex.quote(('patched/' if patch_for else '') + out.name)}"
     card = Card(out.stem, "SCPAN", shape, data, command, 0, {}, {})
-    course = Course(recipe, rival=against, learning_rate=learning_rate)
+    course = Course(
+        recipe, start=patch_for, rival=against, learning_rate=learning_rate,
+        patch_only=bool(patch_for),
+    )  # fmt: skip
     return train_model(course, card, out, *_places(work, run), progress, watch)
 
 
@@ -146,6 +155,10 @@ def evaluate_ears(
     return scores(errors, ears, loaded.shape.has_ends)
 
 
+def usual_work() -> Path:
+    return user_cache_path("cropviewer") / "training"
+
+
 def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:
     if not is_project(source):
         return choose_model(shape, model)
@@ -153,6 +166,16 @@ def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:
         if model or shape not in (None, project.settings.shape):
             return choose_model(shape, model)
         return Results(project).model_path
+
+
+def _patchless(model: Path, recipe: Recipe, out: Path) -> Card:
+    card = read_card(choose_model(recipe.shape, model))
+    check_output(out, [model])
+    if (card.settings.get("preset"), recipe.preset) != ("compact", "standard") or card.learned_from:
+        raise InputError(
+            "--patch-for makes a standard model from a compact one that learned from simulation."
+        )
+    return card
 
 
 def _checked(
@@ -203,4 +226,4 @@ def _collection(
 
 def _places(work: Path | None, run: Path | None) -> tuple[Path, Path | None]:
     """Of the examples and of the checkpoint."""
-    return work or user_cache_path("cropviewer") / "training", run and run / CHECKPOINT
+    return work or usual_work(), run and run / CHECKPOINT

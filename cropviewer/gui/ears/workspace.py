@@ -42,7 +42,7 @@ class EarsWorkspace(Workspace):
         self.shape: Choice = Choice(self._choose_shape)
         self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
 
-        tools = "click", "brush", "eraser", "option", "suggest", "accept"
+        tools = "click", "brush", "eraser", "option", "suggest", "accept", "reject"
         buttons = [tool_button(actions[name]) for name in tools]
         middle = column(row(*buttons, None, self.shape), self.photo, grow=self.photo)
         names = "doubtful", "correct", "delete_ear", "calipers", "export"

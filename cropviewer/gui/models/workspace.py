@@ -14,6 +14,7 @@ from cropviewer.formats.files import whole_file
 from cropviewer.gui import dialogs
 from cropviewer.gui.ears.workspace import SHAPE_NAMES
 from cropviewer.gui.models.card import card_html
+from cropviewer.gui.models.comparison import ComparisonForm
 from cropviewer.gui.models.ear_forms import WORKFLOWS, CropForm, SimulationForm
 from cropviewer.gui.models.training import TrainingPanel
 from cropviewer.gui.session import Session
@@ -46,7 +47,14 @@ class ModelsWorkspace(Workspace):
         self.crop = CropForm(session, self.training.start)
         self.simulation = SimulationForm(session, self.training.start)
         self.train = self.simulation.train
-        self.forms = tabs({"Teach it your crop": self.crop, "Train on simulation": self.simulation})
+        self.comparison = ComparisonForm(session)
+        self.forms = tabs(
+            {
+                "Teach it your crop": self.crop,
+                "Train on simulation": self.simulation,
+                "Compare networks": self.comparison,
+            }
+        )
         self.use = button("Use in this project", self._use, "check")
         listed = column(
             label("Models that complete ears and fruit", bold=True),

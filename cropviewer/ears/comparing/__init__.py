@@ -1,0 +1,1 @@
+"""Sets SCPAN against its ablations, other networks, and methods that learn nothing."""
