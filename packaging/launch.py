@@ -38,9 +38,8 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["setup"]:
         return 0
     if developing:
-        return subprocess.call(
-            [*virtual_screen(), PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT
-        )
+        pytest = PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadgroup"
+        return subprocess.call([*virtual_screen(), *pytest, *arguments[1:]], cwd=ROOT)
     return subprocess.call([PYTHON, "-m", "cropviewer", *arguments])
 
 

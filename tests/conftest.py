@@ -22,6 +22,13 @@ from cropviewer.workflows.demo import make_demo
 from tests.foreign import ForeignEar, see
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Windows share the screen's focus, so one process gets all of them, and another the rest."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 def read_csv(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

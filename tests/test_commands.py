@@ -219,3 +219,15 @@ def test_doctor_passes_here(capsys):
     report = capsys.readouterr().out
     assert "maize-" in report
     assert "drawing with" in report or "DISPLAY" not in os.environ
+
+
+def test_a_lone_mask_in_a_subfolder_finds_its_namesake_capture(cli, ears, tmp_path):
+    for plot in ("101", "102"):
+        shutil.copytree(ears / "captures", tmp_path / "plots" / plot)
+    (tmp_path / "masks" / "102").mkdir(parents=True)
+    shutil.copy(ears / "masks" / "a.png", tmp_path / "masks" / "102")
+    out = tmp_path / "ears.csv"
+    assert not cli(
+        "ears", "measure", tmp_path / "plots", "--masks", tmp_path / "masks", "--out", out
+    )[0]
+    assert [(row["capture"], bool(row["length_mm"])) for row in read_csv(out)] == [("102/a", True)]

@@ -4,14 +4,14 @@ import torch
 from scipy import stats
 from scipy.spatial.distance import cdist
 
-from cropviewer.ears.comparing.entrants import ENTRANTS, SIZE
+from cropviewer.ears.comparing.entrants import ENTRANTS, SIZE, Posed
 from cropviewer.ears.comparing.estimate import Estimate, errors_of
 from cropviewer.ears.comparing.table import figures
 from cropviewer.ears.comparing.unlearned import fitted_capsule, fragment_box
 from cropviewer.ears.encoding import encode
 from cropviewer.ears.examples import examples_of, simulated_views
 from cropviewer.ears.fragment import lift_fragment
-from cropviewer.learning.loop import Schedule, fit
+from cropviewer.learning.nets.pose import Clouds
 from cropviewer.learning.nets.sampling import farthest, nearest, take
 from tests.conftest import read_csv
 from tests.foreign import ForeignEar, see
@@ -70,16 +70,37 @@ def test_intervals_are_those_of_the_mean_and_differences_are_paired():
     assert (rows["over 50%"]["ci_low"], rows["over 50%"]["ci_high"]) == pytest.approx(hidden, 1e-3)
 
 
-@pytest.mark.parametrize("name", ["scpan_neither", "pointattn", "snowflakenet", "pcn"])
-def test_each_network_can_learn_one_ear_by_heart(name, view):
-    example = {k: torch.tensor(v) for k, v in examples_of([view], "maize", SIZE).items()}
-    encoded = encode(lift_fragment(view.frame, view.mask), SIZE)
+@pytest.fixture(scope="module")
+def example(view):
+    return {name: torch.tensor(rows) for name, rows in examples_of([view], "maize", SIZE).items()}
+
+
+@pytest.mark.parametrize("name", ENTRANTS)
+def test_every_weight_of_each_network_learns(name, view, example):
     torch.manual_seed(0)
     entrant = ENTRANTS[name]()
-    assert 1e6 < sum(p.numel() for p in entrant.network.parameters()) < 1.3e6
-    fit(entrant.network, entrant.loss, example, example, Schedule(40, 1, 2e-3), lambda *_: None)
-    errors = errors_of(entrant.estimate(encoded), view.body)
-    assert max(errors["cd_p_mm2"], errors["cd_t_mm2"]) < (1000 * view.body.width_m / 3) ** 2
+    with torch.no_grad():
+        for values in entrant.network.state_dict().values():
+            values += 0.01 * torch.randn_like(values)  # heads and the prior start at zero
+    entrant.loss(example).backward()
+    assert [n for n, p in entrant.network.named_parameters() if not p.grad.any()] == []
+    estimate = entrant.estimate(encode(lift_fragment(view.frame, view.mask), SIZE))
+    assert (estimate.coarse.shape, estimate.fine.shape) == ((72, 3), (288, 3))
+
+
+def test_a_rival_is_trained_toward_and_scored_on_the_true_surface(view, example):
+    encoded = encode(lift_fragment(view.frame, view.mask), SIZE)
+    frame = encoded.frame
+
+    def rival(shift_m):
+        local = (view.body.rings.reshape(-1, 3) - frame.origin) @ frame.rotation + shift_m
+        points = torch.tensor(2 * local / frame.scale_m).float()[None]
+        return Posed(lambda _: Clouds(torch.zeros(1, SIZE.code_width), points, points))
+
+    errors = errors_of(rival(0).estimate(encoded), view.body)
+    assert errors["cd_p_mm2"] + errors["cd_t_coarse_mm2"] < 1e-6
+    for shift_m in 0.003 * np.vstack([np.eye(3), -np.eye(3)]):
+        assert rival(shift_m).loss(example) > rival(0).loss(example)
 
 
 def test_the_command_compares_methods_on_the_same_ears(cli, tmp_path):

@@ -5,17 +5,19 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
+from scipy.ndimage import distance_transform_edt
 from scipy.spatial.distance import cdist
 
 from cropviewer.core.errors import InputError
 from cropviewer.ears.encoding import encode, farthest_first
 from cropviewer.ears.examples import make_examples, simulated_views
 from cropviewer.ears.fragment import lift_fragment
-from cropviewer.ears.mirrors import mirrored_at_random
-from cropviewer.ears.model import CompletionModel, new_network
+from cropviewer.ears.mirrors import mirrored_at_random, pooled
+from cropviewer.ears.model import CompletionModel, ask, new_network
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.learning.chamfer import chamfer
+from cropviewer.learning.nets.pose import Pose
 from cropviewer.learning.nets.scpan import PRESETS
 from tests.foreign import ForeignEar, see
 
@@ -38,11 +40,7 @@ def test_the_paper_preset_has_the_papers_size():
     encoded = encode(
         lift_fragment(*see(ForeignEar(0.2, 0.05), np.random.default_rng(0))), network.size
     )
-    with torch.no_grad():
-        rings = network(
-            torch.tensor(encoded.points)[None], torch.tensor(encoded.context)[None]
-        ).rings
-    assert len(encoded.points) == rings[0, ..., 0].numel() == 2048
+    assert len(encoded.points) == ask(network, encoded).rings[..., 0].numel() == 2048
     assert sum(p.numel() for p in network.parameters()) * 4 / 1e6 == pytest.approx(97, rel=0.1)
 
 
@@ -76,6 +74,31 @@ def test_mirroring_an_example_equals_simulating_its_mirror_image():
     mirrored, simulated = mirrors["points"][nearest].numpy(), pair["points"][1]
     moments = [points[:, :2].T @ points / len(points) for points in (mirrored, simulated)]
     assert moments[0] == pytest.approx(moments[1], abs=0.05)
+    misses = (mirrors["patch"].numpy().astype(int) - pair["patch"][1]) ** 2
+    assert misses[nearest].mean() < 0.1 * misses.mean()
+
+
+def test_answers_to_mirror_images_pool_to_the_same_pose():
+    center, axis = torch.tensor([0.1, 0.2, 0.3]), torch.tensor([0.8, 0.36, 0.48])
+    signs = torch.tensor([[1, 1, 1], [-1, 1, 1], [1, -1, 1], [-1, -1, 1]])
+    forward = signs[:, :1]  # a network's axis always runs toward +x, whichever end the tip is
+    sizes = torch.tensor([[0.0, 1], [1, 1], [2, 1], [1, 1]])
+    answer = Pose(
+        center * signs, axis * signs * forward, sizes, sizes, sizes[:, 0], 3.0 * forward[:, 0]
+    )
+    pose = pooled([answer, answer])
+    torch.testing.assert_close(pose[:3], (center, axis, torch.ones(2)))
+    assert float(pose.tip_last) == 3
+
+
+def test_the_patch_shows_the_leaf_and_nothing_out_of_reach():
+    frame, mask = see(ForeignEar(0.2, 0.05), np.random.default_rng(0), [(0.7, 1.0)])
+    patch = encode(lift_fragment(frame, mask), PRESETS["standard"]).patch
+    steps = sorted(np.median(patch[3, rows, 15:25]) for rows in (np.s_[10:14], np.s_[-14:-10]))
+    assert steps[0] < -30 and steps[1] > 100
+    assert patch[0, 16:-16, 6:-6].mean() > 100
+    frame.depth_m[distance_transform_edt(~mask) > 125] = np.nan  # where a simulated picture ends
+    assert np.array_equal(encode(lift_fragment(frame, mask), PRESETS["standard"]).patch, patch)
 
 
 @pytest.mark.parametrize("shape", RECIPES)
@@ -83,7 +106,7 @@ def test_a_shipped_model_is_small_and_its_card_reproduces_it(shape):
     path = shipped_model(shape)
     card = read_card(path)
     assert path.stat().st_size <= 8e6
-    assert card.command == RECIPES[shape].command
+    assert card.command.startswith(replace(RECIPES[shape], preset="compact").command)
     assert json.loads(path.with_suffix(".json").read_text())["digest"] == card.digest
 
 

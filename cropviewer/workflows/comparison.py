@@ -40,8 +40,8 @@ def compare_ears(
         and budget.seed >= 0
     ):
         raise InputError(
-            f"A comparison needs {FEWEST_VIEWS} to {MOST_VIEWS:,} ears, {_FEWEST_TEST_EARS} or more "
-            f"test ears, 1 to {MOST_STEPS:,} steps, and a seed of 0 or more."
+            f"A comparison needs {FEWEST_VIEWS} to {MOST_VIEWS:,} ears, {_FEWEST_TEST_EARS} or "
+            f"more test ears, 1 to {MOST_STEPS:,} steps, and a seed of 0 or more."
         )
     check_output(out, [])
     outcomes = run_trial(methods, budget, work or usual_work(), progress)

@@ -52,7 +52,7 @@ def make_demo(folder: Path | None = None, progress: Progress = silent) -> Path:
     """Makes the demo in a new or empty folder. A demo that is already there is left as it is."""
     folder = (folder or projects_folder() / "demo").resolve()
     if is_project(folder):
-        with closing(Project.open(folder)) as existing:
+        with closing(Project.snapshot(folder)) as existing:
             if existing.truths:
                 return folder
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

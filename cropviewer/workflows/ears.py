@@ -1,7 +1,7 @@
 """Measures a folder of captures from files of clicks or masks."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -81,7 +81,7 @@ def measure_ears(
     if apply_ball and not balls:
         raise InputError("--apply-ball needs --ball CAPTURE:NUMBER:MM.")
     found = {files.name: files for files in find_captures(captures, camera)}
-    mask_files = _mask_files(masks) if masks else {}
+    mask_files = _mask_files(masks, found) if masks else {}
     model = choose_model(shape, model)
     sources = [path for f in found.values() for path in (f.color, f.depth, f.camera)]
     for output in filter(None, (out, by_plot)):
@@ -193,14 +193,16 @@ def _drawn(path: Path, _: CaptureFiles, frame: DepthFrame) -> Masks:
     return read_masks(path, frame.depth_m.shape)
 
 
-def _mask_files(folder: Path) -> dict[str, Path]:
+def _mask_files(folder: Path, captures: Iterable[str]) -> dict[str, Path]:
     paths = [p for p in natsorted(folder.rglob("[!.]*"), key=str) if p.suffix.lower() == ".png"]
     if not paths:
         raise InputError(f"{folder} holds no masks. Each is a capture's NAME.png.")
     uses = Counter(path.stem for path in paths)
+    places = {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}
+    named = match_names(places, captures)
     return {
-        p.stem if uses[p.stem] == 1 else p.relative_to(folder).with_suffix("").as_posix(): p
-        for p in paths
+        place if place in named or uses[path.stem] > 1 else path.stem: path
+        for place, path in places.items()
     }
 
 

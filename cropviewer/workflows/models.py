@@ -162,7 +162,7 @@ def usual_work() -> Path:
 def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:
     if not is_project(source):
         return choose_model(shape, model)
-    with closing(Project.open(source)) as project:
+    with closing(Project.snapshot(source)) as project:
         if model or shape not in (None, project.settings.shape):
             return choose_model(shape, model)
         return Results(project).model_path

@@ -40,7 +40,7 @@ class Entrant:
     estimate: Callable[[Encoded], Estimate]
 
 
-class _Posed(nn.Module):
+class Posed(nn.Module):
     """A network that gives unordered points, with SCPAN's head for size and pose."""
 
     def __init__(self, completer: nn.Module) -> None:
@@ -73,7 +73,7 @@ class _Posed(nn.Module):
 
 
 def _rival(kind: Callable[..., nn.Module], *sizes: object) -> Entrant:
-    network = _Posed(kind(*sizes, SIZE.seeds))
+    network = Posed(kind(*sizes, SIZE.seeds))
     return Entrant(network, network.loss, network.estimate)
 
 

@@ -99,6 +99,7 @@ class PhotoView(Canvas):
             if ear.number != marker.marking.number:
                 self._draw_mask(painter, ear.marking.mask, 0.7 if key == marker.selected else 0.45)
                 result = results.project.ear_results.get(results.ear_key(ear))
+                result = result and results.corrected(result, ear.capture, ear.number)
                 self._draw_result(
                     painter, ear.marking.mask, result, f"{ear.number}", key == marker.selected
                 )
@@ -110,6 +111,7 @@ class PhotoView(Canvas):
             # What a suggestion covers has to be judged, so more of it shows through.
             self._draw_mask(painter, marker.marking.mask, 0.55 if marker.is_reviewing else 1)
             result = marker.scene.result if marker.scene else None
+            result = result and results.corrected(result, marker.capture, marker.marking.number)
             name = "Suggested" * marker.is_reviewing
             if name:
                 self._draw_dashed(painter, marker.marking.mask, SELECTED)
