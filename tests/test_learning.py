@@ -1,6 +1,5 @@
 import json
 from dataclasses import replace
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ from scipy.spatial.distance import cdist
 
 from cropviewer.core.errors import InputError
 from cropviewer.ears.encoding import encode, farthest_first
-from cropviewer.ears.examples import make_examples, simulated_views
+from cropviewer.ears.examples import examples_of, simulated_views
 from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.mirrors import mirrored_at_random, pooled
 from cropviewer.ears.model import CompletionModel, ask, new_network
@@ -63,8 +62,7 @@ def test_mirroring_an_example_equals_simulating_its_mirror_image():
     )
     body = replace(view.body, rings=view.body.rings[:, ::-1] * flip, axis=view.body.axis * flip)
     image = replace(view, frame=frame, mask=view.mask[:, ::-1], body=body)
-    with mock.patch("cropviewer.ears.examples.simulated_views", return_value=[view, image]):
-        pair = make_examples("maize", "train", range(2), 0, PRESETS["compact"])
+    pair = examples_of([view, image], "maize", PRESETS["compact"])
     torch.manual_seed(0)
     mirrors = mirrored_at_random({k: torch.tensor(v[[0] * 40]) for k, v in pair.items()})
     nearest = int((mirrors["axis"] - torch.tensor(pair["axis"][1])).norm(dim=1).argmin())

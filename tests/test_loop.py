@@ -81,7 +81,9 @@ def test_a_checkpoint_of_another_run_or_a_damaged_one_is_not_resumed(tmp_path):
     def first_step(key):
         return train(watch=lambda curves: True, checkpoint=Checkpoint(path, key))[1].step
 
-    assert (first_step("one"), first_step("another")) == (3, 0)
+    with pytest.raises(CropviewerError, match="began with another model"):
+        first_step("another")
+    assert first_step("one") == 3
     path.write_bytes(path.read_bytes()[:-100])
     assert first_step("one") == 0
 

@@ -10,7 +10,7 @@ from cropviewer.ears.judging import verdict
 from cropviewer.ears.model import CompletionModel
 from cropviewer.ears.scenes import Scenes
 from cropviewer.ears.shapes import SHAPES
-from cropviewer.ears.specimens import Collection, Specimen
+from cropviewer.ears.specimens import Collection, Specimen, count_known, marks_of
 from cropviewer.learning.cards import read_card, save_model, shipped_model
 from cropviewer.learning.nets.scpan import PRESETS
 from cropviewer.learning.verdicts import contest
@@ -88,8 +88,18 @@ def test_each_ear_is_in_one_split_and_a_known_one_never_tests():
     splits = {split: [s.name for s in ears] for split, ears in collection.split(0).items()}
     assert sorted(sum(splits.values(), [])) == sorted(names)
     assert [len(splits[split]) for split in ("train", "validation", "test")] == [12, 4, 4]
-    again = collection.split(1, known=splits["train"] + splits["validation"])
-    assert {specimen.name for specimen in again["test"]} == set(splits["test"])
+    again = collection.split(1, splits["train"], splits["validation"])
+    for split, ears in again.items():
+        assert {specimen.name for specimen in ears} == set(splits[split])
+
+
+def test_an_ear_is_known_again_under_a_new_name(collection):
+    first = collection.split(0)
+    renamed = tuple(replace(one, name=f"plant {one.name}") for one in collection.specimens)
+    known = marks_of(first["train"]), marks_of(first["validation"])
+    for seed in range(5):
+        [test] = replace(collection, specimens=renamed).split(seed, *known)["test"]
+        assert test.name == f"plant {first['test'][0].name}"
 
 
 def test_training_views_are_stretched_each_way_and_test_views_are_not(collection):
@@ -147,7 +157,9 @@ def test_an_interrupted_command_resumes_and_learns_the_new_sizes(cli, scans, col
     shortest, longest = CompletionModel.load(out).shape.length_m
     assert 0.8 * 0.058 < shortest < 0.8 * 0.072
     assert longest == MAIZE.length_m[1]
-    assert len(card.learned_from) == 4
+    assert count_known(collection.specimens, card.learned_from) == 3
+    before, after = card.comparison.contests[0].figures["length_error_pct"]
+    assert after < before
     assert card.comparison.rival == read_card(shipped_model("maize")).id
     assert [contest.outcome == "too few" for contest in card.comparison.contests] == [True, False]
 

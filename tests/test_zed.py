@@ -1,6 +1,7 @@
 """The ZED, against a fake of its SDK. No camera was tried."""
 
 import errno
+import json
 from unittest import mock
 
 import numpy as np
@@ -73,6 +74,18 @@ def test_each_capture_keeps_its_own_lens_and_gravity_and_none_is_replaced(zed, t
     assert [add_capture(out, one).name for one in (camera.grab("a"), first)] == ["a-2", "a"]
     found = {c.name: (c.frame.intrinsics.fx, c.frame.gravity is None) for c in saved(out)}
     assert found == {"a": (700, False), "a-2": (707, True)}
+
+
+def test_one_camera_file_cannot_replace_the_gravity_of_each_capture(zed, tmp_path):
+    extract_frames(zed.svo, tmp_path / "out", frames=[0])
+    [own] = (tmp_path / "out").glob("*/intrinsics.json")
+    given = tmp_path / "mended.json"
+    given.write_text(json.dumps(json.loads(own.read_text()) | {"fx": 710}))
+    assert find_captures(tmp_path / "out", given)[0].camera == given
+    for fault in ({"gravity": (1, 0, 0)}, {"depth_unit_m": 0.001}):
+        given.write_text(json.dumps(json.loads(own.read_text()) | fault))
+        with pytest.raises(InputError, match="its own gravity or depth unit"):
+            find_captures(tmp_path / "out", given)
 
 
 def test_a_full_disk_leaves_no_half_capture(zed, tmp_path):

@@ -27,12 +27,6 @@ def simulated_views(shape: str, split: str, ears: range, seed: int = 0) -> Itera
         yield random_view(rng, CROPS[shape], CROPS[shape].make(rng))
 
 
-def make_examples(
-    shape: str, split: str, ears: range, seed: int, size: ScpanSize
-) -> dict[str, Floats]:
-    return examples_of(simulated_views(shape, split, ears, seed), shape, size)
-
-
 def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> dict[str, Floats]:
     """Arrays with a row per view. Views with no usable depth are left out."""
     rows = []

@@ -18,8 +18,8 @@ Errors = dict[str, Floats]
 _SIZES = "length", "width"
 _VIEWS_IN_MEMORY = 20
 _BASIS = (
-    "The new model never learned from the test ears. They were hidden and seen in simulation, "
-    "and the truth is their closed shape, not a caliper reading."
+    "The test ears were hidden and seen in simulation, and the truth is their closed shape, not a "
+    "caliper reading."
 )
 
 

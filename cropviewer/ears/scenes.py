@@ -45,9 +45,7 @@ class Scenes:
         """Names every view, however many are taken."""
         digest = hashlib.sha256(f"{__version__} {METHOD} {self.seed}".encode())
         for specimen in self.specimens:
-            # To a hundredth of a millimetre, which is the same on every machine and after saving.
-            sizes = [f"{body.length_m:.5f} {body.width_m:.5f}" for body in specimen.bodies]
-            digest.update(repr((specimen.name, sizes)).encode())
+            digest.update(repr(sorted(specimen.marks)).encode())
         return f"{self.shape}-{self.split}-{digest.hexdigest()[:16]}"
 
     def parts(self, most: int) -> list[range]:

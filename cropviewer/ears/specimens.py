@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Collection as Names
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,12 @@ class Specimen:
     name: str
     bodies: tuple[Body, ...]  # one for each view or scan
 
+    @property
+    def marks(self) -> set[str]:
+        """By which it is known again: its sizes outlast a new name, and its name a new mask."""
+        # To a hundredth of a millimetre, which is the same on every machine and after saving.
+        return {self.name, *(f"{body.length_m:.5f} x {body.width_m:.5f}" for body in self.bodies)}
+
 
 @dataclass(frozen=True)
 class Collection:
@@ -37,13 +44,14 @@ class Collection:
         lengths = [body.length_m for specimen in self.specimens for body in specimen.bodies]
         return min(lengths), max(lengths)
 
-    def split(self, seed: int, known: Names[str] = ()) -> dict[str, tuple[Specimen, ...]]:
-        """Those that are `known` to an earlier model are the last to be held out."""
+    def split(
+        self, seed: int, learned: Names[str] = (), validated: Names[str] = ()
+    ) -> dict[str, tuple[Specimen, ...]]:
+        """Those whose marks an earlier model knows are the last to be held out."""
 
-        def rank(specimen: Specimen) -> tuple[bool, bytes]:
-            return specimen.name in known, hashlib.sha256(
-                f"{seed} {specimen.name}".encode()
-            ).digest()
+        def rank(one: Specimen) -> tuple[bool, bool, bytes]:
+            lot = hashlib.sha256(f"{seed} {one.name}".encode()).digest()
+            return not one.marks.isdisjoint(learned), not one.marks.isdisjoint(validated), lot
 
         order = tuple(sorted(self.specimens, key=rank))
         held = max(1, round(_HELD_OUT * len(order)))
@@ -71,3 +79,11 @@ class Collection:
                 for number, name in enumerate(names)
             )
         return cls(specimens, source, tuple(notes))
+
+
+def marks_of(specimens: Iterable[Specimen], earlier: Names[str] = ()) -> tuple[str, ...]:
+    return tuple(sorted(set(earlier).union(*(specimen.marks for specimen in specimens))))
+
+
+def count_known(specimens: Iterable[Specimen], marks: Names[str]) -> int:
+    return sum(not specimen.marks.isdisjoint(marks) for specimen in specimens)

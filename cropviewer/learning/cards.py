@@ -56,6 +56,7 @@ class Card:
     comparison: Comparison | None = None
     notes: tuple[str, ...] = ()
     learned_from: tuple[str, ...] = ()  # the user's cases, which can no longer test it
+    validated_on: tuple[str, ...] = ()  # and those that chose its weights and intervals
 
     @property
     def id(self) -> str:

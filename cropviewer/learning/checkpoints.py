@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Curves
 from cropviewer.formats.files import whole_file
 from cropviewer.learning.runs import CURVES
@@ -44,12 +45,15 @@ class Checkpoint:
             save_file(tensors, draft, {"key": self.key, "curves": curves})
 
     def restore(self, state: State) -> None:
-        """Leaves `state` as it is if the file is missing, damaged, or of another run."""
+        """Leaves `state` as it is if the file is missing or damaged."""
         groups: dict[str, dict[str, Tensor]] = {}
         try:
             with safe_open(self.path, "pt") as file:
                 if (notes := file.metadata() or {}).get("key") != self.key:
-                    return
+                    raise InputError(
+                        "This run began with another model or another cropviewer, and cannot go "
+                        "on. Discard it, and train again."
+                    )
                 for label in file.keys():  # noqa: SIM118  # it is not a dictionary
                     group, _, name = label.partition("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(label).clone()

@@ -1,6 +1,7 @@
 """Trains completion models on simulation or on the user's crop, and scores them."""
 
 import shlex
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.ears.recipes import RECIPES, Recipe
 from cropviewer.formats.files import check_output
-from cropviewer.learning.cards import SUFFIX, Card, read_card
+from cropviewer.learning.cards import SHIPPED, SUFFIX, Card, read_card
 from cropviewer.learning.runs import CHECKPOINT
 from cropviewer.project.store import Project, is_project
 from cropviewer.workflows.ear_tasks import load_model
@@ -21,7 +22,7 @@ from cropviewer.workflows.own_ears import collect_project, collect_scans
 from cropviewer.workflows.results import Results
 
 if TYPE_CHECKING:
-    from cropviewer.ears.specimens import Collection
+    from cropviewer.ears.specimens import Collection, Specimen
 
 TUNING_VIEWS, TUNING_STEPS = 6000, 400
 SIMULATED_SHARE = 0.5
@@ -95,6 +96,7 @@ def tune_ears(
     It starts from `model`, which is by default the project's own, and the card compares the two.
     `work` is as in `train_ears`. A `run` also keeps the ears, so it resumes whatever their fate.
     """
+    from cropviewer.ears.specimens import marks_of
     from cropviewer.ears.training import Course, train_model
 
     path = _current_model(source, shape, model)
@@ -107,12 +109,13 @@ def tune_ears(
         raise InputError(f"The simulated share must be from {SHARES[0]} to {SHARES[1]}.")
 
     collection = _collection(source, unit, recipe.shape, run, part(progress, 0, _CLOSING))
-    own = collection.split(seed, current.learned_from)
+    own = collection.split(seed, current.learned_from, current.validated_on)
     course = Course(
         recipe, own, simulated_share, None if from_scratch else path, path, learning_rate
     )
     options = {
-        "unit": unit, "shape": recipe.shape, "model": model and model.name, "views": recipe.ears,
+        "unit": unit, "shape": recipe.shape, "views": recipe.ears,
+        "model": None if path.parent == SHIPPED else path.name,
         "steps": recipe.steps, "simulated-share": simulated_share, "learning-rate": learning_rate,
         "seed": seed, "out": out.name,
     }  # fmt: skip
@@ -124,21 +127,18 @@ def tune_ears(
         *["--from-scratch"] * from_scratch,
     ]
     words += [str(w) for name, v in options.items() if v is not None for w in (f"--{name}", v)]
-    shortest, longest = (round(1000 * length) for length in collection.lengths_m)
     data = (
         f"{recipe.ears:,} randomly hidden views ({simulated_share:.0%} of simulated shapes, "
         f"the rest of {len(own['train'])} ears from {collection.source})"
         + ("" if from_scratch else f", starting from {current.id}")
     )
-    held_out = (
-        f"Your ears are {shortest} to {longest} mm long. Kept out of training: "
-        f"{len(own['validation'])} to choose the best weights and set the intervals, and "
-        f"{len(own['test'])} for the test."
-    )
-    learned = {specimen.name for specimen in own["train"] + own["validation"]}
-    learned |= set(() if from_scratch else current.learned_from)
     card = Card(out.stem, "SCPAN", recipe.shape, data, shlex.join(words), 0, {}, {})
-    card = replace(card, notes=(held_out, *collection.notes), learned_from=tuple(sorted(learned)))
+    card = replace(
+        card,
+        notes=(*_held_out(collection, own, current), *collection.notes),
+        learned_from=marks_of(own["train"], () if from_scratch else current.learned_from),
+        validated_on=marks_of(own["validation"], () if from_scratch else current.validated_on),
+    )
     return train_model(course, card, out, *_places(work, run), part(progress, _CLOSING, 1), watch)
 
 
@@ -166,6 +166,25 @@ def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:
         if model or shape not in (None, project.settings.shape):
             return choose_model(shape, model)
         return Results(project).model_path
+
+
+def _held_out(
+    collection: "Collection", own: Mapping[str, tuple["Specimen", ...]], current: Card
+) -> Iterator[str]:
+    from cropviewer.ears.specimens import count_known
+
+    shortest, longest = (round(1000 * length) for length in collection.lengths_m)
+    yield (
+        f"Your ears are {shortest} to {longest} mm long. Kept out of this training: "
+        f"{len(own['validation'])} to choose the best weights and set the intervals, and "
+        f"{len(own['test'])} for the test."
+    )
+    known = count_known(own["test"], current.learned_from + current.validated_on)
+    if known := known + count_known(own["validation"], current.learned_from):
+        yield (
+            f"{known} of those helped to make {current.id}, so the test and the intervals flatter "
+            "it and any model that starts from it. Add new ears, or start from a shipped model."
+        )
 
 
 def _patchless(model: Path, recipe: Recipe, out: Path) -> Card:

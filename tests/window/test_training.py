@@ -53,6 +53,7 @@ def test_fine_tune_on_a_few_captures_resume_stop_early_and_measure(refusing_hub,
     assert not (app.project.models / "unfinished").exists()
     for words in ("of 75 steps", "Too few ears to tell", "3 ears from the project my crop"):
         assert words in models.card.toPlainText()
+    assert "No step improved" not in models.card.toPlainText()
     assert {row["model"][:6] for row in app.window.ears.table.rows} == {"maize-"}
     QTest.mouseClick(models.use, LEFT)
     app.settle()

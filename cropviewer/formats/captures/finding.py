@@ -39,6 +39,8 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
         )
         for stem, pair in pair_files(files, read_patterns(described) if described else None).items()
     ]
+    for one in found if camera else ():
+        _check_overridden(one, cameras.get(Path(one.stem).parent))
     for path in files:
         found += _recorded(folder / path, path) if path.suffix.lower() == RECORDING else []
     if not found and (svos := [path for path in files if path.suffix.lower() in SVO]):
@@ -58,6 +60,17 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
 def pictures_in(folder: Path) -> list[Path]:
     """Files that could be photos or depth, from the folder."""
     return [path for path in _files_in(folder) if path.suffix.lower() in (*PHOTOS, *DEPTHS)]
+
+
+def _check_overridden(capture: CaptureFiles, own: Path | None) -> None:
+    """A capture in a folder to itself, as a ZED's are saved, has its own tilt and depth unit."""
+    if own and capture.camera and (own.parent.name, own.name) == (capture.name, CAMERA_FILE):
+        saved, given = read_camera(own), read_camera(capture.camera)
+        if (saved.gravity, saved.depth_unit_m) != (given.gravity, given.depth_unit_m):
+            raise InputError(
+                f"{capture.name} was saved with its own gravity or depth unit, which "
+                f"{capture.camera.name} would replace. Leave out --camera."
+            )
 
 
 def _not_extracted(svo: Path) -> InputError:

@@ -156,8 +156,7 @@ class CropForm(_Form):
         session, scans = self._session, self._scans if self.source.chosen else None
         shape = session.project.settings.shape
         paths = {"source": scans or session.project.folder, **self._places(f"my-{shape}")}
-        if session.project.settings.model:
-            paths["model"] = session.results.model_path
+        paths["model"] = session.results.model_path  # another may be in use by the time it resumes
         options = {
             "unit": self.unit.chosen if scans else None,
             "shape": shape,
