@@ -47,8 +47,8 @@ class Encoded:
     @property
     def question(self) -> dict[str, Floats | Ints]:
         """What the networks read. Half precision is ample for points, and examples are many."""
-        arrays = {"context": self.context, "patch": self.patch, "layout": self.layout}
-        return {"points": self.points.astype(np.float16), **arrays}
+        half = self.points.astype(np.float16)
+        return {"points": half, "context": self.context, "patch": self.patch, "layout": self.layout}
 
 
 def encode(fragment: Fragment, size: ScpanSize) -> Encoded:

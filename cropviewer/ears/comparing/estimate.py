@@ -27,7 +27,7 @@ def errors_of(estimate: Estimate, true: Body) -> dict[str, float]:
         "length_pct": 100 * abs(estimate.length_m / true.length_m - 1),
         "width_pct": 100 * abs(estimate.width_m / true.width_m - 1),
         "center_mm": 1000 * float(np.linalg.norm(estimate.center - true.center)),
-        "axis_deg": float(np.degrees(np.arccos(min(abs(estimate.axis @ true.axis), 1)))),
+        "axis_deg": float(np.degrees(np.arccos(np.abs(estimate.axis @ true.axis).clip(0, 1)))),
     }
     surface = true.rings.reshape(-1, 3)
     for stage, points in ("", estimate.fine), ("_coarse", estimate.coarse):
