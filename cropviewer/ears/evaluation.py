@@ -46,6 +46,7 @@ def errors_on(model: CompletionModel, views: Iterable[View]) -> dict[str, Floats
                 "hidden": view.hidden_fraction,
                 "end_hidden": view.end_hidden,
                 "flagged": "end_hidden" in result.flags,
+                "size_flagged": bool(set(result.flags) - {"tip_unsure"}),
             }
         )
     return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
@@ -78,17 +79,23 @@ def scores(errors: dict[str, Floats], count: int, has_ends: bool) -> dict[str, f
         }
     else:
         groups = {"unhidden": errors["hidden"] < 0.1, "hidden": errors["hidden"] >= 0.1}
+    groups["over_half_hidden"] = errors["hidden"] > 0.5
+    groups["unflagged"] = errors["size_flagged"] == 0
+    covers = {size: margins_needed(errors, size) <= 1 for size in ("length", "width")}
     for group, rows in groups.items():
         if not rows.any():
             continue
+        found[f"{group}_ears"] = rows.sum()
         for size in ("length", "width", "volume"):
             found[f"{group}_{size}_error_pct"] = 100 * np.abs(errors[size][rows]).mean()
-        if has_ends:
+        for size, covered in covers.items():
+            found[f"{group}_{size}_interval_covers_pct"] = 100 * covered[rows].mean()
+        if group in ("ends_visible", "end_hidden"):
             found[f"{group}_flagged_pct"] = 100 * errors["flagged"][rows].mean()
     found["center_error_mm"] = 1000 * np.median(errors["center_m"])
     if has_ends:
         found["axis_error_deg"] = np.degrees(np.median(np.arccos(errors["alignment"].clip(-1, 1))))
         found["tip_right_pct"] = 100 * (errors["alignment"] > 0).mean()
-    for size in ("length", "width"):
-        found[f"{size}_interval_covers_pct"] = 100 * (margins_needed(errors, size) <= 1).mean()
+    for size, covered in covers.items():
+        found[f"{size}_interval_covers_pct"] = 100 * covered.mean()
     return {name: round(float(value), 2) for name, value in found.items()}

@@ -6,6 +6,7 @@ from html import escape
 from cropviewer.learning.cards import Card, Comparison
 
 _UNITS = {"pct": "%", "mm": " mm", "deg": "°"}
+_GROUP = "^(Ends visible|End hidden|Over half hidden|Unhidden|Unflagged|Hidden) "
 
 
 def card_html(card: Card, scores: dict[str, float]) -> str:
@@ -42,6 +43,6 @@ def _comparison(comparison: Comparison) -> str:
 def _row(name: str, *values: float) -> str:
     words, _, unit = name.rpartition("_")
     title = (words if unit in _UNITS else name).replace("_", " ").capitalize()
-    title = re.sub("^(Ends visible|End hidden|Unhidden|Mostly hidden|Hidden) ", r"\1: ", title)
+    title = re.sub(_GROUP, r"\1: ", title)
     cells = "".join(f"<td align=right>{value:g}{_UNITS.get(unit, '')}</td>" for value in values)
     return f"<tr><td>{escape(title)}</td>{cells}</tr>"
