@@ -1,5 +1,6 @@
 """How well a reference ball and calipers find a known error, in simulation."""
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -14,6 +15,10 @@ FAULTS = {
     "6% too large": (lambda size: 1.06 * size, 1),
     "Twice the scatter": (lambda size: size, 2),
     "0.85 x true + 40 mm": (lambda size: 0.85 * size + 0.04, 1),
+    "3 in 10 are 15% short": (
+        lambda size: size * np.where(np.arange(len(size)) % 10 < 3, 0.85, 1),
+        1,
+    ),
 }
 
 
@@ -41,5 +46,6 @@ def calipers(rng: np.random.Generator, trials: int = 200) -> None:
 
 
 if __name__ == "__main__":
-    balls(np.random.default_rng(2027))
-    calipers(np.random.default_rng(2027))
+    parts = {"balls": balls, "calipers": calipers}
+    for part in sys.argv[1:] or parts:
+        parts[part](np.random.default_rng(2027))

@@ -1,21 +1,32 @@
 import math
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from cropviewer.cli.app import run
+from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.checks import BallResult, BallView, CaliperRow, Calipers
-from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Tie
+from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Stroke, Tie
 from cropviewer.core.errors import InputError
 from cropviewer.core.flags import doubt
-from cropviewer.ears.correction import compare
+from cropviewer.core.marking import Marking
+from cropviewer.core.progress import silent
+from cropviewer.ears.correction import Pair, compare
 from cropviewer.formats.calipers import NoUnitError, read_calipers
+from cropviewer.formats.captures import write_capture
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.formats.xlsx_out import write_xlsx
+from cropviewer.learning.cards import read_card, save_model
+from cropviewer.project import check_edits, edits
+from cropviewer.project.store import Project
+from cropviewer.workflows.check_words import agreement
 from cropviewer.workflows.checks import Checks
 from cropviewer.workflows.ear_summary import summarise_ears
 from cropviewer.workflows.ears import measure_ears
+from cropviewer.workflows.imports import Inventory, scan
+from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
 from tests.foreign import CAMERA
 from tests.known_sizes import EAR_SIZES_MM, misjudged_captures, pairs, share_held
@@ -37,6 +48,18 @@ def view(capture, length_m=0.2, number=1, tie=None, husk="", camera=CAMERA, marg
     pose = (0.1, 0, 0.7), ((1, 0, 0), (0, 1, 0), (0, 0, 1)), (length_m, 0.05, 0.05), 0, 0, None
     ear = EarMeasurement(length_m, 0.05, volume, *ranges, *pose, 0, ())
     return EarView(capture, number, tie, husk, EarResult(ear, (), "model", camera=camera))
+
+
+def fruit(capture, length_m, width_m):
+    one = view(capture, length_m)
+    ear = one.result.measurement.resized(1, width_m / 0.05)
+    return replace(one, result=replace(one.result, measurement=ear))
+
+
+def read_as(factors):
+    """Ears measured rightly to ±3%, whose readings are these multiples of their sizes."""
+    sizes = enumerate(zip(np.linspace(0.15, 0.25, len(factors)).tolist(), factors, strict=True))
+    return tuple(Pair(n, size, size / 1.03, size * 1.03, size * by) for n, (size, by) in sizes)
 
 
 @pytest.mark.parametrize(
@@ -161,6 +184,136 @@ def test_one_mistyped_reading_does_not_move_the_correction(slip):
     assert found.stray == (True, *[False] * 14)
     assert found.correction.slope == compare(good).correction.slope
     assert found.correction.slope == pytest.approx(1 / 1.06, abs=0.02)
+
+
+def test_more_misses_than_slips_explain_are_no_strays_and_widen_the_intervals():
+    some_short = read_as([1.18 if n % 10 in (1, 4, 8) else 1 for n in range(30)])
+    found = compare(some_short)
+    assert not any(found.stray) and "21 of 30 intervals hold" in agreement(found)
+    assert found.correction.widening == pytest.approx(math.log(1.18) / math.log(1.03), abs=0.01)
+    typo = replace(some_short[0], ear="typo", true_m=1.5)
+    assert compare((typo, *some_short)).stray == (True, *[False] * 30)
+
+
+def test_strays_count_against_the_intervals():
+    found = compare(read_as([1] * 24 + [1.05, 1 / 1.05, 1.05] + [1.3] * 3))
+    assert sum(found.stray) == 3 and "24 of 30 intervals hold" in agreement(found)
+    assert found.correction.widening == pytest.approx(math.log(1.05) / math.log(1.03), abs=0.01)
+
+
+def test_a_table_that_is_partly_in_another_unit_corrects_nothing():
+    found = compare(read_as([0.9, 0.9, 0.09] * 10))
+    assert (found.verdict, bool(found.correction), any(found.stray)) == ("mixed", False, False)
+
+
+@pytest.mark.parametrize(("size", "other"), [("length", "width"), ("width", "length")])
+def test_readings_of_one_diameter_keep_a_fruits_proportions(size, other):
+    true = [{"length": m, "width": 0.93 * m} for m in np.linspace(0.08, 0.1, 12).tolist()]
+    views = [fruit(f"a{n}", 1.25 * m["length"], 1.25 * m["width"]) for n, m in enumerate(true)]
+    rows = (CaliperRow(n, f"a{n}", **{f"{size}_m": (m[size],)}) for n, m in enumerate(true))
+    row = Checks(views, Calipers("t", tuple(rows), applied=True), fruit=True).row(views[0])
+    assert (row["length_mm"], row["width_mm"]) == (80, 74.4)
+    assert row["correction"] == f"{size} x0.800; {other} in proportion"
+
+
+def test_a_fruit_is_never_wider_than_long():
+    sizes = np.linspace(0.08, 0.1, 12).tolist()
+    views = [fruit(f"a{n}", m / 0.9, 0.85 * m) for n, m in enumerate(sizes)]
+    views.append(fruit("sphere", 0.08, 0.079))
+    rows = [CaliperRow(n, f"a{n}", length_m=(m,), width_m=(0.85 * m,)) for n, m in enumerate(sizes)]
+    rows.append(CaliperRow(99, "sphere", length_m=(0.07,), width_m=(0.072,)))
+    checks = Checks(views, Calipers("t", tuple(rows), applied=True), fruit=True)
+    sizes = [(row["length_mm"], row["width_mm"]) for row in map(checks.row, views[::12])]
+    assert sizes == [(80, 68), (72, 72)]
+    assert [(one.line, "wider than long" in one.reason) for one in checks.left_out] == [(99, True)]
+
+
+@pytest.mark.parametrize(("later_mm", "length_mm"), [((), 181.8), ((40, 40), 200), ((43,), 184)])
+def test_a_balls_correction_answers_to_its_cameras_later_balls(later_mm, length_mm):
+    balls = [BallView("a", 0.04, BallResult(0.044, 0.015, CAMERA), applied=True)]
+    balls += [BallView("b", 0.04, BallResult(mm / 1000, 0.015, CAMERA)) for mm in later_mm]
+    another = replace(CAMERA, fx=730)
+    balls.append(BallView("c", 0.04, BallResult(0.048, 0.015, another)))
+    checks = Checks([view("a"), view("c", camera=another)], balls=balls)
+    assert [checks.row(one)["length_mm"] for one in checks.views] == [length_mm, 200]
+
+
+@pytest.mark.parametrize(
+    ("marked", "rows", "read"),
+    [
+        ("a1 a2 b1 b2", ",1,1,1,200 ,1,1,2,150", {}),
+        ("a1 a2 b1", ",1,1,1,200", {}),
+        ("a1 b1", ",1,1,1,200 ,1,1,2,150", {}),  # each capture may show another of the two
+        ("a1 a2 b1 b2", "b,1,1,2,200", {"b2": 200}),
+        ("a1 a2", ",1,1,1,200 ,1,1,2,150", {"a1": 200, "a2": 150}),
+        ("a1 b1", ",1,1,1,200", {"a1": 200, "b1": 200}),
+    ],
+)
+def test_an_ears_number_is_not_trusted_across_captures(typed, marked, rows, read):
+    views = {name: view(name[0], number=int(name[1]), tie=Tie("1", "1")) for name in marked.split()}
+    table = typed("\n".join(["capture,plot,plant,ear,length_mm", *rows.split()]))
+    checks = Checks(list(views.values()), read_calipers(table))
+    found = {name: checks.row(one).get("caliper_length_mm") for name, one in views.items()}
+    assert {name: mm for name, mm in found.items() if mm} == read
+    asked = ["Name the capture" in one.reason for one in checks.left_out]
+    assert asked == ([] if read else [True] * len(rows.split()))
+
+
+@pytest.mark.parametrize(
+    ("captured", "read", "length_mm"),
+    [
+        ("husked", ["husked"], 180),
+        ("", ["husked"], 180),
+        ("in_husk", ["husked"], 200),
+        ("", ["husked", "in_husk"], 200),
+    ],
+)
+def test_readings_in_another_state_of_husk_correct_nothing(captured, read, length_mm):
+    sizes = np.linspace(0.2, 0.25, 12).tolist()
+    views = [view(f"c{n}", m, husk=captured) for n, m in enumerate(sizes)]
+    rows = [
+        CaliperRow(n, f"c{n}", husk=read[n % len(read)], length_m=(0.9 * m,))
+        for n, m in enumerate(sizes)
+    ]
+    checks = Checks(views, Calipers("t", tuple(rows), applied=True))
+    assert checks.row(views[0])["length_mm"] == length_mm
+    assert len(checks.left_out) == 12 * (length_mm == 200)
+
+
+def test_a_correction_is_fitted_again_for_another_model(tmp_path):
+    def measure(project, too_large):
+        for task, size in zip(Results(project).pending_ears(), true, strict=True):
+            project.apply([project.ear_results.put(task.key, view("", too_large * size).result)])
+
+    def first_ear(project):
+        row = Results(project).ear_row(project.ears["c0#1"])
+        return row.get("length_mm"), row.get("correction")
+
+    frame = DepthFrame(np.ones((12, 16), np.float32), Intrinsics(20, 20, 8, 6, 16, 12))
+    write_capture(tmp_path / "captures", Capture("c0", np.zeros((12, 16, 3), np.uint8), frame))
+    true = np.linspace(0.15, 0.25, 12).tolist()
+    rows = tuple(CaliperRow(n, "c0", ear=n, length_m=(m,)) for n, m in enumerate(true, start=1))
+    with closing(Project.open(tmp_path / "project", create=True)) as project:
+        found, _ = scan(Inventory.of(project), [tmp_path / "captures"], silent)
+        project.apply(found.changes(project))
+        for n in range(12):
+            marking = Marking(12, 16).marked(Stroke(((n + 2, 6),), 1.5, include=True))
+            project.apply(edits.accept_ear(project, "c0", marking).changes)
+        project.apply(check_edits.put_calipers(project, Calipers("t", rows)).changes)
+        project.apply(check_edits.apply_calipers(project, True).changes)
+        measure(project, 1.25)
+        assert first_ear(project) == (150, "length x0.800")
+
+        project.models.mkdir(exist_ok=True)
+        card = read_card(Results(project).model_path)
+        save_model(project.models / "own.safetensors", {"weight": np.zeros(1)}, card)
+        project.apply(edits.change_settings(project, "use it", model="own.safetensors").changes)
+        assert not Results(project).checks.corrects
+        measure(project, 0.8)
+        assert first_ear(project) == (150, "length x1.250")
+        assert not Results(project).checks.fruit
+        project.apply(edits.change_settings(project, "fruit", shape="round").changes)
+        assert first_ear(project) == (150, "length x1.250; width in proportion")
 
 
 def test_many_views_of_a_few_ears_are_still_a_few_ears():

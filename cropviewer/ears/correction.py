@@ -14,6 +14,7 @@ _FEWEST_FOLDS, _MOST_FOLDS = 5, 20
 _COVERAGE = 0.9
 _CLEARLY = 1.645  # standard errors: 95%, one-sided
 _FEWEST_TO_SCREEN, _STRAY_DEVIATIONS, _STRAY_AT_LEAST = 5, 4.5, 0.08
+_SLIPS = 0.1  # the share of ears that slips in reading and typing could explain
 _PLAUSIBLE_RATIO = 1.6  # beyond it, a unit or a column is wrong
 # A flatter line would score well by giving every ear nearly the mean, and hide real differences.
 _PLAUSIBLE_TILT = 0.6, 1.5
@@ -46,16 +47,17 @@ class Correction:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The figures leave out the strays, and give each ear the same weight."""
+    """The bias and the errors leave out the strays, and give each ear the same weight."""
 
     pairs: tuple[Pair, ...]
-    stray: tuple[bool, ...]
+    far: tuple[bool, ...]  # from the rest
+    stray: tuple[bool, ...]  # and few enough to be slips
     ears: int
     bias_m: float  # measured less true
     error_m: float  # the mean absolute one
-    held: int  # views whose interval holds the reading
+    held: int  # views whose interval holds the reading, of all that there are
     ratio: float  # the median of measured over true
-    verdict: str  # "implausible", "too_few" or "judged"
+    verdict: str  # "implausible", "mixed", "too_few" or "judged"
     held_out_m: tuple[tuple[str, float], ...] = ()  # each kind's mean error on unseen ears
     correction: Correction = Correction()
 
@@ -88,38 +90,47 @@ class _Sample:
     def by_ear(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.ear, values) / np.bincount(self.ear))
 
+    def could_be_slips(self, views: Mask) -> bool:
+        return bool(self.by_ear(views.astype(float)).sum() <= max(round(_SLIPS * self.ears), 1))
+
 
 @lru_cache(64)
 def compare(pairs: tuple[Pair, ...]) -> Comparison:
     everything = _Sample.of(list(pairs))
-    stray = _strays(everything)
+    far, wild = _far(everything)
+    stray = next(filter(everything.could_be_slips, (far, wild)), np.zeros_like(far))
+    holds = np.array([pair.low_m <= pair.true_m <= pair.high_m for pair in pairs], float)
     kept = [pair for pair, is_stray in zip(pairs, stray, strict=True) if not is_stray]
     sample = _Sample.of(kept)
     misses, ratio = sample.measured - sample.true, float(np.median(sample.measured / sample.true))
     found = Comparison(
         pairs,
+        far=tuple(far.tolist()),
         stray=tuple(stray.tolist()),
         ears=sample.ears,
         bias_m=float(sample.by_ear(misses).mean()),
         error_m=float(sample.by_ear(np.abs(misses)).mean()),
-        held=sum(pair.low_m <= pair.true_m <= pair.high_m for pair in kept),
+        held=int(holds.sum()),
         ratio=ratio,
         verdict="judged",
     )
     if max(ratio, 1 / ratio) > _PLAUSIBLE_RATIO:
         return replace(found, verdict="implausible")
+    if (wild & ~stray).any():
+        return replace(found, verdict="mixed")
     if sample.ears < FEWEST_EARS or _folds(sample).max() + 1 < _FEWEST_FOLDS:
         return replace(found, verdict="too_few")
-    return _judged(found, sample, everything.ears)
+    return _judged(found, sample, everything.by_ear(holds))
 
 
-def _strays(sample: _Sample) -> Mask:
-    """Pairs so far from the rest, for their intervals, that a slip is the likely cause."""
+def _far(sample: _Sample) -> tuple[Mask, Mask]:
+    """Pairs far from the rest for their intervals, and those of them that are wildly so."""
     off = np.log(sample.true / sample.measured)
     off = np.abs(off - np.median(sample.by_ear(off)))
     deviation = 1.4826 * np.median(sample.by_ear(off / sample.margin)) * sample.margin
     far = off > np.maximum(_STRAY_DEVIATIONS * deviation, _STRAY_AT_LEAST)
-    return np.asarray(far & (sample.ears >= _FEWEST_TO_SCREEN))
+    far &= sample.ears >= _FEWEST_TO_SCREEN
+    return far, far & (off > math.log(_PLAUSIBLE_RATIO))
 
 
 def _folds(sample: _Sample) -> Ints:
@@ -128,7 +139,8 @@ def _folds(sample: _Sample) -> Ints:
     return np.asarray(ranks[sample.ear] % _MOST_FOLDS)
 
 
-def _judged(found: Comparison, sample: _Sample, ears_with_strays: int) -> Comparison:
+def _judged(found: Comparison, sample: _Sample, holds: Floats) -> Comparison:
+    """`holds` is the share of each ear's intervals that hold, and the strays are in it."""
     everything = np.ones(len(sample.ear), bool)
     fits = {kind: fit(sample, everything) for kind, fit in _FITS.items()}
     tilt = fits["line"].slope / fits["scale"].slope
@@ -137,9 +149,9 @@ def _judged(found: Comparison, sample: _Sample, ears_with_strays: int) -> Compar
     held_out = {kind: _held_out(sample, _FITS[kind]) for kind in fits}
     errors = {kind: sample.by_ear(np.abs(sizes - sample.true)) for kind, sizes in held_out.items()}
     kind = _simplest(errors)
-    widening = _widening(sample, held_out[kind], ears_with_strays)
-    chance = math.sqrt(_COVERAGE * (1 - _COVERAGE) / sample.ears)
-    if kind == "none" and found.held / len(sample.ear) > _COVERAGE - _CLEARLY * chance:
+    widening = _widening(sample, held_out[kind], len(holds))
+    chance = math.sqrt(_COVERAGE * (1 - _COVERAGE) / len(holds))
+    if kind == "none" and holds.mean() > _COVERAGE - _CLEARLY * chance:
         widening = 1.0
     return replace(
         found,

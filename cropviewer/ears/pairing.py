@@ -28,23 +28,21 @@ class _UnpairedError(Exception):
 
 
 def pair_readings(
-    calipers: Calipers, views: Sequence[EarView]
+    calipers: Calipers, views: Sequence[EarView], fruit: bool = False
 ) -> tuple[list[Reading], list[LeftOut]]:
     """Each row gives a reading, or is left out with its reason."""
     finder, left_out = _Finder(calipers.rows, views), set(calipers.left_out)
     rows: dict[object, list[CaliperRow]] = defaultdict(list)
     for row in calipers.rows:
         try:
+            if fruit:
+                _check_fruit(row)
             for view in finder.views_of(row):
                 rows[view.key].append(row)
         except _UnpairedError as error:
             left_out.add(LeftOut(row.line, str(error)))
     readings = []
     for view in (view for view in views if view.key in rows):
-        if len({row.husk for row in rows[view.key]} - {""}) > 1:
-            reason = "The ear was read both husked and in husk. Say which its capture shows."
-            left_out |= {LeftOut(row.line, reason) for row in rows[view.key]}
-            continue
         for size in SIZES:
             repeats = [
                 (row.line, value) for row in rows[view.key] for value in row.readings_m(size)
@@ -58,6 +56,14 @@ def pair_readings(
                 lines, values = zip(*kept, strict=True)
                 readings.append(Reading(view, size, statistics.fmean(values), (*sorted({*lines}),)))
     return readings, sorted(left_out)
+
+
+def _check_fruit(row: CaliperRow) -> None:
+    if row.length_m and row.width_m and min(row.width_m) > max(row.length_m):
+        raise _UnpairedError(
+            "It is wider than long. A fruit's length is its largest diameter, and its width "
+            "the smallest."
+        )
 
 
 def _agreeing(repeats: list[tuple[int, float]]) -> list[tuple[int, float]]:
@@ -81,6 +87,8 @@ class _Finder:
                 self._on_plant[view.tie.plot_id][view.tie.plant_id].append(view)
         self._captures = match_names({row.capture for row in rows}, self._in_capture)
         self._plots = pair_ids({row.plot_id for row in rows}, self._on_plant)
+        self._husks_read = {row.husk for row in rows} - {""}
+        self._with_more_ears = {self._plant(row) for row in rows if (row.ear or 1) > 1}
 
     def views_of(self, row: CaliperRow) -> list[EarView]:
         if row.capture:
@@ -88,26 +96,49 @@ class _Finder:
             views = self._in_capture.get(self._captures.get(row.capture, ""), [])
         else:
             place = f"plot {row.plot_id}, plant {row.plant_id}"
-            plants = self._on_plant.get(self._plots.get(row.plot_id, ""), {})
-            views = plants.get(pair_ids([row.plant_id], plants).get(row.plant_id, ""), [])
+            plot, plant = self._plant(row)
+            views = self._on_plant.get(plot, {}).get(plant, [])
         if not views:
             verb = "marked in" if row.capture else "in a capture tied to"
             raise _UnpairedError(f"No ear is {verb} {place}.")
-        if row.ear is None and len({view.number for view in views}) > 1:
+        several = len({view.number for view in views}) > 1
+        if len({view.capture for view in views}) > 1 and (
+            several or self._plant(row) in self._with_more_ears
+        ):
+            raise _UnpairedError(
+                f"There are several ears in {place}, and its captures may number them "
+                "differently. Name the capture."
+            )
+        if several and row.ear is None:
             raise _UnpairedError(f"There are several ears in {place}. Give the ear's number.")
         if not (views := [view for view in views if row.ear in (None, view.number)]):
             raise _UnpairedError(f"There is no ear {row.ear} in {place}.")
-        if not (views := _of_husk(views, row.husk)):
-            state = HUSKS[row.husk].lower()
-            raise _UnpairedError(f"The ear was read {state}, but no capture shows it so.")
+        views = self._of_husk(views, row.husk)
         if not (views := [view for view in views if view.result and view.result.measurement]):
             raise _UnpairedError("The ear has no measured size.")
         return views
 
+    def _plant(self, row: CaliperRow) -> tuple[str, str]:
+        """The row's plot and plant as the ties spell them, or empty where none does."""
+        plot = self._plots.get(row.plot_id, "")
+        return plot, pair_ids([row.plant_id], self._on_plant.get(plot, {})).get(row.plant_id, "")
 
-def _of_husk(views: list[EarView], husk: str) -> list[EarView]:
-    if husk:
-        return [v for v in views if v.husk == husk] or [v for v in views if not v.husk]
-    if len({view.husk for view in views} - {""}) > 1:
-        raise _UnpairedError("The ear was captured both husked and in husk. Add a husk column.")
-    return views
+    def _of_husk(self, views: list[EarView], husk: str) -> list[EarView]:
+        """A correction must not turn sizes in one state into sizes in the other."""
+        shown = {view.husk for view in views}
+        if not husk:
+            if len(shown - {""}) > 1:
+                raise _UnpairedError(
+                    "The ear was captured both husked and in husk. Add a husk column."
+                )
+            return views
+        if husk in shown:
+            return [view for view in views if view.husk == husk]
+        if "" not in shown:
+            state = HUSKS[husk].lower()
+            raise _UnpairedError(f"The ear was read {state}, but no capture shows it so.")
+        if len(self._husks_read) > 1:
+            raise _UnpairedError(
+                "Ears were read both husked and in husk. Say which this one's capture shows."
+            )
+        return [view for view in views if not view.husk]

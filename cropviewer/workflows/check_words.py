@@ -31,7 +31,9 @@ def agreement(found: Comparison) -> str:
     return (
         f"{_count(found.ears, 'ear')}{seen}{f', and {strays} set aside' * bool(strays)}. "
         f"Bias {1000 * found.bias_m:+.1f} mm, mean error {1000 * found.error_m:.1f} mm.\n"
-        f"{found.held} of {views} intervals hold; about 90% should."
+        f"{found.held} of {len(found.pairs)} intervals hold; about 90% should."
+        + f" {found.far} are far off: too many to set aside as slips."
+        * bool(found.far)
     )
 
 
@@ -45,6 +47,11 @@ def advice(found: Comparison) -> str:
         return (
             f"The measured sizes are {found.ratio:.3g} times the readings, which no correction "
             "should hide. Check the table's unit and columns, and the camera's depth unit."
+        )
+    if found.verdict == "mixed":
+        return (
+            "Too many readings are wildly unlike their ears to judge a correction. "
+            "Check those rows' units and ear numbers, and the masks."
         )
     if found.verdict == "too_few":
         return f"Too few ears to judge a correction: it takes {FEWEST_EARS} of various sizes."

@@ -32,6 +32,7 @@ class Checks:
     views: Sequence[EarView] = ()
     calipers: Calipers | None = None
     balls: Sequence[BallView] = ()
+    fruit: bool = False  # length and width are the largest and smallest diameters
 
     @cached_property
     def cameras(self) -> list[Intrinsics]:
@@ -58,12 +59,15 @@ class Checks:
 
     @cached_property
     def scales(self) -> dict[Intrinsics | None, CameraScale]:
-        return self._scales(self.balls)
+        cameras = dict.fromkeys(map(self.camera_of, self.balls))
+        found = {c: camera_scale(b for b in self.balls if self.camera_of(b) == c) for c in cameras}
+        return {camera: scale for camera, scale in found.items() if scale}
 
     @cached_property
     def applied_scales(self) -> dict[Intrinsics | None, CameraScale]:
-        scales = self._scales([ball for ball in self.balls if ball.applied])
-        return {camera: scale for camera, scale in scales.items() if scale.factor != 1}
+        """Each rests on all of its camera's balls, so that a later one can contradict it."""
+        wanted = {self.camera_of(ball) for ball in self.balls if ball.applied}
+        return {c: scale for c, scale in self.scales.items() if c in wanted and scale.factor != 1}
 
     @cached_property
     def readings(self) -> dict[Group, dict[Size, list[Reading]]]:
@@ -113,14 +117,14 @@ class Checks:
         scale = self.applied_scales.get(group.camera)
         parts = [f"ball x{scale.factor:.3f}"] if scale else []
         parts += [f"{size} {formula(one)}" for size, one in self.applied_to(group).items()]
+        parts += [f"{size} in proportion" for size in SIZES if self._source(group, size) != size]
         return "; ".join(parts)
 
     def corrected(self, result: EarResult, husk: str) -> EarResult:
         group = Group(self.camera_like(result.camera), husk)
         if not result.measurement or not (words := self.correction_of(group)):
             return result
-        ear = self._scaled(result.measurement, group.camera)
-        ear = _corrected(ear, self.applied_to(group))
+        ear = self._by_calipers(self._scaled(result.measurement, group.camera), group)
         return replace(result, measurement=ear, correction=words)
 
     def row(self, view: EarView) -> Row:
@@ -135,16 +139,31 @@ class Checks:
 
     @cached_property
     def _paired(self) -> tuple[list[Reading], list[LeftOut]]:
-        return pair_readings(self.calipers, self.views) if self.calipers else ([], [])
+        return pair_readings(self.calipers, self.views, self.fruit) if self.calipers else ([], [])
 
     @cached_property
     def _true_m(self) -> dict[tuple[object, Size], float]:
         return {(reading.view.key, reading.size): reading.true_m for reading in self._paired[0]}
 
-    def _scales(self, balls: Sequence[BallView]) -> dict[Intrinsics | None, CameraScale]:
-        cameras = dict.fromkeys(map(self.camera_of, balls))
-        found = {c: camera_scale(b for b in balls if self.camera_of(b) == c) for c in cameras}
-        return {camera: scale for camera, scale in found.items() if scale}
+    def _source(self, group: Group, size: Size) -> Size:
+        """The size whose correction this one takes.
+
+        A fruit's two sizes are diameters of one body, so one that is not judged follows the other.
+        """
+        found, other = self.comparisons.get(group, {}).get(size), SIZES[size == "length"]
+        judged = found and found.verdict == "judged"
+        return other if self.fruit and not judged and other in self.applied_to(group) else size
+
+    def _by_calipers(self, ear: EarMeasurement, group: Group) -> EarMeasurement:
+        sources = [self._source(group, size) for size in SIZES]
+        length, width = (self.applied_to(group).get(size, Correction()) for size in sources)
+        along = float(length.factor(_sized(ear, sources[0])[0]))
+        across = float(width.factor(_sized(ear, sources[1])[0]))
+        if self.fruit:
+            across = min(across, along * ear.length_m / ear.width_m)
+        return ear.resized(along, across).widened(
+            lambda margin: margin * length.widening, lambda margin: margin * width.widening
+        )
 
     def _scaled(self, ear: EarMeasurement, camera: Intrinsics | None) -> EarMeasurement:
         if not (scale := self.applied_scales.get(camera)):
@@ -174,14 +193,6 @@ def _sized(ear: EarMeasurement, size: Size) -> tuple[float, float, float]:
     if size == "length":
         return ear.length_m, *ear.length_range_m
     return ear.width_m, *ear.width_range_m
-
-
-def _corrected(ear: EarMeasurement, corrections: dict[Size, Correction]) -> EarMeasurement:
-    length, width = (corrections.get(size, Correction()) for size in SIZES)
-    ear = ear.resized(float(length.factor(ear.length_m)), float(width.factor(ear.width_m)))
-    return ear.widened(
-        lambda margin: margin * length.widening, lambda margin: margin * width.widening
-    )
 
 
 def _stray(reading: Reading, pair: Pair) -> str:

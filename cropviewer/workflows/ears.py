@@ -118,7 +118,7 @@ def measure_ears(
             views.append(EarView(name, number, ties.get(name), husk, result))
             whole_capture = "bad_capture" in result.flags
             report.note(result.problem, "" if whole_capture else f"{name}, ear {number}: ")
-    report.checks = Checks(views, readings, ball_views)
+    report.checks = Checks(views, readings, ball_views, read_card(model).subject == "round")
     report.rows = [report.checks.row(view) for view in views]
     if views and not any("length_mm" in row for row in report.rows):
         raise InputError(f"No ear could be measured. {report.problems[0]}")

@@ -92,7 +92,7 @@ class Results:
         if not calipers and not self.balls:  # most projects are spared a look at every ear
             return Checks()
         views = [self._view(ear) for ear in self.project.ears.values()]
-        return Checks(views, calipers, list(self.balls.values()))
+        return Checks(views, calipers, list(self.balls.values()), self.settings.shape == "round")
 
     def corrected(self, result: EarResult, capture: str, number: int | None) -> EarResult:
         """As the tables will give it. An ear with no number yet is one that is being marked."""

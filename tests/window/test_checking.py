@@ -73,21 +73,27 @@ def test_a_painted_ball_corrects_the_camera_and_is_no_ear(app, opened):
         QTest.keyClicks(box, f"{BALL_MM},0")
         QTest.keyClick(box, Qt.Key_Return)
 
+    def middle_of_ball():
+        return opened.photo.grab().toImage().pixelColor(opened.photo.point(BALL_PIXEL).toPoint())
+
     app.marker.show("ball")
     app.settle()
     opened.photo.brush_px = (BALL_RADIUS_PX - 0.5) * opened.photo.scale
     app.press("B")
+    unmarked = middle_of_ball()
     app.click(opened.photo, BALL_PIXEL)
     QTimer.singleShot(0, type_diameter)
     QTest.keyClick(opened.photo, Qt.Key_R)
     app.settle()
     dialog = opened.checking.balls
     assert "too large" in dialog.verdict.text() and not app.marker.marking.marks
+    assert middle_of_ball().blue() > unmarked.blue() + 20
     QTest.mouseClick(dialog.apply, LEFT)
     assert lengths(opened) == pytest.approx([long for long, _ in EAR_SIZES_MM], rel=0.045)
     dialog.close()
     app.activate()
     app.press("Ctrl+Z", "Ctrl+Z")
+    assert middle_of_ball() == unmarked
     assert not app.project.balls and not any(row["correction"] for row in opened.table.rows)
 
 

@@ -37,7 +37,8 @@ class BallDialog(CheckDialog):
 
     def fill(self) -> None:
         balls, checks = self.session.results.balls, self.session.results.checks
-        self.table.fill(_COLUMNS, list(balls), lambda key: _row(balls[key]))
+        used = {key: checks.camera_of(b) in checks.applied_scales for key, b in balls.items()}
+        self.table.fill(_COLUMNS, list(balls), lambda key: _row(balls[key], used[key]))
         if balls and self._chosen not in balls:
             self._chosen = list(balls)[-1]
         self.table.select(self._chosen)
@@ -48,10 +49,10 @@ class BallDialog(CheckDialog):
         camera = cameras[int(self.camera.chosen)] if cameras else None
         scale = checks.scales.get(camera)
         self._of_camera = [key for key, b in balls.items() if checks.camera_of(b) == camera]
-        applied = [balls[key].applied for key in self._of_camera]
+        applied = any(balls[key].applied for key in self._of_camera)
         self.verdict.setText(scale_verdict(scale) if scale else "No ball has been measured yet.")
-        self.apply.setEnabled(bool(scale and scale.factor != 1) and not all(applied))
-        self.take_back.setEnabled(any(applied))
+        self.apply.setEnabled(bool(scale and scale.factor != 1) and not applied)
+        self.take_back.setEnabled(applied)
 
     def switch(self, applied: bool) -> None:
         self.session.do(check_edits.apply_balls(self.session.project, self._of_camera, applied))
@@ -64,7 +65,7 @@ class BallDialog(CheckDialog):
         self.session.do(check_edits.remove_ball(self.session.project, self._chosen))
 
 
-def _row(ball: BallView) -> Row:
+def _row(ball: BallView, used: bool) -> Row:
     row: Row = {"capture": ball.capture, "true_mm": 1000 * ball.true_m}
     if not ball.result or not ball.result.diameter_m:
         return row | {"note": ball.result.problem if ball.result else "Measuring…"}
@@ -72,7 +73,7 @@ def _row(ball: BallView) -> Row:
         "measured_mm": 1000 * ball.result.diameter_m,
         "error": ball.result.diameter_m / ball.true_m - 1,
         "margin": ball.result.margin * ball.result.diameter_m / ball.true_m,
-        "note": "In use" * ball.applied,
+        "note": "In use" * used,
     }
 
 

@@ -95,6 +95,9 @@ class PhotoView(Canvas):
         marker, results = self._marker, self._session.results
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.scale < 4)
         self._draw_pixels(painter, self._photo, 0, 0)
+        for ball in self._session.project.balls.values():
+            if ball.marked.capture == marker.capture:
+                self._draw_ball(painter, ball.marked.marking.mask, ball.diameter_m)
         for key, ear in marker.ears.items():
             if ear.number != marker.marking.number:
                 self._draw_mask(painter, ear.marking.mask, 0.7 if key == marker.selected else 0.45)
@@ -170,6 +173,12 @@ class PhotoView(Canvas):
             painter.setOpacity(opacity)
             self._draw_pixels(painter, _tint(mask), mask.left, mask.top)
             painter.setOpacity(1)
+
+    def _draw_ball(self, painter: QPainter, mask: Region, diameter_m: float) -> None:
+        self._draw_mask(painter, mask, 0.45)
+        for outline in _outlines(mask):
+            draw_outline(painter, self.polygon(outline), ON_BACKDROP, 1.5)
+        self._draw_result(painter, mask, None, f"{1000 * diameter_m:g} mm ball", False)
 
     def _draw_dashed(self, painter: QPainter, mask: Region, color: str) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
