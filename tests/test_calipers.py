@@ -191,6 +191,7 @@ def test_more_misses_than_slips_explain_are_no_strays_and_widen_the_intervals():
     found = compare(some_short)
     assert not any(found.stray) and "21 of 30 intervals hold" in agreement(found)
     assert found.correction.widening == pytest.approx(math.log(1.18) / math.log(1.03), abs=0.01)
+    assert agreement(found).endswith("too many to be slips: 9.")
     typo = replace(some_short[0], ear="typo", true_m=1.5)
     assert compare((typo, *some_short)).stray == (True, *[False] * 30)
 
@@ -202,8 +203,11 @@ def test_strays_count_against_the_intervals():
 
 
 def test_a_table_that_is_partly_in_another_unit_corrects_nothing():
-    found = compare(read_as([0.9, 0.9, 0.09] * 10))
-    assert (found.verdict, bool(found.correction), any(found.stray)) == ("mixed", False, False)
+    read = read_as([0.9, 0.9, 0.09] * 10)
+    rows = tuple(CaliperRow(one.ear, f"c{one.ear}", length_m=(one.true_m,)) for one in read)
+    checks = Checks([view(f"c{one.ear}", one.measured_m) for one in read], Calipers("t", rows))
+    assert not checks.corrections
+    assert [one.line for one in checks.left_out] == list(range(2, 30, 3))
 
 
 @pytest.mark.parametrize(("size", "other"), [("length", "width"), ("width", "length")])

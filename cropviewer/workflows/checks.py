@@ -100,7 +100,10 @@ class Checks:
             for group, sizes in self.comparisons.items()
             for size, found in sizes.items()
             for reading, pair, is_stray in zip(
-                self.readings[group][size], found.pairs, found.stray, strict=True
+                self.readings[group][size],
+                found.pairs,
+                found.far if found.verdict == "mixed" else found.stray,
+                strict=True,
             )
             for line in reading.lines * is_stray
         ]
