@@ -28,13 +28,12 @@ def group_name(checks: Checks, group: Group) -> str:
 def agreement(found: Comparison) -> str:
     views, strays = found.stray.count(False), found.stray.count(True)
     far = sum(found.far) - strays
+    kept = f" Far off, but too many to be slips: {far}." * bool(far)
     seen = f" in {views} views" * (views != found.ears)
     return (
         f"{_count(found.ears, 'ear')}{seen}{f', and {strays} set aside' * bool(strays)}. "
         f"Bias {1000 * found.bias_m:+.1f} mm, mean error {1000 * found.error_m:.1f} mm.\n"
-        f"{found.held} of {len(found.pairs)} intervals hold; about 90% should."
-        + f" Far off, but too many to be slips: {far}."
-        * bool(far)
+        f"{found.held} of {len(found.pairs)} intervals hold; about 90% should.{kept}"
     )
 
 
