@@ -220,6 +220,32 @@ def test_readings_of_one_diameter_keep_a_fruits_proportions(size, other):
     assert row["correction"] == f"{size} x0.800; {other} in proportion"
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "of_fruit", "of_ear"),
+    [
+        ("max_diameter_mm", "80", (80, None, 0), (None, 80, 0)),
+        (
+            "Largest fruit diameter (cm),Smallest fruit diameter (cm)",
+            "8,7",
+            (80, 70, 0),
+            (None, 80, 1),
+        ),
+        ("dia_min_mm,DiaMax (mm)", "70,80", (80, 70, 0), (None, 80, 1)),
+        ("maximum width mm,length mm", "80,75", (80, None, 1), (75, 80, 0)),
+        ("minor diameter mm", "70", (None, 70, 0), (None, None, 1)),
+        ("diameter_mm", "80", (None, None, 1), (None, 80, 0)),
+        ("max length mm,diam in", "80,2", (80, None, 1), (80, 50.8, 0)),
+    ],
+)
+def test_which_size_a_diameter_is_depends_on_the_crop(typed, header, cells, of_fruit, of_ear):
+    calipers = read_calipers(typed(f"capture,{header}\na,{cells}"))
+    for is_fruit, expected in ((True, of_fruit), (False, of_ear)):
+        checks = Checks([view("a")], calipers, fruit=is_fruit)
+        row = checks.row(checks.views[0])
+        read = row.get("caliper_length_mm"), row.get("caliper_width_mm")
+        assert (*read, len(checks.left_out)) == expected
+
+
 def test_a_fruit_is_never_wider_than_long():
     sizes = np.linspace(0.08, 0.1, 12).tolist()
     views = [fruit(f"a{n}", m / 0.9, 0.85 * m) for n, m in enumerate(sizes)]

@@ -23,6 +23,10 @@ class CaliperRow:
     husk: str = ""
     length_m: tuple[float, ...] = ()  # each repeat
     width_m: tuple[float, ...] = ()
+    # Which size a diameter is depends on the crop, which may be changed after the table is read.
+    diameter_m: tuple[float, ...] = ()
+    largest_m: tuple[float, ...] = ()
+    smallest_m: tuple[float, ...] = ()
 
     def readings_m(self, size: Size) -> tuple[float, ...]:
         return self.length_m if size == "length" else self.width_m

@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cropviewer.core.books import pair_ids
 from cropviewer.core.checks import SIZES, CaliperRow, Calipers, LeftOut, Size
@@ -35,10 +35,10 @@ def pair_readings(
     rows: dict[object, list[CaliperRow]] = defaultdict(list)
     for row in calipers.rows:
         try:
-            if fruit:
-                _check_fruit(row)
+            sized, unused = _of_fruit(row) if fruit else _of_ear(row)
+            left_out |= {LeftOut(row.line, reason) for reason in unused}
             for view in finder.views_of(row):
-                rows[view.key].append(row)
+                rows[view.key].append(sized)
         except _UnpairedError as error:
             left_out.add(LeftOut(row.line, str(error)))
     readings = []
@@ -58,12 +58,28 @@ def pair_readings(
     return readings, sorted(left_out)
 
 
-def _check_fruit(row: CaliperRow) -> None:
+def _of_ear(row: CaliperRow) -> tuple[CaliperRow, list[str]]:
+    """The row with its diameters as sizes, and why any of its readings serves as none."""
+    widths = row.width_m + row.diameter_m
+    unused = ["An ear's width is its greatest diameter, so no other is used."]
+    unused *= bool(row.smallest_m or (row.largest_m and widths))
+    return replace(row, width_m=row.largest_m or widths), unused
+
+
+def _of_fruit(row: CaliperRow) -> tuple[CaliperRow, list[str]]:
+    unused = ["A fruit has many diameters. Name the column max_diameter or min_diameter."]
+    unused *= bool(row.diameter_m)
+    if (row.largest_m and row.length_m) or (row.smallest_m and row.width_m):
+        unused.append("Its largest or smallest diameter is used in place of its length or width.")
+    row = replace(
+        row, length_m=row.largest_m or row.length_m, width_m=row.smallest_m or row.width_m
+    )
     if row.length_m and row.width_m and min(row.width_m) > max(row.length_m):
         raise _UnpairedError(
             "It is wider than long. A fruit's length is its largest diameter, and its width "
             "the smallest."
         )
+    return row, unused
 
 
 def _agreeing(repeats: list[tuple[int, float]]) -> list[tuple[int, float]]:

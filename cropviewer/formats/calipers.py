@@ -1,8 +1,10 @@
 """Tables of caliper readings."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from cropviewer.core.checks import SIZES, CaliperRow, Calipers, LeftOut, Size
 from cropviewer.core.errors import InputError
@@ -32,10 +34,15 @@ _NAMES = {
     "unit": ("unit", "units"),
 }
 _UNIT = r"mm|cm|millimet(?:re|er)s?|centimet(?:re|er)s?|inch(?:es)?|in"
-_WHOSE = r"(?:ear|cob|fruit|call?ipers?|ruler|true|manual|measured|actual|max|mean)*"
+_WHOSE = r"(?:ear|cob|fruit|call?ipers?|ruler|true|manual|measured|actual|mean)*"
+_EXTREME = (
+    r"(?P<largest>maximum|max|largest|greatest|longest|major)"
+    r"|(?P<smallest>minimum|minor|min|smallest|least|shortest)"
+)
 _REPEAT = r"(?:rep|repeat|r)?\d{0,2}"
 _HEADER = re.compile(
-    rf"(?P<before>{_WHOSE})(?:(?P<length>length|len)|width|diameter|diam|dia)(?P<after>{_WHOSE})"
+    rf"(?P<before>{_WHOSE})(?:(?P<length>length|len)|(?P<width>width)|diameter|diam|dia)"
+    rf"(?P<after>{_WHOSE})"
     rf"{_REPEAT}(?:(?:in)?(?P<unit>{_UNIT}))?{_REPEAT}"
 )
 _CELL = re.compile(rf'(?P<number>.*?)\s*(?P<unit>{_UNIT}|["″”])?\.?', re.IGNORECASE)
@@ -57,8 +64,9 @@ class _UnusableRowError(Exception):
 @dataclass(frozen=True)
 class _Column:
     name: str
-    size: Size
-    whose: str  # columns that share this are repeats
+    size: Size  # as it would be of an ear
+    field: str  # of a CaliperRow
+    whose: str  # columns that share this and the field are repeats
     unit: str
 
 
@@ -80,21 +88,20 @@ def read_calipers(path: Path, unit: str = "") -> Calipers:
     numbers = replace(table, rows=[_without_units(row, columns) for row in table.rows])
     rows, left_out = [], []
     for row, bare in zip(table.rows, numbers.rows, strict=True):
-        readings: dict[Size, list[float]] = {size: [] for size in SIZES}
+        readings: dict[str, Any] = defaultdict(tuple)
         filled = [column for column in columns if row.cells[column.name]]
         for column in filled:
             if is_number(bare.cells[column.name]) and numbers.number(bare, column.name) > 0:
                 unit_m = _unit_m(table, row, column, unit)
-                readings[column.size].append(numbers.number(bare, column.name) * unit_m)
+                readings[column.field] += (numbers.number(bare, column.name) * unit_m,)
             else:
                 fault = f"{column.name} is '{row.cells[column.name]}', which is not a size."
                 left_out.append(LeftOut(row.line, fault))
         if not filled:
             left_out.append(LeftOut(row.line, "It has no reading."))
-        elif any(readings.values()):
+        elif readings:
             try:
-                length_m, width_m = (tuple(readings[size]) for size in SIZES)
-                rows.append(replace(_named_ear(row), length_m=length_m, width_m=width_m))
+                rows.append(replace(_named_ear(row), **readings))
             except _UnusableRowError as error:
                 left_out.append(LeftOut(row.line, str(error)))
     if not rows:
@@ -126,12 +133,22 @@ def _find_table(path: Path) -> tuple[Table, int]:
 def _size_columns(names: list[str]) -> list[_Column]:
     # In a copy of our own table of ears, these two are what we measured.
     ours = ("length_mm", "width_mm") if _OF_OUR_TABLE in names else ()
-    found = {name: _HEADER.fullmatch(plain_name(re.sub('["″”]', "in", name))) for name in names}
-    return [
-        _Column(name, "length" if m["length"] else "width", m["before"] + m["after"], m["unit"])
-        for name, m in found.items()
-        if m and name not in ours
-    ]
+    return [column for name in names if name not in ours and (column := _size_column(name))]
+
+
+def _size_column(name: str) -> _Column | None:
+    # Before the spaces go, since `diam in` and `dia min` are the same letters.
+    spaced = re.sub('["″”]', " in", name).casefold()
+    extreme = re.search(_EXTREME, spaced)
+    rest = spaced.replace(extreme[0], "", 1) if extreme else spaced
+    if not (found := _HEADER.fullmatch(plain_name(rest))):
+        return None
+    kind, whose = extreme and extreme.lastgroup, found["before"] + found["after"]
+    if found["length"]:
+        column = _Column(name, "length", "length_m", whose, found["unit"])
+        return None if kind == "smallest" else column
+    kind = kind or found["width"] or "diameter"
+    return _Column(name, "width", f"{kind}_m", whose, found["unit"])
 
 
 def _chosen_columns(table: Table) -> list[_Column]:
