@@ -160,6 +160,8 @@ def test_an_interrupted_command_resumes_and_learns_the_new_sizes(cli, scans, col
     assert count_known(collection.specimens, card.learned_from) == 3
     before, after = card.comparison.contests[0].figures["length_error_pct"]
     assert after < before
+    widths = (one.settings["margin_factors"] for one in (card, read_card(shipped_model("maize"))))
+    assert np.greater_equal(*widths).all()
     assert card.comparison.rival == read_card(shipped_model("maize")).id
     assert [contest.outcome == "too few" for contest in card.comparison.contests] == [True, False]
 

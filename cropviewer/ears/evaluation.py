@@ -59,8 +59,10 @@ def margins_needed(errors: dict[str, Floats], size: str) -> Floats:
 
 def calibrated(model: CompletionModel, errors: dict[str, Floats]) -> CompletionModel:
     """The model with intervals that hold for 90% of the ears on which it made these errors."""
+    # Among few ears, the plain 90th percentile would hold for fewer of the next ones.
+    level = min(0.9 * (1 + 1 / len(errors["length"])), 1)
     length, width = (
-        factor * float(np.quantile(margins_needed(errors, size), 0.9))
+        factor * float(np.quantile(margins_needed(errors, size), level))
         for size, factor in zip(("length", "width"), model.margin_factors, strict=True)
     )
     return replace(model, margin_factors=(length, width))

@@ -24,10 +24,13 @@ _BASIS = (
 
 
 def with_honest_intervals(
-    model: CompletionModel, validation: Sequence[Scenes], progress: Progress
+    model: CompletionModel,
+    validation: Sequence[Scenes],
+    least_factors: tuple[float, float],
+    progress: Progress,
 ) -> CompletionModel:
     """The widest that any source needs: a few ears, seen many times, make narrow ones look safe."""
-    factors = []
+    factors = [least_factors]
     for index, scenes in enumerate(validation):
         stage = part(progress, index / len(validation), (index + 1) / len(validation))
         [errors] = _errors([model], scenes, stage, "Calibrating the intervals")

@@ -112,8 +112,11 @@ def train_model(
     )
 
     model = CompletionModel(card.name, shape, network, (1, 1))
-    model = with_honest_intervals(model, sources["validation"], calibrating)
+    least = start.margin_factors if start and not course.patch_only else (0, 0)
+    model = with_honest_intervals(model, sources["validation"], least, calibrating)
     scores, comparison = judge(model, rival, sources["test"], testing)
+    if comparison and curves.best.step == 0:
+        comparison = replace(comparison, verdict="Keep the current model: nothing was learned.")
     card = replace(
         card,
         parameters=sum(parameter.numel() for parameter in network.parameters()),

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyvista
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 from pyvistaqt import QtInteractor
@@ -22,6 +22,21 @@ BOX_EDGES = np.array(
         for end in (-0.5, 0.5)
     ]
 )
+
+
+class RepaintOnExpose(QObject):
+    """With a native 3D view inside, Qt leaves the picture of a closed dialog or menu on a window
+    that has no compositor."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        window.windowHandle().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Expose:
+            self._window.update()
+        return False
 
 
 class Scene(QWidget):

@@ -150,9 +150,13 @@ class RowsTable(QTableView):
     ) -> None:
         self._rows.make, self._rows.made, self._order = make, {}, list(keys)
         if list(columns) != list(self._rows.columns):
+            header, places = self.horizontalHeader(), {c.name: n for n, c in enumerate(columns)}
+            moved = {n: places.get(c.name, -1) for n, c in enumerate(self._rows.columns)}
+            section = moved.get(header.sortIndicatorSection(), -1)
             self._rows.beginResetModel()
             self._rows.columns, self._rows.keys = columns, []
             self._rows.endResetModel()
+            header.setSortIndicator(section, header.sortIndicatorOrder())
             self._size_columns()
         self._arrange()
 

@@ -26,14 +26,14 @@ from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
 from cropviewer.gui.files import Files
 from cropviewer.gui.models.workspace import ModelsWorkspace
-from cropviewer.gui.scene3d import Scene
+from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
 from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT
 from cropviewer.gui.tables_out import Exporter
 from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
-from cropviewer.gui.widgets import column
+from cropviewer.gui.widgets import button, column, row
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project.sources import absolute
 from cropviewer.workflows.doctor import Finding, diagnose
@@ -160,6 +160,7 @@ class MainWindow(QMainWindow):
     def present(self) -> None:
         """Shows the window, with each page drawn once unseen so that its first showing is quick."""
         self.show()
+        RepaintOnExpose(self)
         for workspace in self.workspaces.values():
             workspace.resize(self.size())
             workspace.grab()
@@ -294,5 +295,7 @@ class MainWindow(QMainWindow):
         dialog.setWindowTitle(title)
         dialog.resize(560, height)
         text.setHtml(html)
-        QVBoxLayout(dialog).addWidget(text)
+        layout = QVBoxLayout(dialog)
+        layout.addWidget(text)
+        layout.addWidget(row(None, button("Close", dialog.close)))
         dialog.show()

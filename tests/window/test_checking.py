@@ -70,6 +70,10 @@ def test_a_painted_ball_corrects_the_camera_and_is_no_ear(app, opened):
         asking.activateWindow()
         box = asking.findChild(QDoubleSpinBox)
         app.wait(box.hasFocus, seconds=10)
+        QTest.keyClicks(box, "6,5")  # centimetres, which are too few millimetres
+        QTest.keyClick(box, Qt.Key_Return)
+        assert asking.isVisible()
+        box.selectAll()
         QTest.keyClicks(box, f"{BALL_MM},0")
         QTest.keyClick(box, Qt.Key_Return)
 

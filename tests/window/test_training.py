@@ -1,10 +1,15 @@
+from functools import partial
 from unittest import mock
 
 import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
+from cropviewer.ears.recipes import Budget
+from cropviewer.gui.models import comparison
 from cropviewer.learning.cards import read_card
+from cropviewer.workflows.comparison import compare_ears
+from tests.conftest import read_csv
 from tests.own_crop import LENGTHS_M, make_project
 from tests.window.driver import LEFT
 
@@ -61,6 +66,23 @@ def test_fine_tune_on_a_few_captures_resume_stop_early_and_measure(refusing_hub,
     assert {row["model"] for row in rows.values()} == {read_card(path).id}
     lengths = [rows[f"p{plant}"]["length_mm"] / 1000 for plant in range(1, 5)]
     assert lengths == pytest.approx(LENGTHS_M[1:], rel=0.05)
+
+
+def test_the_comparison_is_brief_by_default_and_shows_its_means(refusing_hub, app, tmp_path):
+    app.window.session.open(tmp_path / "project", create=True)
+    app.press("Ctrl+3")
+    models, out = app.window.models, tmp_path / "table.csv"
+    assert models.simulation.effort.currentText().startswith("Briefly")
+    app.open_tab(models.forms, "Compare networks")
+    with (
+        mock.patch("cropviewer.gui.dialogs.choose_new_file", return_value=out),
+        mock.patch.dict(comparison.BUDGETS, briefly=Budget(test_ears=10)),
+        mock.patch.object(comparison, "compare_ears", partial(compare_ears, methods=["box"])),
+    ):
+        QTest.mouseClick(models.comparison.start, LEFT)
+    app.wait(lambda: models.comparison.table.rows or app.problem)
+    [shown] = models.comparison.table.rows
+    assert (shown["method"], shown["length_pct"]) == ("box", float(read_csv(out)[0]["mean"]))
 
 
 def test_scans_wait_for_their_unit_and_a_refused_run_leaves_nothing(refusing_hub, app, tmp_path):

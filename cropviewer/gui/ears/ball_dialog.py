@@ -81,15 +81,18 @@ def ask_diameter_mm(parent: QWidget, last_mm: float, ear: int | None) -> float |
     """None if the user cancels. `ear` is the number that the ball has had as an ear."""
     dialog = QDialog(parent)
     dialog.setWindowTitle("Reference ball")
-    box = NumberBox(suffix=" mm", decimals=1, minimum=BALL_MM[0], maximum=BALL_MM[1])
+    # With the true limits, Qt would swap a number beyond them for the last one, and accept that.
+    box = NumberBox(suffix=" mm", decimals=1, maximum=99_999)
+    least, most = BALL_MM
     box.setValue(last_mm or _PING_PONG_MM)
     box.selectAll()
     standard = QDialogButtonBox.StandardButton
     buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
+    box.valueChanged.connect(lambda mm: buttons.button(standard.Ok).setEnabled(least <= mm <= most))
     form = QFormLayout(dialog)
-    form.addRow("The ball's true diameter", box)
+    form.addRow(f"The ball's true diameter, from {least:g} to {most:g} mm", box)
     if ear:
         form.addRow(label(f"Ear {ear} of this capture will no longer count as an ear."))
     form.addRow(buttons)

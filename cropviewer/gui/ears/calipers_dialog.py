@@ -84,6 +84,8 @@ class CalipersDialog(CheckDialog):
 
     def _pick(self, view: EarView) -> None:
         self.picked.emit(view.capture, ear_key(view.capture, view.number or 0))
+        self.hide()  # it covers the photo
+        self.session.news.emit("K goes back to the calipers.")
 
 
 class _SizePane(QWidget):

@@ -1,5 +1,6 @@
 """The list of captures, and the plot and plant of the one that is shown."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
 from cropviewer.core.ears import Tie
@@ -22,6 +23,7 @@ class CapturesPanel(QWidget):
         self._typed_for = ""
         self.count = label(bold=True)
         self.table = RowsTable("No captures yet.", stretch=0)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideLeft)  # names differ at their ends
         self.table.chosen.connect(marker.show)
         self.plot, self.plant = QLineEdit(), QLineEdit()
         self.keep = QCheckBox("This plot until I change it")

@@ -1,7 +1,7 @@
 """What the dialogs for calipers and balls share."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
 
 from cropviewer.gui.session import Session
@@ -21,6 +21,7 @@ class CheckDialog(QDialog):
         self.in_force = label(wrap=True)
         self.apply = button("Apply the correction", lambda: self.switch(True), "check")
         self.take_back = button("Take it back", lambda: self.switch(False))
+        QShortcut(QKeySequence.StandardKey.Undo, self, session.undo)
         session.changed.connect(self.refresh)
 
     def arrange(self, *parts: tuple[QWidget, int]) -> None:

@@ -46,6 +46,7 @@ class ZedDialog(QDialog):
         self.box, self.plot = PlotBox(), shrinking_label()
         self.plot.setStyleSheet("font-size: 22px; font-weight: bold")
         self.table = RowsTable("Captures appear here.", stretch=0)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.no_plot = button("No plot", lambda: self._set_plot(""))
         self.capture = button("Capture (F9)", self._capture, "camera")
         self.capture.setMinimumHeight(44)

@@ -1,22 +1,20 @@
 """A model's card as a page."""
 
-import re
 from html import escape
 
 from cropviewer.learning.cards import Card, Comparison
 
 _UNITS = {"pct": "%", "mm": " mm", "deg": "°"}
-_GROUP = "^(Ends visible|End hidden|Over half hidden|Unhidden|Unflagged|Hidden) "
+_GROUPS = "ends_visible", "end_hidden", "unhidden", "hidden", "over_half_hidden", "unflagged"
 
 
 def card_html(card: Card, scores: dict[str, float]) -> str:
     notes = "".join(f"<li>{escape(note)}</li>" for note in card.notes)
-    rows = "".join(_row(name, value) for name, value in scores.items())
     return (
         f"<h2>{escape(card.id)}</h2>{_comparison(card.comparison) if card.comparison else ''}"
         f"<h3>What it learned from</h3><p>{escape(card.network)} with {card.parameters:,} "
         f"parameters, trained on {escape(card.data)}.</p>{notes and f'<ul>{notes}</ul>'}"
-        f"<h3>On simulated shapes that it never saw</h3><table cellpadding=2>{rows}</table>"
+        f"<h3>On simulated shapes that it never saw</h3>{_scores(scores)}"
         "<p>Size errors are means; centre and axis errors are medians. A real camera adds errors "
         "of its own, so check a few ears with calipers.</p>"
         f"<h3>To reproduce it</h3><p><code>{escape(card.command)}</code></p>"
@@ -40,9 +38,31 @@ def _comparison(comparison: Comparison) -> str:
     )
 
 
-def _row(name: str, *values: float) -> str:
+def _scores(scores: dict[str, float]) -> str:
+    """A column for each group of shapes, and then the scores of them all."""
+    grouped: dict[str, dict[str, float]] = {}
+    overall = ""
+    for name, value in scores.items():
+        if group := next((group for group in _GROUPS if name.startswith(f"{group}_")), None):
+            grouped.setdefault(group, {})[name.removeprefix(f"{group}_")] = value
+        else:
+            overall += _row(name, value)
+    titles = "".join(f"<th width=110 align=right>{_title(group)}</th>" for group in grouped)
+    names = dict.fromkeys(name for figures in grouped.values() for name in figures)
+    rows = "".join(_row(name, *(one.get(name) for one in grouped.values())) for name in names)
+    return (
+        f"<table cellpadding=2><tr><td></td>{titles}</tr>{rows}</table>"
+        f"<p></p><table cellpadding=2>{overall}</table>"
+    )
+
+
+def _row(name: str, *values: float | None) -> str:
     words, _, unit = name.rpartition("_")
-    title = (words if unit in _UNITS else name).replace("_", " ").capitalize()
-    title = re.sub(_GROUP, r"\1: ", title)
-    cells = "".join(f"<td align=right>{value:g}{_UNITS.get(unit, '')}</td>" for value in values)
-    return f"<tr><td>{escape(title)}</td>{cells}</tr>"
+    form, sign = (".1f", _UNITS[unit]) if unit in _UNITS else (",.0f", "")
+    texts = ("" if value is None else f"{value:{form}}{sign}" for value in values)
+    cells = "".join(f"<td align=right>{text}</td>" for text in texts)
+    return f"<tr><td>{_title(words if sign else name)}</td>{cells}</tr>"
+
+
+def _title(name: str) -> str:
+    return escape(name.replace("_", " ").replace("center", "centre").capitalize())

@@ -21,15 +21,15 @@ _COLUMNS = (
     Column("cd_t_mm2", "CD t", 56, ".0f", "From the truth to the completion, in mm²."),
     Column("time_ms", "Time (ms)", number=".0f", meaning="For one ear."),
 )
-_EFFORTS = {"briefly": "Briefly (minutes)", "": "As in the manual (an hour without a GPU)"}
-BUDGETS = {"briefly": Budget(ears=2000, steps=100, test_ears=200), "": Budget()}
+_EFFORTS = {"briefly": "Briefly (minutes)", "full": "Fully (an hour without a GPU)"}
+BUDGETS = {"briefly": Budget(ears=2000, steps=100, test_ears=200), "full": Budget()}
 
 
 class ComparisonForm(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.effort = Choice(lambda: None)
+        self.effort = Choice(lambda: None, 26)
         self.effort.offer(_EFFORTS)
         self.start = button("Compare…", self._start)
         self.table = RowsTable("Trains SCPAN and its rivals alike, on simulated maize.", stretch=0)

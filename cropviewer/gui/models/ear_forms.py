@@ -176,8 +176,8 @@ class SimulationForm(_Form):
         super().__init__(session, start)
         self.shape, self.effort, self.preset = (Choice(lambda: None) for _ in range(3))
         self.shape.offer(SHAPE_NAMES)
-        self.effort.offer({"briefly": "Briefly (minutes)", "": "Fully (hours without a GPU)"})
-        self.preset.offer({"": "As shipped", "compact": "Compact", "paper": "The paper's size"})
+        self.effort.offer({"briefly": "Briefly (minutes)", "full": "Fully (hours without a GPU)"})
+        self.preset.offer({"": "As shipped", "compact": "SCPAN alone", "paper": "The paper's size"})
         self.about.setPlainText("Starts from nothing, and needs no captures.")
         self._arrange({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
 
@@ -185,7 +185,7 @@ class SimulationForm(_Form):
         session, recipe = self._session, RECIPES[self.shape.chosen]
         in_use = recipe.shape == session.project.settings.shape
         current = session.results.model_path if in_use else shipped_model(recipe.shape)
-        share = _BRIEFLY if self.effort.chosen else 1
+        share = _BRIEFLY if self.effort.chosen == "briefly" else 1
         options = {
             "shape": recipe.shape,
             "preset": self.preset.chosen or None,
