@@ -39,7 +39,9 @@ def main(arguments: list[str]) -> int:
         return 0
     if developing:
         pytest = PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadgroup"
-        return subprocess.call([*virtual_screen(), *pytest, *arguments[1:]], cwd=ROOT)
+        # A thread each, or the two processes' idle threads spin in each other's way.
+        shared = {"OMP_NUM_THREADS": "1", **os.environ}
+        return subprocess.call([*virtual_screen(), *pytest, *arguments[1:]], cwd=ROOT, env=shared)
     return subprocess.call([PYTHON, "-m", "cropviewer", *arguments])
 
 

@@ -180,3 +180,6 @@ def test_the_shipped_model_still_scores_as_its_card_says():
     for name in ("ends_visible_length_error_pct", "end_hidden_length_error_pct", "center_error_mm"):
         assert scores[name] == pytest.approx(card.scores[name], rel=0.3)
     assert 85 <= scores["length_interval_covers_pct"] <= 95
+    for group in ("ends_visible", "end_hidden", "over_half_hidden"):
+        for size in ("length", "width"):
+            assert 80 <= scores[f"{group}_{size}_interval_covers_pct"] <= 98  # 70 to 160 ears
