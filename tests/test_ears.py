@@ -51,6 +51,24 @@ def test_a_piece_of_the_background_in_the_mask_is_left_out():
     assert measure(EAR, change=leak).measurement.length_m == pytest.approx(0.2, rel=0.03)
 
 
+@pytest.mark.parametrize(("row", "depth_m"), [(60, 1.4), (3, 0.6)], ids=["behind", "far off"])
+def test_a_speck_that_cannot_be_the_ear_is_left_out(row, depth_m):
+    def speck(frame, mask):
+        mask[row : row + 3, 310:330] = True
+        frame.depth_m[: row + 20] = depth_m
+        return frame, mask
+
+    ear = replace(EAR, center=(0, 0.13 * (row < 10), 0.7))
+    assert measure(ear, change=speck).measurement.length_m == pytest.approx(0.2, rel=0.02)
+
+
+def test_a_sliver_of_the_tip_beyond_a_leaf_counts():
+    frame, mask = see(EAR, np.random.default_rng(0), [(0.6, 0.98)])
+    fragment = lift_fragment(frame, mask)
+    assert np.ptp(fragment.points[:, 1]) < 0.15
+    assert np.ptp(fragment.outline.points[:, 1]) == pytest.approx(0.2, rel=0.04)
+
+
 def test_sizes_and_volume_of_a_known_solid():
     ellipsoid = closed(rounded(sphere_rings(48, 12))) * (0.1, 0.03, 0.02)
     along, calipers = size_along(ellipsoid, np.eye(3)[0]), size_by_calipers(ellipsoid, np.eye(3)[0])

@@ -21,6 +21,7 @@ _FEWEST_DEPTHS = 8
 _MOST_POINTS = 2048
 _OUTLINE_POINTS = 256
 _SPECK_SHARE = 0.005
+_WIDEST_GAP_M = 0.25  # that leaves make between an ear and a sliver of it
 _SMEAR_PX = 7
 _USUAL_LENGTH_PX = 400  # distances in pixels grow in step with a longer mask
 _BANDS_PX = np.array([[2, 3, 4], [5, 7, 9], [12, 15, 18]])
@@ -87,6 +88,7 @@ def lift_fragment(frame: DepthFrame, mask: Mask) -> Fragment:
     pixel_m = float(np.median(depth)) / frame.intrinsics.fx
     tolerance_m = max(1.8 * float(inset.max()) * pixel_m, 0.025)
     pieces = _without_strays(pieces, pieces[y, x], pixels * pixel_m, depth, tolerance_m)
+    pieces = _without_specks(pieces, pieces[y, x], frame, corner, depth, tolerance_m)
     weight = np.minimum(inset[y, x], _SMEAR_PX) * (pieces[y, x] > 0)
     trend = _fit_trend(_pixels_of(pieces) + corner, pixels, depth, weight, tolerance_m)
     residual = depth - trend.depth_m(pixels)
@@ -136,7 +138,7 @@ def _well_inside(pieces: Ints, inset: Floats) -> Mask:
     return (inset >= margin[pieces]) & (pieces > 0)
 
 
-def _pixels_of(pieces: Ints) -> Floats:
+def _pixels_of(pieces: Ints | Mask) -> Floats:
     return np.argwhere(pieces)[:, ::-1].astype(float)
 
 
@@ -175,6 +177,35 @@ def _without_strays(
     for piece in np.flatnonzero(counts >= _FEWEST_DEPTHS):
         x, y, z = np.median(places[piece_of_point == piece], axis=0) - main
         if abs(z) > 2 * (np.hypot(x, y) + tolerance_m):
+            pieces = np.where(pieces == piece, 0, pieces)
+    return pieces
+
+
+def _without_specks(
+    pieces: Ints,
+    piece_of_point: Ints,
+    frame: DepthFrame,
+    corner: Ints,
+    depth: Floats,
+    tolerance_m: float,
+) -> Ints:
+    """Judges the pieces that are too thin for depth of their own by what lies around them.
+
+    An ear's tip beyond a leaf has that leaf beside it, and the rest of the ear not far off.
+    """
+    thick = np.bincount(piece_of_point, minlength=pieces.max() + 1) >= _FEWEST_DEPTHS
+    thick[0] = False
+    thin = np.setdiff1d(pieces[pieces > 0], np.flatnonzero(thick))
+    if not len(thin) or not thick.any():
+        return pieces
+    ear_m = float(np.median(depth[thick[piece_of_point]]))
+    gaps_px = cv2.distanceTransform(np.uint8(1) * ~thick[pieces], cv2.DIST_L2, 5)
+    around = np.stack(np.mgrid[-4:5:2, -4:5:2], axis=-1).reshape(-1, 1, 2)
+    for piece in thin:
+        gap_m = float(gaps_px[pieces == piece].min()) * ear_m / frame.intrinsics.fx
+        seen, _ = _sample(frame, _pixels_of(pieces == piece) + corner + around)
+        behind_m = np.fmin.reduce(seen, axis=None) - ear_m
+        if gap_m > _WIDEST_GAP_M or behind_m > gap_m + 3 * tolerance_m:
             pieces = np.where(pieces == piece, 0, pieces)
     return pieces
 
