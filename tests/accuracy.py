@@ -53,7 +53,7 @@ def check_apples(rows, data):
     figures = apple_figures(rows, data)
     assert figures["sized"] >= 0.9
     assert 0.95 <= figures["unhidden"] <= 1.2
-    assert 0.9 <= figures["hidden_to_unhidden"] <= 1.1
+    assert 0.94 <= figures["hidden_to_unhidden"] <= 1.06
     assert 1.8 <= figures["balls"] <= 2.25
 
 

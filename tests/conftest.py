@@ -29,6 +29,13 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 
 
+def pytest_runtest_setup(item):
+    """The window's background workers are polite, and would wait for the other tests' process."""
+    beside_windows = "PYTEST_XDIST_WORKER" in os.environ and item.path.parent.name != "window"
+    if beside_windows and hasattr(os, "nice"):
+        os.nice(max(12 - os.nice(0), 0))
+
+
 def read_csv(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))

@@ -180,11 +180,11 @@ def test_a_half_hidden_ball_keeps_its_diameter():
 def test_accuracy_on_ears_from_an_unrelated_generator(end_hidden):
     found = foreign_errors(40, end_hidden)
     if end_hidden:
-        assert found["length"] <= 0.10
+        assert found["length"] <= 0.08
         assert found["flagged"] >= 0.95
     else:
-        assert found["length"] <= 0.02
-        assert found["width"] <= 0.03
+        assert found["length"] <= 0.012
+        assert found["width"] <= 0.02
         assert found["flagged"] <= 0.1
     assert found["center_m"] <= 0.008
     assert found["axis_deg"] <= 5
@@ -200,4 +200,6 @@ def test_the_shipped_model_still_scores_as_its_card_says():
     assert 85 <= scores["length_interval_covers_pct"] <= 95
     for group in ("ends_visible", "end_hidden", "over_half_hidden"):
         for size in ("length", "width"):
-            assert 80 <= scores[f"{group}_{size}_interval_covers_pct"] <= 98  # 70 to 160 ears
+            name = f"{group}_{size}_interval_covers_pct"
+            assert 85 <= card.scores[name] <= 95
+            assert scores[name] == pytest.approx(card.scores[name], abs=12)  # of 70 to 160 ears

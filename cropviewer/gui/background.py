@@ -170,8 +170,8 @@ class Background(QObject):
                 self.activities_changed.emit()
             return
         if request.worker in self._disposables:
-            request.worker.close(wait=False)
-            self._disposables.remove(request.worker)
+            request.worker.close(wait=False)  # it stays listed, so that closing waits for it
+            self._disposables = [worker for worker in self._disposables if not worker.ended]
         if self._requests.get(slot) is not request:
             return
         del self._requests[slot]

@@ -82,6 +82,10 @@ class Worker:
         process = self._process
         return process.pid if process else None
 
+    @property
+    def ended(self) -> bool:
+        return not self._thread.is_alive()
+
     def submit(self, job: Job) -> None:
         with self._wake:
             self._waiting.append(job)
