@@ -202,4 +202,4 @@ def test_the_shipped_model_still_scores_as_its_card_says():
         for size in ("length", "width"):
             name = f"{group}_{size}_interval_covers_pct"
             assert 85 <= card.scores[name] <= 95
-            assert scores[name] == pytest.approx(card.scores[name], abs=12)  # of 70 to 160 ears
+            assert scores[name] >= 80  # of as few as 67 ears

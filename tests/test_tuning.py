@@ -3,6 +3,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from cropviewer.core.errors import CancelledError
 from cropviewer.core.progress import silent
@@ -180,6 +181,23 @@ def test_training_on_simulation_gives_a_usable_model(cli, tmp_path):
     assert card.scores["measured_pct"] > 80
     assert card.scores["unhidden_volume_error_pct"] < 40
     assert card.comparison.verdict.startswith("Keep the current model")
+
+
+def test_a_compact_model_as_first_released_gains_a_patch_network_and_keeps_its_own(cli, tmp_path):
+    shipped, first, out = (
+        shipped_model("maize"),
+        tmp_path / "a.safetensors",
+        tmp_path / "b.safetensors",
+    )
+    weights = {k: v for k, v in load_file(shipped).items() if not k.startswith("patch.")}
+    settings = {"preset": "compact", "margin_factors": (2.1, 2.2)}
+    save_model(first, weights, replace(read_card(shipped), settings=settings))
+    train = "ears", "train", "--out", out, "--ears", 50, "--steps", 3, "--work", tmp_path
+    assert "from a compact one" in cli(*train, "--patch-for", shipped)[1]
+    assert cli(*train, "--patch-for", first) == (0, "")
+    patched = load_file(out)
+    assert all(np.array_equal(patched[name], values) for name, values in weights.items())
+    assert patched["patch.pose.0.weight"].any()
 
 
 def test_the_same_weights_with_other_intervals_are_another_model(tmp_path):
