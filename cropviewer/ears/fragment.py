@@ -200,7 +200,7 @@ def _without_specks(
         return pieces
     ear_m = float(np.median(depth[thick[piece_of_point]]))
     gaps_px = cv2.distanceTransform(np.uint8(1) * ~thick[pieces], cv2.DIST_L2, 5)
-    around = np.stack(np.mgrid[-4:5:2, -4:5:2], axis=-1).reshape(-1, 1, 2)
+    around = np.mgrid[-4:5:2, -4:5:2].T.reshape(-1, 1, 2)
     for piece in thin:
         gap_m = float(gaps_px[pieces == piece].min()) * ear_m / frame.intrinsics.fx
         seen, _ = _sample(frame, _pixels_of(pieces == piece) + corner + around)
