@@ -59,6 +59,15 @@ def cli(capsys):
     return command
 
 
+@pytest.fixture
+def typed(tmp_path):
+    def save(text):
+        (tmp_path / "readings.csv").write_text(text, encoding="utf-8")
+        return tmp_path / "readings.csv"
+
+    return save
+
+
 @pytest.fixture(scope="session")
 def _demo(tmp_path_factory):
     return make_demo(tmp_path_factory.mktemp("demo"))

@@ -9,19 +9,15 @@ from cropviewer.cli.app import run
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.checks import BallResult, BallView, CaliperRow, Calipers
 from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Stroke, Tie
-from cropviewer.core.errors import InputError
 from cropviewer.core.flags import doubt
 from cropviewer.core.marking import Marking
 from cropviewer.core.progress import silent
-from cropviewer.ears.correction import Pair, compare
-from cropviewer.formats.calipers import NoUnitError, read_calipers
+from cropviewer.ears.correction import Pair
+from cropviewer.formats.calipers import read_calipers
 from cropviewer.formats.captures import write_capture
-from cropviewer.formats.table_kinds import table_kind
-from cropviewer.formats.xlsx_out import write_xlsx
 from cropviewer.learning.cards import read_card, save_model
 from cropviewer.project import check_edits, edits
 from cropviewer.project.store import Project
-from cropviewer.workflows.check_words import agreement
 from cropviewer.workflows.checks import Checks
 from cropviewer.workflows.ear_summary import summarise_ears
 from cropviewer.workflows.ears import measure_ears
@@ -29,16 +25,7 @@ from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
 from tests.foreign import CAMERA
-from tests.known_sizes import EAR_SIZES_MM, misjudged_captures, pairs, share_held
-
-
-@pytest.fixture
-def typed(tmp_path):
-    def save(text):
-        (tmp_path / "readings.csv").write_text(text, encoding="utf-8")
-        return tmp_path / "readings.csv"
-
-    return save
+from tests.known_sizes import EAR_SIZES_MM, misjudged_captures
 
 
 def view(capture, length_m=0.2, number=1, tie=None, husk="", camera=CAMERA, margin=1.03):
@@ -60,68 +47,6 @@ def read_as(factors):
     """Ears measured rightly to ±3%, whose readings are these multiples of their sizes."""
     sizes = enumerate(zip(np.linspace(0.15, 0.25, len(factors)).tolist(), factors, strict=True))
     return tuple(Pair(n, size, size / 1.03, size * 1.03, size * by) for n, (size, by) in sizes)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "capture,ear,length_mm,width_mm\na,1,190.5,50.8",
-        "Harvest 2026\n\nImage;Ear no;Ear length (cm);Diameter [mm]\na_color.png;1;19,05;50,8\n",
-        'photo\tear\tLength (in)\t"Width ("")"\tnotes\na\t1.0\t7.5\t2\tgood',
-        "capture,ear,length in cm,ear diameter in inches\na,1,19.05,2",
-        "capture,ear,length,width,units\na,1,19.05,5.08,cm",
-        "capture,ear,length,width\n,,cm,mm\na,1,19.05,50.8",
-        "capture,ear,length,width\na,1,19.05 cm,50.8mm",
-        "capture,ear,length_mm,width1_mm,width2_mm\na,1,190.5,50,51.6",
-        "capture,ear,length_mm,width_mm\na,1,190,\nA,1,191,50.8",
-        "capture,ear,length_mm,length_low_mm,caliper_length_mm,caliper_width_mm\na,1,7,6,190.5,50.8",
-    ],
-)
-def test_readings_as_people_keep_them(typed, text):
-    checks = Checks([view("a")], read_calipers(typed(text)))
-    row = checks.row(checks.views[0])
-    assert (row["caliper_length_mm"], row["caliper_width_mm"], checks.left_out) == (190.5, 50.8, [])
-    assert table_kind(typed(text), with_ears=True) == "table of caliper readings"
-
-
-def test_a_workbook_names_ears_by_plot_and_plant(tmp_path):
-    row = {"Plot": 7, "Plant": 3, "Length (cm)": 19.05}
-    write_xlsx(tmp_path / "ears.xlsx", {"Notes": (["by"], [{"by": "me"}]), "Ears": ([*row], [row])})
-    views = [view(name, tie=Tie("007", plant)) for name, plant in ("a3", "b3", "c4")]
-    checks = Checks(views, read_calipers(tmp_path / "ears.xlsx"))
-    assert [checks.row(one).get("caliper_length_mm") for one in views] == [190.5, 190.5, None]
-    assert checks.comparisons[checks.groups[0]]["length"].ears == 1
-    assert table_kind(tmp_path / "ears.xlsx") == "field book"
-
-
-def test_a_column_of_sizes_that_is_not_read_is_named(typed):
-    header = "capture,ear width mm,cob width mm,mean width mm,length with shank cm"
-    found = read_calipers(typed(f"Harvest\n{header}\na,50,28,49,22"))
-    assert found.rows == (CaliperRow(3, "a", width_m=(0.05,)),)
-    assert [one.line for one in found.left_out] == [2] * 3
-    assert "length with shank cm" in found.left_out[-1].reason
-
-
-def test_a_unit_is_never_guessed(typed):
-    path = typed("capture,length,width_mm\na,19,50")
-    with pytest.raises(NoUnitError, match="which unit length is in"):
-        read_calipers(path)
-    [row] = read_calipers(path, "cm").rows
-    assert (*row.length_m, *row.width_m) == pytest.approx((0.19, 0.05))
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("plot,plant,leaf_length_cm\n1,1,80", "no header for caliper"),
-        ("capture,ruler length cm,caliper length mm\na,19,191", "two kinds of length"),
-        ("capture,length,unit\na,1,ft", "unit is 'ft'"),
-        ("capture,length_mm\na,", "no caliper readings"),
-    ],
-)
-def test_a_table_that_cannot_be_used_says_why(typed, text, cause):
-    with pytest.raises(InputError, match=cause):
-        read_calipers(typed(text))
 
 
 def test_every_row_left_out_has_its_reason(typed):
@@ -154,52 +79,6 @@ def test_every_row_left_out_has_its_reason(typed):
         assert words in reasons[line] if words else line not in reasons
     read = {one.capture: checks.row(one).get("caliper_length_mm") for one in views}
     assert {name: mm for name, mm in read.items() if mm} == {"a": 200, "husked": 190, "r": 184}
-
-
-@pytest.mark.parametrize(
-    ("distort", "noise", "kind"),
-    [
-        (lambda size: size, 1, "none"),
-        (lambda size: size, 2, "none"),
-        (lambda size: 1.06 * size, 1, "scale"),
-        (lambda size: 1.1 * size, 2, "scale"),
-        (lambda size: 0.85 * size + 0.04, 1, "line"),
-    ],
-)
-def test_the_right_kind_is_chosen_and_its_intervals_hold_for_new_ears(distort, noise, kind):
-    rng, kinds, held = np.random.default_rng(7), [], []
-    for _ in range(40):
-        correction = compare(pairs(rng, 40, distort, noise)).correction
-        kinds.append(correction.kind)
-        held.append(share_held(correction, pairs(rng, 200, distort, noise)))
-    assert kinds.count(kind) >= 30
-    assert 0.87 < np.mean(held) < 0.95
-
-
-@pytest.mark.parametrize("slip", [10, 0.1, 138 / 183])
-def test_one_mistyped_reading_does_not_move_the_correction(slip):
-    good = pairs(np.random.default_rng(1), 14, lambda size: 1.06 * size)
-    typo = replace(good[0], ear="typo", true_m=good[0].true_m * slip)
-    found = compare((typo, *good))
-    assert found.stray == (True, *[False] * 14)
-    assert found.correction.slope == compare(good).correction.slope
-    assert found.correction.slope == pytest.approx(1 / 1.06, abs=0.02)
-
-
-def test_more_misses_than_slips_explain_are_no_strays_and_widen_the_intervals():
-    some_short = read_as([1.18 if n % 10 in (1, 4, 8) else 1 for n in range(30)])
-    found = compare(some_short)
-    assert not any(found.stray) and "21 of 30 intervals hold" in agreement(found)
-    assert found.correction.widening == pytest.approx(math.log(1.18) / math.log(1.03), abs=0.01)
-    assert agreement(found).endswith("too many to be slips: 9.")
-    typo = replace(some_short[0], ear="typo", true_m=1.5)
-    assert compare((typo, *some_short)).stray == (True, *[False] * 30)
-
-
-def test_strays_count_against_the_intervals():
-    found = compare(read_as([1] * 24 + [1.05, 1 / 1.05, 1.05] + [1.3] * 3))
-    assert sum(found.stray) == 3 and "24 of 30 intervals hold" in agreement(found)
-    assert found.correction.widening == pytest.approx(math.log(1.05) / math.log(1.03), abs=0.01)
 
 
 def test_a_table_that_is_partly_in_another_unit_corrects_nothing():
@@ -344,23 +223,6 @@ def test_a_correction_is_fitted_again_for_another_model(tmp_path):
         assert not Results(project).checks.fruit
         project.apply(edits.change_settings(project, "fruit", shape="round").changes)
         assert first_ear(project) == (150, "length x1.250; width in proportion")
-
-
-def test_many_views_of_a_few_ears_are_still_a_few_ears():
-    few = pairs(np.random.default_rng(2), 4, lambda size: 1.06 * size)
-    untied = tuple(replace(pair, ear=number) for number, pair in enumerate(few * 5))
-    assert compare(few * 5).ears == 4
-    assert compare(few * 5).verdict == compare(untied).verdict == "too_few"
-
-
-def test_seeing_each_ear_thrice_does_not_flatter_the_cross_validation():
-    once = pairs(np.random.default_rng(3), 24, lambda size: 1.06 * size)
-    assert dict(compare(once * 3).held_out_m) == pytest.approx(dict(compare(once).held_out_m))
-
-
-def test_readings_in_the_wrong_unit_correct_nothing():
-    found = compare(pairs(np.random.default_rng(4), 20, lambda size: 10 * size))
-    assert (found.verdict, bool(found.correction)) == ("implausible", False)
 
 
 def test_a_correction_reaches_every_size_of_its_own_husk_and_camera_only():

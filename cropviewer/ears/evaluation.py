@@ -7,22 +7,9 @@ from typing import SupportsFloat
 import numpy as np
 
 from cropviewer.core.arrays import Floats
-from cropviewer.core.progress import Progress
-from cropviewer.ears.examples import simulated_views
 from cropviewer.ears.measure import measure_ear
 from cropviewer.ears.model import CompletionModel
 from cropviewer.simulate.views import View
-
-
-def simulated_errors(
-    model: CompletionModel, shape: str, split: str, count: int, seed: int, progress: Progress
-) -> dict[str, Floats]:
-    def views() -> Iterable[View]:
-        for done, view in enumerate(simulated_views(shape, split, range(count), seed)):
-            progress(done / count, f"Measuring simulated {split} ears")
-            yield view
-
-    return errors_on(model, views())
 
 
 def errors_on(model: CompletionModel, views: Iterable[View]) -> dict[str, Floats]:

@@ -146,13 +146,13 @@ def evaluate_ears(
     model: Path, *, ears: int = 2000, seed: int = 0, progress: Progress = silent
 ) -> dict[str, float]:
     """The model's scores on simulated test ears, which no training ever sees."""
-    from cropviewer.ears.evaluation import scores, simulated_errors
+    from cropviewer.ears.judging import judge
+    from cropviewer.ears.scenes import Scenes
 
     if ears < 10 or seed < 0:
         raise InputError("Scoring needs at least 10 ears, and a seed of 0 or more.")
-    loaded = load_model(model)
-    errors = simulated_errors(loaded, read_card(model).subject, "test", ears, seed, progress)
-    return scores(errors, ears, loaded.shape.has_ends)
+    test = Scenes(read_card(model).subject, "test", ears, seed)
+    return judge(load_model(model), None, [test], progress)[0]
 
 
 def usual_work() -> Path:

@@ -30,7 +30,7 @@ WORKFLOWS: dict[str, Callable[..., Card]] = {
     "train_ears": models.train_ears,
 }
 
-_BRIEFLY = 0.04  # of the shipped model's ears and steps
+_BRIEFLY = 0.04  # of a full run's ears and steps
 
 
 class _Form(QWidget):
