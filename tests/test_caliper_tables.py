@@ -1,24 +1,13 @@
-import math
-
 import pytest
 
 from cropviewer.core.checks import CaliperRow
-from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Tie
+from cropviewer.core.ears import Tie
 from cropviewer.core.errors import InputError
 from cropviewer.formats.calipers import NoUnitError, read_calipers
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.formats.xlsx_out import write_xlsx
 from cropviewer.workflows.checks import Checks
-from tests.foreign import CAMERA
-
-
-def view(capture, length_m=0.2, number=1, tie=None, husk="", camera=CAMERA, margin=1.03):
-    """A cylinder 50 mm wide."""
-    ranges = [(size / margin, size * margin) for size in (length_m, 0.05)]
-    volume = math.pi * 0.025**2 * length_m
-    pose = (0.1, 0, 0.7), ((1, 0, 0), (0, 1, 0), (0, 0, 1)), (length_m, 0.05, 0.05), 0, 0, None
-    ear = EarMeasurement(length_m, 0.05, volume, *ranges, *pose, 0, ())
-    return EarView(capture, number, tie, husk, EarResult(ear, (), "model", camera=camera))
+from tests.readings import view
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,10 @@ import pytest
 from cropviewer.cli.app import run
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.checks import BallResult, BallView, CaliperRow, Calipers
-from cropviewer.core.ears import EarMeasurement, EarResult, EarView, Stroke, Tie
+from cropviewer.core.ears import EarResult, Stroke, Tie
 from cropviewer.core.flags import doubt
 from cropviewer.core.marking import Marking
 from cropviewer.core.progress import silent
-from cropviewer.ears.correction import Pair
 from cropviewer.formats.calipers import read_calipers
 from cropviewer.formats.captures import write_capture
 from cropviewer.learning.cards import read_card, save_model
@@ -26,27 +25,13 @@ from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
 from tests.foreign import CAMERA
 from tests.known_sizes import EAR_SIZES_MM, misjudged_captures
-
-
-def view(capture, length_m=0.2, number=1, tie=None, husk="", camera=CAMERA, margin=1.03):
-    """A cylinder 50 mm wide."""
-    ranges = [(size / margin, size * margin) for size in (length_m, 0.05)]
-    volume = math.pi * 0.025**2 * length_m
-    pose = (0.1, 0, 0.7), ((1, 0, 0), (0, 1, 0), (0, 0, 1)), (length_m, 0.05, 0.05), 0, 0, None
-    ear = EarMeasurement(length_m, 0.05, volume, *ranges, *pose, 0, ())
-    return EarView(capture, number, tie, husk, EarResult(ear, (), "model", camera=camera))
+from tests.readings import read_as, view
 
 
 def fruit(capture, length_m, width_m):
     one = view(capture, length_m)
     ear = one.result.measurement.resized(1, width_m / 0.05)
     return replace(one, result=replace(one.result, measurement=ear))
-
-
-def read_as(factors):
-    """Ears measured rightly to ±3%, whose readings are these multiples of their sizes."""
-    sizes = enumerate(zip(np.linspace(0.15, 0.25, len(factors)).tolist(), factors, strict=True))
-    return tuple(Pair(n, size, size / 1.03, size * 1.03, size * by) for n, (size, by) in sizes)
 
 
 def test_every_row_left_out_has_its_reason(typed):

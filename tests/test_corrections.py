@@ -4,15 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cropviewer.ears.correction import Pair, compare
+from cropviewer.ears.correction import compare
 from cropviewer.workflows.check_words import agreement
 from tests.known_sizes import pairs, share_held
-
-
-def read_as(factors):
-    """Ears measured rightly to ±3%, whose readings are these multiples of their sizes."""
-    sizes = enumerate(zip(np.linspace(0.15, 0.25, len(factors)).tolist(), factors, strict=True))
-    return tuple(Pair(n, size, size / 1.03, size * 1.03, size * by) for n, (size, by) in sizes)
+from tests.readings import read_as
 
 
 @pytest.mark.parametrize(
