@@ -24,7 +24,7 @@ WINDOW_PACKAGES = (
     *("libgl1", "libegl1", "libgl1-mesa-dri", "libglx-mesa0", "libglib2.0-0", "libdbus-1-3"),
     *("libxkbcommon-x11-0", "libxcb-cursor0", "libxcb-icccm4", "libxcb-keysyms1"),
     *("libxcb-shape0", "libxcb-xinerama0", "libxcb-image0", "libxcb-render-util0"),
-    *("libgomp1", "libfontconfig1", "fonts-dejavu-core"),
+    *("libgomp1", "libusb-1.0-0", "libfontconfig1", "fonts-dejavu-core"),
 )
 TEST_PACKAGES = ("xvfb", "xauth")
 

@@ -1,0 +1,61 @@
+"""Surfaces made of triangles, in metres with z up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from cropviewer.core.arrays import Floats, Ints
+
+
+class Organ(IntEnum):
+    SOIL = 0
+    BLADE = 1
+    DRY_BLADE = 2
+    STEM = 3
+    TASSEL = 4
+    EAR = 5
+    WEED = 6
+
+
+BLADES = Organ.BLADE, Organ.DRY_BLADE  # what counts as leaf area
+
+
+@dataclass(frozen=True)
+class Mesh:
+    vertices: Floats  # (n, 3)
+    triangles: Ints  # (m, 3)
+    organs: Ints  # (m,)
+
+    @classmethod
+    def of_sheets(cls, sheets: Floats, organs: Ints | int) -> "Mesh":
+        """Sheets (count, rows, columns, 3) are grids of vertices. Each is of one organ."""
+        count, rows, columns = sheets.shape[:3]
+        corners = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)[:-1, :-1]
+        halves = np.array([[0, 1, columns], [1, columns + 1, columns]], np.int32)
+        sheet = (corners[..., None, None] + halves).reshape(-1, 3)
+        firsts = np.arange(count, dtype=np.int32) * rows * columns
+        return cls(
+            sheets.reshape(-1, 3).astype(np.float32),
+            (firsts[:, None, None] + sheet).reshape(-1, 3),
+            np.broadcast_to(organs, count).astype(np.uint8).repeat(len(sheet)),
+        )
+
+    @classmethod
+    def joined(cls, meshes: Sequence["Mesh"]) -> "Mesh":
+        firsts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])]).tolist()
+        return cls(
+            np.concatenate([mesh.vertices for mesh in meshes]),
+            np.concatenate([m.triangles + first for m, first in zip(meshes, firsts, strict=True)]),
+            np.concatenate([mesh.organs for mesh in meshes]),
+        )
+
+    @cached_property
+    def blades(self) -> tuple[Floats, Floats]:
+        """The centre (n, 3) and the one-sided area (n,) of each triangle of a leaf's blade."""
+        triangles = self.triangles[np.isin(self.organs, BLADES)]
+        a, b, c = (self.vertices.take(corner, axis=0) for corner in triangles.T)
+        normals = np.cross(b - a, c - a)
+        return (a + b + c) / 3, np.sqrt(np.einsum("ij,ij->i", normals, normals)) / 2

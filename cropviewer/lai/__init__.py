@@ -1,0 +1,1 @@
+"""Leaf area index from LiDAR."""

@@ -1,0 +1,58 @@
+"""Seeded sets of simulated scenes, kept on disk as labelled tiles."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from safetensors.numpy import load_file
+
+from cropviewer.core.lai import ScannerKind
+from cropviewer.core.progress import Progress
+from cropviewer.lai.examples import Arrays, joined, labelled
+from cropviewer.lai.scenes import scene_rng, training_scene
+from cropviewer.lai.tiles import ENCODING
+from cropviewer.learning.shards import make_shards
+from cropviewer.simulate.maize.variety import Variety
+
+_SIMULATOR = 1  # raise it when the same seed gives other scenes
+_SHARD = 50
+
+
+@dataclass(frozen=True)
+class Dataset:
+    kind: ScannerKind
+    split: str
+    scenes: int
+    seed: int = 0
+    variety: Variety = Variety()
+
+    @property
+    def key(self) -> str:
+        """Names every scene, however many are taken."""
+        recipe = f"{_SIMULATOR} {ENCODING} {self.seed} {self.variety}"
+        return f"{self.kind}-{self.split}-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}"
+
+    def gather(self, work: Path, progress: Progress) -> Arrays:
+        """`work` keeps the tiles for the next run."""
+        runs = [range(n, min(n + _SHARD, self.scenes)) for n in range(0, self.scenes, _SHARD)]
+        shards = {
+            work / f"{self.key}-{run.start}-{run.stop}.safetensors": partial(self._tiles, run)
+            for run in runs
+        }
+        make_shards(shards, "Simulating and scanning maize", progress)
+        return joined([load_file(path) for path in shards])
+
+    def _tiles(self, numbers: range) -> Arrays:
+        # Only the processes that scan load Open3D, which can clash with torch.
+        from cropviewer.simulate.lidar.tracing import Scene
+
+        parts: list[Arrays] = []
+        for number in numbers:
+            rng = scene_rng(self.seed, self.split, self.kind, number)
+            canopy, sightings = training_scene(self.kind, self.variety, rng)
+            scene = Scene(canopy.mesh, threads=1)
+            for sighting in sightings:
+                scan = scene.scan(sighting.scanner, sighting.area, rng)
+                parts += labelled(canopy, sighting, scan, rng)
+        return joined(parts)

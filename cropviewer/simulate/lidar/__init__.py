@@ -1,0 +1,1 @@
+"""Laser scanners, simulated by tracing rays through a mesh."""

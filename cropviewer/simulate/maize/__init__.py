@@ -1,0 +1,1 @@
+"""Procedural maize, from three leaves to maturity."""

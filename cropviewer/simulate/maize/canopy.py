@@ -1,0 +1,151 @@
+"""A field of maize on its soil. It is centred on the origin, and its rows run north."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.spatial.transform import Rotation
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.errors import InputError
+from cropviewer.core.meshes import Mesh, Organ
+from cropviewer.core.plots import Plot
+from cropviewer.simulate.maize.design import Maize
+from cropviewer.simulate.maize.organs import OUTLINE_SHARE, Blades
+from cropviewer.simulate.maize.plants import Part, grow_plants
+
+PAPER_FIELD_M = 8.5, 6.0
+MOST_PLANTS = 20_000
+_BARE_MARGIN_M = 16.0  # past a tripod's reach
+_WEED_LEAVES = 6
+
+
+@dataclass(frozen=True)
+class Soil:
+    swells: Floats  # (n, 4): height, waves per metre east and north, and phase
+    ridge_m: float
+    row_m: float
+    first_row_m: float
+
+    def level(self, x: Floats, y: Floats, ridges: float = 1) -> Floats:
+        """The elevation, with that share of the ridges."""
+        level = sum(a * np.sin(east * x + north * y + at) for a, east, north, at in self.swells)
+        across = np.pi * (x - self.first_row_m) / self.row_m
+        return level + ridges * self.ridge_m * np.cos(across) ** 2
+
+
+@dataclass(frozen=True)
+class Canopy:
+    maize: Maize
+    size_m: tuple[float, float]  # across the rows, and along them
+    soil: Soil
+    mesh: Mesh
+
+    @property
+    def whole(self) -> Plot:
+        width, length = self.size_m
+        return Plot("field", (0, -length / 2), (0, length / 2), width)
+
+    def lai(self, plot: Plot) -> float:
+        """One side of every blade that hangs over the plot, wherever it is rooted."""
+        centers, areas = self.mesh.blades
+        return float(areas[plot.covers(centers)].sum(dtype=float)) / plot.area_m2
+
+
+def grow_canopy(maize: Maize, size_m: tuple[float, float], rng: Generator) -> Canopy:
+    width, length = size_m
+    if not (min(size_m) >= 0.5 and width * length * maize.plants_per_m2 <= MOST_PLANTS):
+        raise InputError(
+            f"A field must be at least 0.5 m each way, and hold at most {MOST_PLANTS:,} plants."
+        )
+    rows = _centred(width, maize.row_m)
+    soil = Soil(_swells(maize.relief_m, rng), maize.ridge_m, maize.row_m, float(rows[0]))
+    places = _sow(maize, rows, length, rng)
+    sizes = np.exp(rng.normal(0, maize.variation, len(places)) + _patches(maize, places, rng))
+    poses = _leans(maize, places, rng) * sizes[:, None, None]
+    parts = grow_plants(maize, len(places), rng)
+    meshes = [_soil_mesh(soil, size_m, maize.relief_m, rng)]
+    meshes += [_placed(part, poses, places, soil) for part in parts]
+    if maize.weed_lai:
+        meshes.append(_weeds(maize, size_m, soil, rng))
+    return Canopy(maize, size_m, soil, Mesh.joined(meshes))
+
+
+def _centred(span_m: float, step_m: float) -> Floats:
+    count = max(round(span_m / step_m), 1)
+    return (np.arange(count) - (count - 1) / 2) * step_m
+
+
+def _swells(relief_m: float, rng: Generator) -> Floats:
+    lengths, headings = np.array([60, 17, 7]), rng.uniform(0, 2 * np.pi, 3)
+    waves = 2 * np.pi / lengths * np.array([np.cos(headings), np.sin(headings)])
+    return np.column_stack([relief_m * np.array([4, 0.6, 0.15]), *waves, rng.uniform(0, 7, 3)])
+
+
+def _sow(maize: Maize, rows: Floats, length_m: float, rng: Generator) -> Floats:
+    step_m = 1 / (maize.plants_per_m2 * maize.row_m)
+    places = np.stack(np.meshgrid(rows, _centred(length_m, step_m), indexing="ij"), axis=-1)
+    places[..., 1] += rng.uniform(-1, 1, (len(rows), 1)) * step_m * min(6 * maize.variation, 0.5)
+    places = places.reshape(-1, 2)
+    places += rng.normal(0, maize.variation, places.shape) * (0.15, 1.5 * step_m)
+    # Plants fail in runs more often than singly.
+    luck = np.convolve(rng.random(len(places) + 2), np.ones(3), "valid")
+    return places[luck >= np.quantile(luck, maize.missing)]
+
+
+def _patches(maize: Maize, places: Floats, rng: Generator) -> Floats:
+    """Blocks of rows differ in vigour, as a trial's plots do."""
+    block_m = maize.row_m * rng.integers(2, 5), rng.uniform(2, 5)
+    blocks = np.unique(np.floor(places / block_m + rng.random(2)), axis=0, return_inverse=True)[1]
+    return rng.normal(0, maize.patchiness, len(places))[blocks]
+
+
+def _leans(maize: Maize, places: Floats, rng: Generator) -> Floats:
+    """Rotations (plants, 3, 3). Lodged plants lie one way, and together."""
+    count, wind = len(places), rng.uniform(0, 2 * np.pi)
+    turns = rng.normal(0, 0.4 * maize.variation, (count, 3))
+    exposure = np.sin(places @ rng.normal(0, 0.8, 2) + wind) + rng.normal(0, 0.3, count)
+    fallen = exposure.argsort().argsort() < maize.lodged * count
+    heading = wind + rng.normal(0, 0.3, count)
+    axes = np.column_stack([np.cos(heading), np.sin(heading), np.zeros(count)])
+    return Rotation.from_rotvec(
+        turns + (fallen * rng.uniform(0.6, 1.3, count))[:, None] * axes
+    ).as_matrix()
+
+
+def _placed(part: Part, poses: Floats, places: Floats, soil: Soil) -> Mesh:
+    shape = part.sheets.shape
+    points = part.sheets.reshape(shape[0], -1, 3).astype(np.float32) @ poses.mT.astype(np.float32)
+    points += np.column_stack([places, soil.level(*places.T)])[:, None]
+    if np.ndim(part.organs):  # a blade that droops to the soil lies on it
+        near = points[..., 2] < soil.level(*places.T)[:, None] + 0.25
+        x, y, z = points[near].T
+        points[near, 2] = np.maximum(z, soil.level(x, y) + 0.01)
+    return Mesh.of_sheets(points.reshape(-1, *shape[2:]), np.ravel(part.organs))
+
+
+def _soil_mesh(soil: Soil, size_m: tuple[float, float], relief_m: float, rng: Generator) -> Mesh:
+    def steps(span_m: float, step_m: float) -> Floats:
+        beyond = span_m / 2 + 1 + np.geomspace(0.3, _BARE_MARGIN_M, 14)
+        return np.concatenate([-beyond[::-1], _centred(span_m + 2, step_m), beyond])
+
+    x, y = np.meshgrid(steps(size_m[0], 0.08), steps(size_m[1], 0.16))
+    level = soil.level(x, y, 0)
+    ridges = (soil.level(x, y) - level) * (np.abs(x) < size_m[0] / 2 + 1)
+    clods = rng.normal(0, min(relief_m / 10, 0.012), x.shape)
+    return Mesh.of_sheets(np.stack([x, y, level + ridges + clods], axis=-1)[None], Organ.SOIL)
+
+
+def _weeds(maize: Maize, size_m: tuple[float, float], soil: Soil, rng: Generator) -> Mesh:
+    """Low rosettes, in patches."""
+    length_m = float(np.clip(0.3 * maize.height_m, 0.08, rng.uniform(0.12, 0.3)))
+    width_m = length_m * rng.uniform(0.12, 0.4)
+    weed_m2 = _WEED_LEAVES * OUTLINE_SHARE * length_m * width_m
+    count = max(round(maize.weed_lai * size_m[0] * size_m[1] / weed_m2), 1)
+    patches = rng.uniform(-0.5, 0.5, (count // 12 + 1, 2)) * size_m
+    places = patches[rng.integers(len(patches), size=count)] + rng.normal(0, 0.3, (count, 2))
+    least = 0.6 * length_m, 0.8 * width_m, 0, 0.4, 0.3, 0.3, -0.5, 0, 0
+    most = 1.4 * length_m, 1.2 * width_m, 2 * np.pi, 1.2, 0.9, 0.7, 0.5, 0.3, 0.1
+    sheets = Blades(*rng.uniform(least, most, (count * _WEED_LEAVES, 9)).T).sheets(rng, stations=4)
+    roots = np.column_stack([places, soil.level(*places.T)]).repeat(_WEED_LEAVES, axis=0)
+    return Mesh.of_sheets(sheets + roots[:, None, None], Organ.WEED)
