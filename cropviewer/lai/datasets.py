@@ -9,9 +9,9 @@ from safetensors.numpy import load_file
 
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.progress import Progress
-from cropviewer.lai.examples import Arrays, joined, labelled
+from cropviewer.lai.examples import labelled
 from cropviewer.lai.scenes import scene_rng, training_scene
-from cropviewer.lai.tiles import ENCODING
+from cropviewer.lai.tiles import ENCODING, Arrays, joined
 from cropviewer.learning.shards import make_shards
 from cropviewer.simulate.maize.variety import Variety
 

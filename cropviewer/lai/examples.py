@@ -1,13 +1,13 @@
-"""Tiles as arrays with a row for each, and the labelled tiles of simulated scenes."""
+"""The labelled tiles of a simulated scan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Ints
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.meshes import BLADES
 from cropviewer.core.plots import Bounds, Plot
@@ -16,37 +16,13 @@ from cropviewer.lai.airborne import FromAbove
 from cropviewer.lai.returns import CUT_M, Returns, View
 from cropviewer.lai.scenes import Sighting
 from cropviewer.lai.station import Station
-from cropviewer.lai.tiles import Tile, cut_tiles
+from cropviewer.lai.tiles import Arrays, Tile, cut_tiles, stacked
 from cropviewer.lai.tripod import FromTripod
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.simulate.lidar.scanners import Tripod
 from cropviewer.simulate.maize.canopy import Canopy
 
-Arrays = dict[str, Floats]
 _MAP_CELL_M = 0.1
-
-
-def stacked(plots: Sequence[Sequence[Tile]]) -> Arrays:
-    """`plot` numbers each tile's plot, and `weight` is the tile's share of it."""
-    tiles = [tile for plot in plots for tile in plot]
-    plot = np.repeat(np.arange(len(plots)), [len(each) for each in plots])
-    weights = np.array([tile.weight_m2 for tile in tiles])
-    return {
-        "points": np.stack([tile.points for tile in tiles]).astype(np.float16),
-        "features": np.stack([tile.features for tile in tiles]).astype(np.float16),
-        "summary": np.stack([tile.summary for tile in tiles]),
-        "beer_lambert": np.array([tile.beer_lambert for tile in tiles], np.float32),
-        "top_m": np.array([tile.top_m for tile in tiles], np.float32),
-        "plot": plot.astype(np.float32),
-        "weight": (weights / np.bincount(plot, weights)[plot]).astype(np.float32),
-    }
-
-
-def joined(parts: Sequence[Arrays]) -> Arrays:
-    """The plots are numbered anew."""
-    firsts = np.cumsum([0, *(part["plot"][-1] + 1 for part in parts[:-1])], dtype=np.float32)
-    parts = [p | {"plot": p["plot"] + first} for p, first in zip(parts, firsts, strict=True)]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> Iterator[Arrays]:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.plots import Bounds

@@ -1,7 +1,7 @@
 """Cuts a plot of any size into tiles, and describes each as the estimators take it, in metres."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -22,6 +22,8 @@ _FINEST_M = 0.015  # returns that are closer are thinned, for the leaves' surfac
 _WELL_SEEN, _UNSEEN = 0.5, 0.08
 _LOWEST_TOP_M = 0.15
 _HEIGHTS = 0.1, 0.25, 0.5, 0.75, 0.9
+
+Arrays = dict[str, Floats]  # with a row for each tile
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,32 @@ def cut_tiles(plot: Plot, returns: Returns, view: View, keeps: Keeps = everywher
     return tiles
 
 
-def tile_weights(tiles: list[Tile]) -> Floats:
+def stacked(plots: Sequence[Sequence[Tile]]) -> Arrays:
+    """`plot` numbers each tile's plot, and `weight` is the tile's share of it."""
+    tiles = [tile for plot in plots for tile in plot]
+    plot = np.repeat(np.arange(len(plots)), [len(each) for each in plots])
     weights = np.array([tile.weight_m2 for tile in tiles])
-    return weights / weights.sum()
+    return {
+        "points": np.stack([tile.points for tile in tiles]).astype(np.float16),
+        "features": np.stack([tile.features for tile in tiles]).astype(np.float16),
+        "summary": np.stack([tile.summary for tile in tiles]),
+        "beer_lambert": np.array([tile.beer_lambert for tile in tiles], np.float32),
+        "top_m": np.array([tile.top_m for tile in tiles], np.float32),
+        "plot": plot.astype(np.float32),
+        "weight": (weights / np.bincount(plot, weights)[plot]).astype(np.float32),
+    }
+
+
+def joined(parts: Sequence[Arrays]) -> Arrays:
+    """The plots are numbered anew."""
+    firsts = np.cumsum([0, *(part["plot"][-1] + 1 for part in parts[:-1])], dtype=np.float32)
+    parts = [p | {"plot": p["plot"] + first} for p, first in zip(parts, firsts, strict=True)]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def per_plot(tiles: Arrays, values: Floats) -> Floats:
+    """The mean of a value over each plot's tiles."""
+    return np.bincount(tiles["plot"].astype(int), tiles["weight"] * values)
 
 
 def _split(plot: Plot, returns: Returns) -> Iterator[tuple[Bounds, Ints]]:

@@ -1,5 +1,7 @@
 """A field of maize on its soil. It is centred on the origin, and its rows run north."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,22 +55,43 @@ class Canopy:
 
 
 def grow_canopy(maize: Maize, size_m: tuple[float, float], rng: Generator) -> Canopy:
-    width, length = size_m
-    if not (min(size_m) >= 0.5 and width * length * maize.plants_per_m2 <= MOST_PLANTS):
+    return grow_trial([maize], 1, size_m, 0, rng)[0]
+
+
+def grow_trial(
+    stands: Sequence[Maize],
+    columns: int,
+    plot_m: tuple[float, float],
+    alley_m: float,
+    rng: Generator,
+) -> tuple[Canopy, list[Plot]]:
+    """A plot for each stand, side by side in ranges that alleys part. The first stand
+    gives all of them their soil and weeds."""
+    (width, length), first = plot_m, stands[0]
+    plants = width * length * sum(maize.plants_per_m2 for maize in stands)
+    if not (min(plot_m) >= 0.5 and plants <= MOST_PLANTS):
         raise InputError(
             f"A field must be at least 0.5 m each way, and hold at most {MOST_PLANTS:,} plants."
         )
-    rows = _centred(width, maize.row_m)
-    soil = Soil(_swells(maize.relief_m, rng), maize.ridge_m, maize.row_m, float(rows[0]))
-    places = _sow(maize, rows, length, rng)
-    sizes = np.exp(rng.normal(0, maize.variation, len(places)) + _patches(maize, places, rng))
-    poses = _leans(maize, places, rng) * sizes[:, None, None]
-    parts = grow_plants(maize, len(places), rng)
-    meshes = [_soil_mesh(soil, size_m, maize.relief_m, rng)]
-    meshes += [_placed(part, poses, places, soil) for part in parts]
-    if maize.weed_lai:
-        meshes.append(_weeds(maize, size_m, soil, rng))
-    return Canopy(maize, size_m, soil, Mesh.joined(meshes))
+    ranges = math.ceil(len(stands) / columns)
+    size_m = columns * width, ranges * (length + alley_m) - alley_m
+    first_row_m = _centred(width, first.row_m)[0] - (columns - 1) / 2 * width
+    soil = Soil(_swells(first.relief_m, rng), first.ridge_m, first.row_m, float(first_row_m))
+    meshes, plots = [], []
+    for number, maize in enumerate(stands):
+        north, east = divmod(number, columns)
+        x, y = (east - (columns - 1) / 2) * width, (north - (ranges - 1) / 2) * (length + alley_m)
+        name = f"{north + 1}{east + 1:0{max(len(str(columns)), 2)}}"
+        plots.append(Plot(name, (x, y - length / 2), (x, y + length / 2), width))
+        places = _sow(maize, _centred(width, maize.row_m), length, rng) + (x, y)
+        sizes = np.exp(rng.normal(0, maize.variation, len(places)) + _patches(maize, places, rng))
+        poses = _leans(maize, places, rng) * sizes[:, None, None]
+        parts = grow_plants(maize, len(places), rng)
+        meshes += [_placed(part, poses, places, soil) for part in parts]
+    meshes.insert(0, _soil_mesh(soil, size_m, first.relief_m, rng))
+    if first.weed_lai:
+        meshes.append(_weeds(first, size_m, soil, rng))
+    return Canopy(first, size_m, soil, Mesh.joined(meshes)), plots
 
 
 def _centred(span_m: float, step_m: float) -> Floats:

@@ -1,0 +1,107 @@
+"""A trained model, which gives each plot an LAI and a 90% interval."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from pydantic import TypeAdapter, ValidationError
+from safetensors.torch import load_file
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.errors import InputError
+from cropviewer.core.lai import ScannerKind
+from cropviewer.lai.network import BACKBONES, LaiNetwork
+from cropviewer.lai.tiles import ENCODING, Arrays, per_plot
+from cropviewer.learning.cards import Card, read_card, save_model
+from cropviewer.learning.loop import Batch, best_device
+
+_TILES_AT_ONCE = 32
+_SHARED_ERROR = 0.5  # of the variance: a plot's tiles have one architecture, and err together
+_UNEVENNESS = 0.12  # by which the unseen part of a plot may differ from the rest
+
+
+@dataclass(frozen=True)
+class Settings:
+    kind: ScannerKind
+    backbone: str
+    features: int
+    summary: int
+    encoding: int = ENCODING
+    margin: float = 1.645  # standard deviations, to either end of the interval
+    # What it has learned from, as least and most.
+    lai: tuple[float, float] = (0, 0)
+    top_m: tuple[float, float] = (0, 0)
+
+
+_SETTINGS = TypeAdapter(Settings)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """A value for each plot."""
+
+    lai: Floats
+    low: Floats
+    high: Floats
+
+
+@dataclass(frozen=True)
+class LaiModel:
+    network: LaiNetwork
+    settings: Settings
+
+    @classmethod
+    def untrained(cls, settings: Settings) -> "LaiModel":
+        return cls(LaiNetwork(settings.backbone, settings.features, settings.summary), settings)
+
+    @classmethod
+    def load(cls, path: Path) -> "LaiModel":
+        card = read_card(path)
+        try:
+            settings = _SETTINGS.validate_python(card.settings)
+        except ValidationError as error:
+            raise InputError(f"{path.name} measures {card.subject}, not LAI.") from error
+        if settings.encoding != ENCODING or settings.backbone not in BACKBONES:
+            raise InputError(f"{path.name} was made by a newer cropviewer. Update this one.")
+        model = cls.untrained(settings)
+        try:
+            model.network.load_state_dict(load_file(path))
+        except RuntimeError as error:
+            raise InputError(f"The weights in {path.name} do not fit its card.") from error
+        model.network.to(best_device()).eval()
+        return model
+
+    def save(self, path: Path, card: Card) -> Card:
+        weights = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
+        parameters, settings = sum(map(np.size, weights.values())), self.settings
+        return save_model(
+            path,
+            weights,
+            replace(card, parameters=parameters, settings=_SETTINGS.dump_python(settings)),
+        )
+
+    def estimate(self, tiles: Arrays, unseen: Floats | float = 0) -> Estimates:
+        """`unseen` is the share of each plot that its tiles do not speak for."""
+        lai, spread = self.spreads(tiles)
+        margin = self.settings.margin * np.hypot(spread, _UNEVENNESS * unseen * lai)
+        return Estimates(lai, (lai - margin).clip(0), lai + margin)
+
+    @torch.no_grad()
+    def spreads(self, tiles: Arrays) -> tuple[Floats, Floats]:
+        """Each plot's LAI, and the standard deviation of its error."""
+        found = [self.network(batch) for batch in batches(tiles)]
+        lai, spread = (torch.cat(each).cpu().numpy() for each in zip(*found, strict=True))
+        together, apart = per_plot(tiles, spread) ** 2, per_plot(tiles, tiles["weight"] * spread**2)
+        return per_plot(tiles, lai), np.sqrt(_SHARED_ERROR * together + (1 - _SHARED_ERROR) * apart)
+
+
+def tensors(tiles: Arrays) -> Batch:
+    return {name: torch.from_numpy(values) for name, values in tiles.items()}
+
+
+def batches(tiles: Arrays) -> list[Batch]:
+    return [
+        {n: v[first : first + _TILES_AT_ONCE].to(best_device()) for n, v in tensors(tiles).items()}
+        for first in range(0, len(tiles["plot"]), _TILES_AT_ONCE)
+    ]
