@@ -8,13 +8,19 @@ from cropviewer.formats.calipers import is_calipers_header
 from cropviewer.formats.cells import read_grids
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
+from cropviewer.formats.readings import is_readings_header
 from cropviewer.formats.tables import find_columns, top_lines
 
+TableKind = Literal[
+    "layout", "field map", "field book", "table of caliper readings", "table of LAI readings"
+]
 
-def table_kind(
-    path: Path, with_ears: bool = False
-) -> Literal["layout", "field map", "field book", "table of caliper readings"]:
-    """Lengths by plot and plant are a field book, unless the project is one `with_ears`."""
+
+def table_kind(path: Path, with_ears: bool = False, with_lai: bool = False) -> TableKind:
+    """Lengths by plot and plant are a field book, unless the project is one `with_ears`.
+
+    So is LAI by plot, unless it is one `with_lai`.
+    """
     if path.suffix.lower() in GIS_SUFFIXES:
         return "layout"
     grids = list(read_grids(path))
@@ -26,4 +32,6 @@ def table_kind(
         return "layout"
     if with_ears and any(map(is_calipers_header, lines)):
         return "table of caliper readings"
+    if with_lai and any(map(is_readings_header, lines)):
+        return "table of LAI readings"
     return "field book" if any(map(is_list, grids)) else "field map"

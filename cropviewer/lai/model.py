@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import ScannerKind
+from cropviewer.lai.estimates import Estimates, half_width
 from cropviewer.lai.network import BACKBONES, LaiNetwork
 from cropviewer.lai.tiles import ENCODING, Arrays, per_plot
 from cropviewer.learning.cards import Card, read_card, save_model
@@ -32,18 +33,14 @@ class Settings:
     # What it has learned from, as least and most.
     lai: tuple[float, float] = (0, 0)
     top_m: tuple[float, float] = (0, 0)
+    # What the user's readings have set: a line from the network's LAI to theirs, and an interval
+    # (see `half_width`) that takes the place of the network's own.
+    intercept: float = 0
+    slope: float = 1
+    band: float | None = None
 
 
 _SETTINGS = TypeAdapter(Settings)
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """A value for each plot."""
-
-    lai: Floats
-    low: Floats
-    high: Floats
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,10 @@ class LaiModel:
     def estimate(self, tiles: Arrays, unseen: Floats | float = 0) -> Estimates:
         """`unseen` is the share of each plot that its tiles do not speak for."""
         lai, spread = self.spreads(tiles)
+        if (band := self.settings.band) is not None:
+            spread = half_width(band, lai) / self.settings.margin
         margin = self.settings.margin * np.hypot(spread, _UNEVENNESS * unseen * lai)
-        return Estimates(lai, (lai - margin).clip(0), lai + margin)
+        return Estimates.around(lai, margin)
 
     @torch.no_grad()
     def spreads(self, tiles: Arrays) -> tuple[Floats, Floats]:
@@ -93,7 +92,12 @@ class LaiModel:
         found = [self.network(batch) for batch in batches(tiles)]
         lai, spread = (torch.cat(each).cpu().numpy() for each in zip(*found, strict=True))
         together, apart = per_plot(tiles, spread) ** 2, per_plot(tiles, tiles["weight"] * spread**2)
-        return per_plot(tiles, lai), np.sqrt(_SHARED_ERROR * together + (1 - _SHARED_ERROR) * apart)
+        spread = np.sqrt(_SHARED_ERROR * together + (1 - _SHARED_ERROR) * apart)
+        return self.calibrated(per_plot(tiles, lai)), spread
+
+    def calibrated(self, lai: Floats) -> Floats:
+        """From the network's own LAI of plots."""
+        return (self.settings.intercept + self.settings.slope * lai).clip(0)
 
 
 def tensors(tiles: Arrays) -> Batch:

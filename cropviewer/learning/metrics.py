@@ -1,8 +1,10 @@
 """How well estimates agree with the truth."""
 
+import math
+
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 
 
 def rmse(estimates: Floats, truth: Floats) -> float:
@@ -12,8 +14,24 @@ def rmse(estimates: Floats, truth: Floats) -> float:
 def r_squared(estimates: Floats, truth: Floats) -> float:
     """The share of the variance that is explained, about the 1:1 line. NaN if there is none."""
     variance = float(np.var(truth))
-    return 1 - rmse(estimates, truth) ** 2 / variance if variance else np.nan
+    return 1 - rmse(estimates, truth) ** 2 / variance if variance > 1e-24 else np.nan
 
 
 def coverage(low: Floats, high: Floats, truth: Floats) -> float:
     return float(np.mean((low <= truth) & (truth <= high)))
+
+
+def r_squared_within(estimates: Floats, truth: Floats, groups: Ints) -> float:
+    """The share of the variance about each group's own mean that is explained.
+
+    A crop grows so much that knowing the date alone gives a high R². It gives 0 here.
+    """
+    _, group = np.unique(groups, return_inverse=True)
+    means = (np.bincount(group, truth) / np.bincount(group))[group]
+    return r_squared(estimates - means, truth - means)
+
+
+def covering(misses: Floats, share: float = 0.9) -> float:
+    """The bound that a new case's miss stays under with that chance, or the greatest so far."""
+    rank = math.ceil(share * (len(misses) + 1))
+    return float(np.sort(misses)[min(rank, len(misses)) - 1])

@@ -1,0 +1,259 @@
+"""Tables of LAI readings."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from cropviewer.core.checks import LeftOut
+from cropviewer.core.errors import InputError
+from cropviewer.core.readings import ReadingRow, Readings
+from cropviewer.formats.cells import read_grids
+from cropviewer.formats.dates import read_dates
+from cropviewer.formats.id_columns import ANY_ID, PLOT_ID, is_sample_label, is_serial
+from cropviewer.formats.tables import (
+    Row,
+    Table,
+    find_columns,
+    is_number,
+    plain_name,
+    top_lines,
+    whole_table,
+)
+
+CLUMPING = 0.2, 1.5  # above 1, leaves are spread more evenly than at random
+MOST_LAI = 15
+_MOST_ROWS = 10_000
+
+Kind = Literal["true", "effective", ""]
+
+_NAMES = {
+    "plot_id": (*PLOT_ID, *ANY_ID),
+    "date": (
+        "date", "reading_date", "measurement_date", "sampling_date", "sample_date",
+        "observation_date", "date_measured", "date_time", "timestamp", "datum", "fecha",
+    ),
+    "kind": ("kind", "lai_kind", "lai_type", "type"),
+    "clumping": (
+        "clumping", "clumping_factor", "clumping_index", "clumping_coefficient", "omega", "Ω",
+    ),
+}  # fmt: skip
+_LAI = r"(?:lai|leafareaindex|iaf|bfi)"
+_WHOSE = r"(?:measured|field|observed|obs|manual|mean|average|avg|green|value|reading)*"
+_TRUE, _EFFECTIVE = r"(?:true|actual|real|destructive|direct|t)", r"(?:effective|eff|e)"
+_UNIT = r"(?:m[2²]m[2²]|mm|m[2²]m⁻?²)?"
+_HEADERS: dict[Kind, re.Pattern[str]] = {
+    kind: re.compile(rf"{_WHOSE}(?:{word}{_LAI}|{_LAI}{word}){_WHOSE}(?:lai)?{_UNIT}")
+    for kind, word in (("true", _TRUE), ("", ""), ("effective", _EFFECTIVE))
+}
+_KINDS: dict[Kind, str] = {"true": f"(lai)?{_TRUE}(lai)?", "effective": f"(lai)?{_EFFECTIVE}(lai)?"}
+_BOOKKEEPING = re.compile(
+    r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|operator|observer|instrument"
+)
+
+
+class NoClumpingError(InputError):
+    """The user has to give the clumping factor of effective readings."""
+
+
+class ValueColumnError(InputError):
+    """The user has to say which of `choices` holds the readings."""
+
+    def __init__(self, message: str, choices: Sequence[str]) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
+
+
+class _UnusableRowError(Exception):
+    pass
+
+
+def is_readings_header(cells: list[str]) -> bool:
+    """A table that also holds genotypes or other traits is a field book."""
+    named = find_columns(cells, _NAMES)
+    ours = {place for places in named.values() for place in places}
+    rest = [
+        name
+        for place, name in enumerate(cells)
+        if place not in ours
+        and not (
+            is_serial(name) or is_sample_label(name) or _BOOKKEEPING.fullmatch(plain_name(name))
+        )
+    ]
+    return "plot_id" in named and bool(rest) and all(_kind_named(n) is not None for n in rest)
+
+
+def read_lai_readings(
+    path: Path, clumping: float | None = None, value_column: str | None = None
+) -> Readings:
+    """True LAI. `clumping` is the factor of effective readings for which the table has none."""
+    if clumping is not None and not CLUMPING[0] <= clumping <= CLUMPING[1]:
+        raise InputError(
+            f"A clumping factor is from {CLUMPING[0]} to {CLUMPING[1]}, not {clumping:g}. "
+            "It is effective LAI over true LAI."
+        )
+    table = _find_table(path, value_column)
+    if len(table.rows) > _MOST_ROWS:
+        raise InputError(f"{path.name} has over {_MOST_ROWS:,} rows. Keep only this trial's.")
+    column = _value_column(table, value_column)
+    table = replace(table, numeric=(column, "clumping"))
+    usual = _usual_kind(table, column, clumping)
+    dates: Sequence[date | None] = [None] * len(table.rows)
+    if "date" in table.columns:
+        dates = read_dates(table, "date")
+    rows, left_out, converted = [], [], 0
+    for row, day in zip(table.rows, dates, strict=True):
+        try:
+            lai, effective = _true_lai(table, row, column, usual, clumping)
+            rows.append(ReadingRow(row.line, str(row.cells["plot_id"]), lai, day))
+            converted += effective
+        except _UnusableRowError as error:
+            left_out.append(LeftOut(row.line, str(error)))
+    if not rows:
+        first = left_out[0]
+        raise InputError(f"No row of {path.name} can be used. Line {first.line}: {first.reason}")
+    notes = _notes(table, column, len(rows), converted, clumping)
+    return Readings(path.name, tuple(rows), tuple(left_out), notes)
+
+
+def _kind_named(column: str) -> Kind | None:
+    """None if it is no name for LAI."""
+    return next((k for k, names in _HEADERS.items() if names.fullmatch(plain_name(column))), None)
+
+
+def _find_table(path: Path, value_column: str | None) -> Table:
+    def holds_values(name: str) -> bool:
+        if value_column:
+            return plain_name(name) == plain_name(value_column)
+        return _kind_named(name) is not None
+
+    headers = [
+        (any(map(holds_values, grid[line])), sum(map(bool, grid[line])), grid, line)
+        for grid in read_grids(path)
+        for line in top_lines(grid)
+        if "plot_id" in find_columns(grid[line], _NAMES)
+    ]
+    if not headers:
+        raise InputError(
+            f"{path.name} has no column named plot_id. Its header must name plot_id and lai."
+        )
+    *_, grid, line = max(headers, key=lambda header: header[:2])
+    return whole_table(path, grid, line, _NAMES)
+
+
+def _value_column(table: Table, asked: str | None) -> str:
+    others = [name for name in table.columns if name not in _NAMES]
+    found = [asked] if asked in others else table.find([asked]) if asked else []
+    for kind in () if asked else _HEADERS:
+        found = found or [n for n in others if _kind_named(n) == kind and any(table.cells(n))]
+    # A name that is used twice has been told apart by _2.
+    if found and not asked:
+        found += table.find([f"{found[0]}_2"])
+    if len(found) == 1 and found[0] in others:
+        return found[0]
+    if not asked and not found and any(_kind_named(name) is not None for name in others):
+        raise InputError(f"{table.path.name} has no readings under its header. Fill them in.")
+    cause = (
+        "has several columns of LAI" if len(found) > 1 else f"has no column named {asked or 'lai'}"
+    )
+    choices = found[1:] and found or [n for n in others if any(map(is_number, table.cells(n)))]
+    advice = (
+        f"Say which one holds the readings: {', '.join(choices[:12])}." if choices else "Add it."
+    )
+    raise ValueColumnError(f"{table.path.name} {cause}. {advice}", choices)
+
+
+def _usual_kind(table: Table, column: str, clumping: float | None) -> Kind:
+    """That of the rows which name none. It is empty if they could be either."""
+    if kind := _kind_named(column):
+        return kind
+    if "effective" in plain_name(column):
+        return "effective"
+    if _kind_named(column) == "" and "effective" in map(_kind_named, table.columns):
+        return "true"  # as an instrument writes both, with the factor between them
+    stated = {_kind_typed(row) for row in table.rows} - {""}
+    if stated:
+        return "true" if stated == {"true"} and clumping is None else ""
+    has_factors = any(row.cells.get("clumping") for row in table.rows)
+    return "effective" if clumping is not None or has_factors else "true"
+
+
+def _kind_typed(row: Row) -> Kind | None:
+    """None if the cell is not understood."""
+    text = plain_name(row.cells.get("kind", ""))
+    known = (kind for kind, words in _KINDS.items() if re.fullmatch(words, text))
+    return next(known, None) if text else ""
+
+
+def _true_lai(
+    table: Table, row: Row, column: str, usual: Kind, clumping: float | None
+) -> tuple[float, bool]:
+    """And whether it was given as effective."""
+    if not row.cells["plot_id"]:
+        raise _UnusableRowError("It names no plot.")
+    if not row.cells[column]:
+        raise _UnusableRowError("It has no reading.")
+    if (lai := _number(table, row, column)) < 0:
+        raise _UnusableRowError(f"Its LAI is {row.cells[column]}, which is negative.")
+    typed = _kind_typed(row)
+    if typed is None:
+        raise _UnusableRowError(f"Its kind is '{row.cells['kind']}', not true or effective.")
+    if not (kind := typed or usual):
+        raise _UnusableRowError("Its kind is empty, and could be true or effective.")
+    if kind == "effective":
+        lai /= _factor(table, row, clumping)
+    if lai > MOST_LAI:
+        raise _UnusableRowError(f"Its LAI would be {lai:g}, and over {MOST_LAI} is impossible.")
+    return lai, kind == "effective"
+
+
+def _factor(table: Table, row: Row, otherwise: float | None) -> float:
+    if row.cells.get("clumping"):
+        if not CLUMPING[0] <= (factor := _number(table, row, "clumping")) <= CLUMPING[1]:
+            raise _UnusableRowError(
+                f"Its clumping factor is {factor:g}, not from {CLUMPING[0]} to {CLUMPING[1]}."
+            )
+        return factor
+    if otherwise is not None:
+        return otherwise
+    if any(other.cells.get("clumping") for other in table.rows):
+        raise _UnusableRowError("It is effective LAI, and has no clumping factor.")
+    raise NoClumpingError(
+        f"{table.path.name} holds effective LAI, which needs a clumping factor (true LAI is "
+        "effective LAI divided by it). Give one, or add a column named clumping."
+    )
+
+
+def _number(table: Table, row: Row, column: str) -> float:
+    text = row.cells[column]
+    if not is_number(text):
+        raise _UnusableRowError(f"Its {column} is '{text}', which is not a number.")
+    # Neither LAI nor a factor runs to thousands, so 2,345 can only be a fraction.
+    if re.fullmatch(r"\d+[.,]\d+", text):
+        return float(text.replace(",", "."))
+    try:
+        return table.number(row, column)
+    except InputError as error:
+        raise _UnusableRowError(f"Its {column} is '{text}', which is no reading.") from error
+
+
+def _notes(
+    table: Table, column: str, count: int, converted: int, clumping: float | None
+) -> tuple[str, ...]:
+    notes = []
+    if any(name != column and _kind_named(name) is not None for name in table.columns):
+        notes.append(f"The readings were taken from the column {column}.")
+    if converted:
+        own = any(row.cells.get("clumping") for row in table.rows)
+        factor = "their clumping factors" if own else f"a clumping factor of {clumping:g}"
+        notes.append(f"{converted} of {count} readings were effective LAI, divided by {factor}.")
+    elif clumping is not None:
+        notes.append("The readings are all true LAI, so the clumping factor was not used.")
+    elif "kind" not in table.columns and not _kind_named(column):
+        notes.append(
+            "The readings were taken as true LAI. Those of a ceptometer, a canopy analyser or "
+            "photographs are effective LAI, and need a clumping factor."
+        )
+    return tuple(notes)

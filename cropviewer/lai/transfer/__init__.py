@@ -1,0 +1,1 @@
+"""Makes a better LAI model from the user's readings, and shows whether it is better."""
