@@ -61,6 +61,8 @@ class Airborne:
 
     def fire(self, area: Bounds, levels_m: tuple[float, float], rng: Generator) -> Pulses:
         """Pulses that pass through all that lies over the area, between the two elevations."""
+        if levels_m[1] - levels_m[0] + 0.1 >= self.height_m:
+            raise InputError(f"The scene is over {self.height_m:g} m high. Fly higher than that.")
         lines = [self._line(angle, area, levels_m, rng) for angle in self.angles_deg]
         rays, flown_m, angles_deg = (np.concatenate(each) for each in zip(*lines, strict=True))
         return Pulses(rays, flown_m, angles_deg)

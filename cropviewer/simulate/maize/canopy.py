@@ -42,6 +42,7 @@ class Canopy:
     size_m: tuple[float, float]  # across the rows, and along them
     soil: Soil
     mesh: Mesh
+    heights_m: tuple[float, ...] = ()  # of each plant's highest point, above its foot
 
     @property
     def whole(self) -> Plot:
@@ -55,7 +56,7 @@ class Canopy:
 
 
 def grow_canopy(maize: Maize, size_m: tuple[float, float], rng: Generator) -> Canopy:
-    return grow_trial([maize], 1, size_m, 0, rng)[0]
+    return _grow([(maize, rng)], 1, size_m, 0, rng)[0]
 
 
 def grow_trial(
@@ -66,32 +67,52 @@ def grow_trial(
     rng: Generator,
 ) -> tuple[Canopy, list[Plot]]:
     """A plot for each stand, side by side in ranges that alleys part. The first stand
-    gives all of them their soil and weeds."""
-    (width, length), first = plot_m, stands[0]
-    plants = width * length * sum(maize.plants_per_m2 for maize in stands)
-    if not (min(plot_m) >= 0.5 and plants <= MOST_PLANTS):
+    gives all of them their soil and weeds.
+
+    Each plot draws from a stream of its own. So a seed sows the same plants on the same soil,
+    whichever stage they are grown to.
+    """
+    sown = list(zip(stands, rng.spawn(len(stands)), strict=True))
+    return _grow(sown, columns, plot_m, alley_m, rng)
+
+
+def _grow(
+    stands: Sequence[tuple[Maize, Generator]],
+    columns: int,
+    plot_m: tuple[float, float],
+    alley_m: float,
+    rng: Generator,
+) -> tuple[Canopy, list[Plot]]:
+    (width, length), first = plot_m, stands[0][0]
+    plants = width * length * sum(maize.plants_per_m2 for maize, _ in stands)
+    if not (width >= 0.5 and length >= 0.5):
+        raise InputError("A field, or a plot of a trial, must be at least 0.5 m each way.")
+    if plants > MOST_PLANTS:
         raise InputError(
-            f"A field must be at least 0.5 m each way, and hold at most {MOST_PLANTS:,} plants."
+            f"The field would hold {plants:,.0f} plants, and the limit is {MOST_PLANTS:,}. "
+            "Make it smaller."
         )
     ranges = math.ceil(len(stands) / columns)
     size_m = columns * width, ranges * (length + alley_m) - alley_m
     first_row_m = _centred(width, first.row_m)[0] - (columns - 1) / 2 * width
     soil = Soil(_swells(first.relief_m, rng), first.ridge_m, first.row_m, float(first_row_m))
-    meshes, plots = [], []
-    for number, maize in enumerate(stands):
+    meshes, plots, heights_m = [], [], []
+    for number, (maize, own) in enumerate(stands):
         north, east = divmod(number, columns)
         x, y = (east - (columns - 1) / 2) * width, (north - (ranges - 1) / 2) * (length + alley_m)
         name = f"{north + 1}{east + 1:0{max(len(str(columns)), 2)}}"
         plots.append(Plot(name, (x, y - length / 2), (x, y + length / 2), width))
-        places = _sow(maize, _centred(width, maize.row_m), length, rng) + (x, y)
-        sizes = np.exp(rng.normal(0, maize.variation, len(places)) + _patches(maize, places, rng))
-        poses = _leans(maize, places, rng) * sizes[:, None, None]
-        parts = grow_plants(maize, len(places), rng)
-        meshes += [_placed(part, poses, places, soil) for part in parts]
+        places = _sow(maize, _centred(width, maize.row_m), length, own) + (x, y)
+        sizes = np.exp(own.normal(0, maize.variation, len(places)) + _patches(maize, places, own))
+        poses = _leans(maize, places, own) * sizes[:, None, None]
+        parts = [_placed(p, poses, places, soil) for p in grow_plants(maize, len(places), own)]
+        tops = [part.vertices[:, 2].reshape(len(places), -1).max(axis=1) for part in parts]
+        heights_m += (np.max(tops, axis=0) - soil.level(*places.T)).tolist()
+        meshes += parts
     meshes.insert(0, _soil_mesh(soil, size_m, first.relief_m, rng))
     if first.weed_lai:
         meshes.append(_weeds(first, size_m, soil, rng))
-    return Canopy(first, size_m, soil, Mesh.joined(meshes)), plots
+    return Canopy(first, size_m, soil, Mesh.joined(meshes), tuple(heights_m)), plots
 
 
 def _centred(span_m: float, step_m: float) -> Floats:
