@@ -141,7 +141,7 @@ def _check_dates(readings: Readings, dates: Dates, within_days: int) -> None:
         )
     if not read_on and len(set(dates.values())) > 1:
         raise InputError(
-            f"{readings.name} has no dates, and the surveys are of several. Add a column named date."
+            f"{readings.name} has no dates, and the surveys' differ. Add a column named date."
         )
 
 

@@ -30,6 +30,17 @@ class Schedule:
     seed: int = 0
 
 
+@dataclass(frozen=True)
+class Epochs:
+    """Plain Adam at one rate, through every example in turn, as most papers train."""
+
+    most: int
+    batch: int
+    learning_rate: float
+    patience: int  # it ends after this many with no better validation loss
+    seed: int = 0
+
+
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
@@ -39,7 +50,7 @@ def fit(
     loss: Loss,
     train: Batch,
     validation: Batch,
-    schedule: Schedule,
+    schedule: Schedule | Epochs,
     progress: Progress,
     augment: Callable[[Batch], Batch] = lambda batch: batch,
     watch: Watch = unwatched,
@@ -50,11 +61,16 @@ def fit(
     A run that finds its `checkpoint` goes on from there, and ends as if it had never stopped.
     """
     network.to(best_device())
-    state = State(network, _optimizers(network), Curves(0, schedule.steps, ()))
+    if isinstance(schedule, Epochs):
+        every = math.ceil(_count(train) / schedule.batch)
+        steps, patience = schedule.most * every, schedule.patience * every
+    else:
+        steps = patience = schedule.steps
+        # A check may cost a quarter of the steps before it.
+        every = max(steps // _CHECKS, math.ceil(4 / 3 * _count(validation) / schedule.batch))
+    state = State(network, _optimizers(network, schedule), Curves(0, steps, ()))
     if checkpoint:
         checkpoint.restore(state)
-    # A check may cost a quarter of the steps before it.
-    every = max(schedule.steps // _CHECKS, math.ceil(4 / 3 * _count(validation) / schedule.batch))
     saved_at = time.monotonic()
 
     def check() -> None:
@@ -70,8 +86,8 @@ def fit(
     if not state.curves.checks:
         check()
     try:
-        while state.curves.step < schedule.steps:
-            progress(state.curves.step / schedule.steps, "Training")
+        while state.curves.step < min(steps, state.curves.best.step + patience):
+            progress(state.curves.step / steps, "Training")
             if watch(state.curves):
                 break
             _step(state, lambda batch: loss(augment(batch)), train, schedule)
@@ -89,19 +105,30 @@ def fit(
     return state.curves
 
 
-def _step(state: State, loss: Loss, examples: Batch, schedule: Schedule) -> None:
+def _step(state: State, loss: Loss, examples: Batch, schedule: Schedule | Epochs) -> None:
     step = state.curves.step
     # Each step has a seed of its own, so a checkpoint needs no generator's state.
     torch.manual_seed(int(np.random.SeedSequence([schedule.seed, step]).generate_state(1)[0]))
     state.network.train().zero_grad()
-    value = loss(_take(examples, torch.randint(_count(examples), (schedule.batch,))))
+    value = loss(_take(examples, _rows(schedule, step, _count(examples))))
     value.backward()
-    nn.utils.clip_grad_norm_(state.network.parameters(), 1.0)
+    rate = schedule.learning_rate
+    if isinstance(schedule, Schedule):
+        nn.utils.clip_grad_norm_(state.network.parameters(), 1.0)
+        rate *= _rate(step / schedule.steps)
     for optimizer in state.optimizers:
-        optimizer.param_groups[0]["lr"] = schedule.learning_rate * _rate(step / schedule.steps)
+        optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
     state.loss_sum = state.loss_sum + value.detach()
     state.curves = replace(state.curves, step=step + 1)
+
+
+def _rows(schedule: Schedule | Epochs, step: int, count: int) -> Tensor:
+    if isinstance(schedule, Schedule):
+        return torch.randint(count, (schedule.batch,))
+    epoch, batch = divmod(step, math.ceil(count / schedule.batch))
+    order = np.random.default_rng([schedule.seed, epoch]).permutation(count)
+    return torch.from_numpy(order).split(schedule.batch)[batch]
 
 
 def _record(state: State, validation: float) -> None:
@@ -115,9 +142,11 @@ def _record(state: State, validation: float) -> None:
         state.best = {name: value.clone() for name, value in state.network.state_dict().items()}
 
 
-def _optimizers(network: nn.Module) -> list[torch.optim.Optimizer]:
+def _optimizers(network: nn.Module, schedule: Schedule | Epochs) -> list[torch.optim.Optimizer]:
     """`_step` sets their rates."""
     free = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    if isinstance(schedule, Epochs):
+        return [torch.optim.Adam(free, 0, fused=True)]
     optimizers: list[torch.optim.Optimizer] = []
     if matrices := [parameter for parameter in free if _is_matrix(parameter)]:
         optimizers.append(Muon(matrices, 0))

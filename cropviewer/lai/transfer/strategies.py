@@ -35,7 +35,7 @@ _MOST_STEPS, _MOST_SCENES = 100_000, 20_000
 class Budget:
     """For the slow strategies. Fine-tuning always has the paper's."""
 
-    steps: int = 200  # for each fold, and again for the model that is kept
+    steps: int = 150  # for each fold, and again for the model that is kept
     scenes: int = 150  # simulated for pooling
     seed: int = 0  # of the folds too
 

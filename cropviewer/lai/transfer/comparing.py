@@ -1,0 +1,109 @@
+"""Tries the strategies on the same folds, and makes the model of one. It touches no file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.progress import Curves, Progress, Watch, part, silent, unwatched
+from cropviewer.core.readings import Sample
+from cropviewer.lai.estimates import band_of
+from cropviewer.lai.model import LaiModel
+from cropviewer.lai.tiles import Arrays
+from cropviewer.lai.transfer.learners import LEARNERS, Lesson
+from cropviewer.lai.transfer.standings import Standings
+from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, strategies_named
+from cropviewer.learning.folds import FOLDS, out_of_fold
+
+Simulate = Callable[[Progress], Arrays]  # gives labelled tiles; only pooling asks for them
+
+_SIMULATING = 0.2  # of pooling's time
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def compare_strategies(
+    model: LaiModel,
+    samples: Sequence[Sample],
+    tiles: Arrays,
+    *,
+    strategies: Sequence[str] = FOR_LIDAR,
+    budget: Budget = Budget(),  # noqa: B008  # it is frozen
+    simulate: Simulate | None = None,
+    progress: Progress = silent,
+    watch: Watch = unwatched,
+    show: Callable[[Standings], None] = lambda standings: None,
+) -> Standings:
+    """`tiles` are `stacked`, with a plot for each sample.
+
+    The standings are shown after each strategy, the quick ones first. When `watch` answers True,
+    the strategy under way is dropped, because a part of its folds cannot be compared.
+    """
+
+    def watch_or_stop(curves: Curves) -> bool:
+        if watch(curves):
+            raise _StoppedError
+        return False
+
+    standings, names = Standings.begun(tuple(samples), budget.seed), strategies_named(strategies)
+    lesson = Lesson(model, tiles, standings.readings, standings.plots, budget)
+    ends = np.cumsum([0, *(LEARNERS[name].cost for name in names)])
+    for name, start, end in zip(names, ends / ends[-1], ends[1:] / ends[-1], strict=False):
+        own, stage = _prepared(lesson, name, simulate, part(progress, float(start), float(end)))
+        try:
+            estimates = _tried(own, name, standings.folds, stage, watch_or_stop)
+        except _StoppedError:
+            break
+        show(standings := standings.adding(name, estimates))
+    return standings
+
+
+def refit(
+    model: LaiModel,
+    standings: Standings,
+    tiles: Arrays,
+    strategy: str,
+    *,
+    budget: Budget = Budget(),  # noqa: B008  # it is frozen
+    simulate: Simulate | None = None,
+    progress: Progress = silent,
+) -> LaiModel:
+    """The strategy's model of all the samples, with the interval that its folds showed."""
+    lesson = Lesson(model, tiles, standings.readings, standings.plots, budget)
+    lesson, progress = _prepared(lesson, strategy, simulate, progress)
+    stage = partial(_renamed, progress, "Learning from all the readings")
+    kept = LEARNERS[strategy].learn(lesson, np.arange(len(standings.samples)), stage, unwatched)
+    band = band_of(standings.estimates[strategy], standings.readings)
+    return replace(kept, settings=replace(kept.settings, band=band))
+
+
+def _prepared(
+    lesson: Lesson, strategy: str, simulate: Simulate | None, progress: Progress
+) -> tuple[Lesson, Progress]:
+    """And the progress that is left for learning."""
+    if strategy != "pooled" or not simulate:
+        return lesson, progress
+    simulated = simulate(part(progress, 0, _SIMULATING))
+    return replace(lesson, simulated=simulated), part(progress, _SIMULATING, 1)
+
+
+def _tried(lesson: Lesson, strategy: str, folds: Ints, progress: Progress, watch: Watch) -> Floats:
+    learner = LEARNERS[strategy]
+
+    def predict(known: Ints, asked: Ints) -> Floats:
+        fold = int(folds[asked[0]])
+        doing = f"{STRATEGIES[strategy].title}: fold {fold + 1} of {FOLDS}"
+        stage = partial(_renamed, part(progress, fold / FOLDS, (fold + 1) / FOLDS), doing)
+        stage(0, doing)
+        model = learner.learn(lesson, known, stage, watch)
+        return lesson.estimates(model, asked, learner.same_features)
+
+    return out_of_fold(folds, predict)
+
+
+def _renamed(progress: Progress, name: str, share: float, doing: str) -> None:
+    progress(share, name)
