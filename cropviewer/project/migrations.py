@@ -7,6 +7,7 @@ _STEPS = (
     "settings captures ties passed drafts waiting ears surveys plots site alignments exclusions "
     "books imported truths ear_results plot_results",
     "rejected calipers balls ball_results announced",
+    "lai_readings lai_results",
 )
 FORMAT = len(_STEPS)
 

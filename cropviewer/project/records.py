@@ -9,6 +9,7 @@ from pathlib import Path
 from cropviewer.core.capture import CaptureFiles
 from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.frames import Frame, Site, Units
+from cropviewer.core.lai import Sensing
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
 from cropviewer.project.sources import Source
@@ -84,6 +85,7 @@ class SurveyRecord:
     coordinates: Coordinates = Coordinates()
     orthophoto: Source | None = None
     date: datetime.date | None = None
+    sensing: Sensing = Sensing()
 
     @property
     def site(self) -> Site:
@@ -125,6 +127,14 @@ class Settings:
     voxel_m: float = VOXEL_M
     bare_soil: str = ""  # the survey that serves as ground
     last_capture: str = ""
+    lai_crop: str = ""  # LAI is off until the user says that this is maize
+    # Files in models/, in place of the shipped models. There is no shipped one for photos.
+    lai_airborne_model: str = ""
+    lai_tripod_model: str = ""
+    lai_photos_model: str = ""
+
+    def lai_model(self, sensor: str) -> str:
+        return str(getattr(self, f"lai_{sensor}_model"))
 
 
 def _digest(value: object) -> str:

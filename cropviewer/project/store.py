@@ -17,8 +17,10 @@ from cropviewer.core.ears import EarResult, Tie
 from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.frames import Site
+from cropviewer.core.lai import PlotLai
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.core.readings import Readings
 from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
 from cropviewer.project.migrations import FORMAT, format_of, migrate
@@ -104,12 +106,14 @@ class Project:
         self.alignments: Table[Alignment] = Table("alignments", Alignment)  # by survey key
         self.exclusions: Table[Exclusion] = Table("exclusions", Exclusion)
         self.books: Table[FieldBook] = Table("books", FieldBook)
+        self.lai_readings: Table[Readings] = Table("lai_readings", Readings)  # by file name
         self.imported: Table[bool] = Table("imported", bool)  # the paths of the user's tables
         self.truths: Table[Truth] = Table("truths", Truth)
         # A result's key names all of its inputs, so a stale result is simply never found.
         self.ear_results: Table[EarResult] = Table("ear_results", EarResult)
         self.ball_results: Table[BallResult] = Table("ball_results", BallResult)
         self.plot_results: Table[PlotTraits] = Table("plot_results", PlotTraits)
+        self.lai_results: Table[PlotLai] = Table("lai_results", PlotLai)
         try:
             self._load([table for table in vars(self).values() if isinstance(table, Table)])
         except BaseException:
@@ -197,7 +201,7 @@ class Project:
                 try:
                     table.records[key] = table.codec.validate_json(record)
                 except ValidationError as error:
-                    if table not in (self.ear_results, self.ball_results, self.plot_results):
+                    if not table.name.endswith("_results"):
                         raise InputError(
                             f"{self.folder / FILE_NAME} has damaged {table.name}."
                         ) from error
