@@ -1,3 +1,4 @@
+from copy import deepcopy
 from unittest import mock
 
 import pytest
@@ -6,7 +7,7 @@ import torch
 from cropviewer.core.errors import CancelledError, CropviewerError
 from cropviewer.core.progress import silent
 from cropviewer.learning.checkpoints import Checkpoint
-from cropviewer.learning.loop import Schedule, fit
+from cropviewer.learning.loop import Epochs, Schedule, fit
 
 X = torch.randn(256, 16, generator=torch.Generator().manual_seed(0))
 REVERSING = {"x": X, "y": X.flip(1)}
@@ -99,3 +100,29 @@ def test_frozen_layers_stay_as_they_are():
 def test_a_run_that_breaks_down_says_what_to_do():
     with pytest.raises(CropviewerError, match="Lower the learning rate"):
         train(Schedule(40, 32, 1e30))
+
+
+def test_epochs_are_plain_adam_through_every_example_in_turn():
+    network, seen = new_network()[0], []
+    twin, examples = deepcopy(network), {"x": 9 * X[:10], "y": X[:10].repeat(1, 2)}
+
+    def noting(batch):
+        seen.append({name: values.cpu() for name, values in batch.items()})
+        return batch
+
+    fit(network, loss_of(network), examples, examples, Epochs(3, 4, 0.01, 6), silent, noting)
+    adam = torch.optim.Adam(twin.parameters(), 0.01)
+    for batch in seen:
+        adam.zero_grad()
+        loss_of(twin)(batch).backward()
+        adam.step()
+    torch.testing.assert_close(network.cpu().state_dict(), twin.state_dict())
+    assert [len(batch["x"]) for batch in seen] == [4, 4, 2] * 3
+    epochs = torch.cat([batch["x"][:, 0] for batch in seen]).view(3, 10)
+    assert (epochs.sort().values == examples["x"][:, 0].sort().values).all()
+    assert not torch.equal(epochs[0], epochs[1])
+
+
+def test_patience_ends_a_run_that_only_gets_worse():
+    _, curves = train(Epochs(30, 64, 0.02, 6), validation={"x": X, "y": -X.flip(1)})
+    assert (curves.steps, curves.step - curves.best.step) == (30 * 4, 6 * 4)
