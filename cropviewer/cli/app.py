@@ -10,7 +10,7 @@ from typer import Argument, Context, Exit, Option, Typer, TyperException
 from typer.main import get_group
 
 from cropviewer import __version__
-from cropviewer.cli import cloud, ears, plots, suggest, zed
+from cropviewer.cli import cloud, ears, lai, plots, suggest, zed
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import CropviewerError, explain
 
@@ -25,6 +25,7 @@ ears.app.command()(zed.extract)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")
+app.add_typer(lai.app, name="lai")
 
 
 @app.command("open")

@@ -12,22 +12,34 @@ from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
 
 app = Typer(help="Find and measure the plots of a trial.")
 
+LayoutOption = Annotated[Path, Option(help="The layout: a table of endpoints, or GIS polygons.")]
+TableOption = Annotated[Path, Option(help="The table to write: .csv, .xlsx or .gpkg.")]
+CloudsArgument = Annotated[
+    list[Path] | None, Argument(help="Each is one survey: a file, or a folder of tiles.")
+]
+GroundOption = Annotated[Path | None, Option(help="A bare-soil survey or terrain raster.")]
+IdColumnOption = Annotated[str | None, Option(help="The layout's column of plot IDs.")]
+SurveysOption = Annotated[
+    Path | None, Option(help="A table of surveys: file, date, and a tripod's x, y, z.")
+]
+BooksOption = Annotated[list[Path] | None, Option(help="A field book to join. Repeatable.")]
+ExcludeOption = Annotated[Path | None, Option(help="A layout of areas to leave out, by date.")]
+AlignOption = Annotated[bool, Option(help="Line the surveys up with each other.")]
+
 
 @app.command()
 def measure(
-    plots: Annotated[Path, Option(help="The layout: a table of endpoints, or GIS polygons.")],
-    out: Annotated[Path, Option(help="The table to write: .csv, .xlsx or .gpkg.")],
-    cloud: Annotated[
-        list[Path] | None, Argument(help="Each is one survey: a file, or a folder of tiles.")
-    ] = None,
-    ground: Annotated[Path | None, Option(help="A bare-soil survey or terrain raster.")] = None,
-    id_column: Annotated[str | None, Option(help="The layout's column of plot IDs.")] = None,
-    surveys: Annotated[Path | None, Option(help="A table of surveys: file, date.")] = None,
-    book: Annotated[list[Path] | None, Option(help="A field book to join. Repeatable.")] = None,
-    exclude: Annotated[Path | None, Option(help="A layout of areas to leave out, by date.")] = None,
+    plots: LayoutOption,
+    out: TableOption,
+    cloud: CloudsArgument = None,
+    ground: GroundOption = None,
+    id_column: IdColumnOption = None,
+    surveys: SurveysOption = None,
+    book: BooksOption = None,
+    exclude: ExcludeOption = None,
     clouds: Annotated[Path | None, Option(help="A folder for each plot's cloud, as LAZ.")] = None,
     wide: Annotated[bool, Option("--wide", help="Write one row for each plot.")] = False,
-    align: Annotated[bool, Option(help="Line the surveys up with each other.")] = True,
+    align: AlignOption = True,
     ground_cut: Annotated[float, Option(help="Canopy starts at this height (m).")] = GROUND_CUT_M,
     voxel: Annotated[float, Option(help="The side of 3DVI's cubes (m).")] = VOXEL_M,
     units: UnitsOption = "",

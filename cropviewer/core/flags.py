@@ -30,6 +30,19 @@ FLAGS = {
     "too_many_points": "The plot has over 20 million points. Divide it.",
     "not_aligned": "Its place could not be checked against the other surveys, so it was not moved.",
     "bad_survey": "The survey's file is missing or cannot be used.",
+    "no_pulses": "The survey is a surface, as from photos. Its LAI needs your own calibration.",
+    "no_scanner": "The survey is a tripod's scan, and LAI needs the scanner's position.",
+    "bad_scanner": "The scanner's position is under the ground, or far from the survey.",
+    "not_one_scan": "The points are not one whole scan from the scanner's position.",
+    "no_ground_returns": "Too few pulses reach the soil, or the soil's points were removed.",
+    "returns_missing": "Some of the pulses' returns were left out, which falsifies the gaps.",
+    "thinned": "The cloud was thinned to voxels, which falsifies the gaps.",
+    "sparse_scan": "The scan is sparser than any that the LAI model has learned from.",
+    "steep_scan": "The pulses slant over 55°, which is more than the LAI model has learned from.",
+    "unusual_canopy": "Its height or LAI is outside the range that the model has learned from.",
+    "partly_seen": "The tripod sees only part of the plot. The rest is taken to be alike.",
+    "not_seen": "The tripod sees too little of the plot.",
+    "wrong_model": "The LAI model is for another kind of sensor.",
 }
 
 # What a flag adds to an ear's doubt. They rank ears for review, and estimate nothing.

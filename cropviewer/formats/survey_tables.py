@@ -17,6 +17,16 @@ _OPTIONAL = {
     "units": ("units", "unit", "xy_units", "horizontal_units"),
     "z_units": ("z_units", "z_unit", "vertical_units"),
     "crs": ("crs", "epsg"),
+    "sensor": ("sensor", "sensor_type", "scanner_type"),
+}
+_SENSORS = {
+    word: sensor
+    for sensor, words in {
+        "airborne": ("airborne", "airbornelidar", "als", "uls", "dronelidar", "uavlidar"),
+        "tripod": ("tripod", "tls", "terrestrial", "terrestriallidar"),
+        "photos": ("photos", "photo", "photogrammetry", "sfm", "rgb"),
+    }.items()
+    for word in words
 }
 _UNITS = {plain_name(unit): unit for unit in (*METRES_IN, DEGREES)} | {
     word: unit
@@ -36,6 +46,7 @@ class SurveyEntry:
     date: datetime.date | None = None
     tripod: tuple[float, float, float] | None = None  # x, y and z, in the survey's coordinates
     units: Units = Units()
+    sensor: str = ""  # one of ours or, failing that, as typed
 
 
 def read_survey_table(path: Path) -> list[SurveyEntry]:
@@ -45,9 +56,8 @@ def read_survey_table(path: Path) -> list[SurveyEntry]:
     dates = read_dates(table, "date") if "date" in table.columns else [None] * len(table.rows)
     entries: dict[str, SurveyEntry] = {}
     for row, date in zip(table.rows, dates, strict=True):
-        entry = SurveyEntry(
-            str(table.text(row, "file")), date, _tripod(table, row), _units(table, row)
-        )
+        file, tripod = str(table.text(row, "file")), _tripod(table, row)
+        entry = SurveyEntry(file, date, tripod, _units(table, row), _sensor(row))
         if entries.setdefault(entry.file, entry) != entry:
             raise table.error(row, f"{entry.file} appears twice. Keep one row for each survey.")
     return list(entries.values())
@@ -60,6 +70,12 @@ def _tripod(table: Table, row: Row) -> tuple[float, float, float] | None:
     if missing:
         raise table.error(row, f"the tripod has no {missing[0]}. Give x, y and z, or none of them.")
     return table.number(row, "x"), table.number(row, "y"), table.number(row, "z")
+
+
+def _sensor(row: Row) -> str:
+    """Only LAI heeds it, so a camera's name here must not stop other work."""
+    text = str(row.cells.get("sensor", ""))
+    return "" if plain_name(text) in ("", "na") else _SENSORS.get(plain_name(text), text)
 
 
 def _units(table: Table, row: Row) -> Units:

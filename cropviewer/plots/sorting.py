@@ -15,6 +15,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Bounds
 from cropviewer.core.progress import Progress
 from cropviewer.core.threads import in_threads
+from cropviewer.plots.echoes import Tally, counted, packed
 from cropviewer.plots.store import STEP_M, TILE_M, PointStore, Records
 
 WIDEST_SURVEY_M = 20_000
@@ -28,6 +29,7 @@ class Sorted:
     points: int
     bounds: Bounds  # by the points, since headers lie
     spacing_m: float  # between neighbouring points, seen from above
+    tally: Tally
 
 
 def sort_points(
@@ -35,6 +37,7 @@ def sort_points(
 ) -> Sorted:
     """Each chunk is sorted by cell and written. The index then joins each cell's pieces."""
     corners: list[Floats] = []
+    echoes: list[tuple[Ints, bool]] = []
 
     def checked() -> Iterator[Cloud]:
         for chunk in chunks:
@@ -44,6 +47,8 @@ def sort_points(
                     f"{name} spans over {WIDEST_SURVEY_M // 1000} km. "
                     "Check its units, or crop it to the trial."
                 )
+            if chunk.echoes:
+                echoes.append((counted(chunk.echoes), bool(chunk.echoes.angle_deg.any())))
             yield chunk
 
     progress(0, f"Reading {name}")
@@ -61,7 +66,9 @@ def sort_points(
         runs[:, :2] >> halvings, runs[:, 3], Bounds.around(np.array(corners))
     )
     spacing_m = _spacing_m(runs[:, :2] >> halvings, count, bounds)
-    return Sorted(PointStore(path, TILE_M / 2**halvings, runs), count, bounds, spacing_m)
+    counts, angled = [each for each, _ in echoes], any(each for _, each in echoes)
+    tally = Tally.of(np.sum(counts, axis=0), angled) if echoes else Tally()
+    return Sorted(PointStore(path, TILE_M / 2**halvings, runs), count, bounds, spacing_m, tally)
 
 
 def _halvings(chunk: Cloud) -> int:
@@ -84,6 +91,8 @@ def _by_cell(halvings: int, chunk: Cloud) -> tuple[Records, Ints]:
     records[:, 2].view(np.float32)[:] = chunk.z
     if chunk.colors is not None:
         records.view(np.uint8)[:, 12:15] = chunk.colors >> 8
+    if chunk.echoes:
+        records.view(np.uint8)[:, 15] = packed(chunk.echoes)
     (columns, keys), bits = cells, count.bit_length()
     west, south, width = columns.min(), keys.min(), np.ptp(columns) + 1
     # With its place in its low bits, a key sorts several times faster than by `argsort`.

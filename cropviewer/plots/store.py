@@ -1,7 +1,7 @@
 """A survey's points, sorted into cells on disk, so that any patch is read without the rest.
 
-A record is 32-bit words: x and y within the point's 4 m tile, z, and colour. A word divides
-the tile into nanometres, which is all that float64 holds of a UTM coordinate.
+A record is 32-bit words: x and y within the point's 4 m tile, z, and colour with the echo. A word
+divides the tile into nanometres, which is all that float64 holds of a UTM coordinate.
 """
 
 import bisect
@@ -33,6 +33,7 @@ class Points:
     y: Floats
     z: Floats
     colors: Picture  # (n, 3)
+    echoes: Ints  # packed
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,19 @@ class PointStore:
     def points(self, runs: Ints, most_per_m2: float = math.inf) -> Points:
         """The runs' points. Cells that are denser than asked for are thinned evenly."""
         shares = np.minimum(max(most_per_m2 * self.cell_m**2, 1) / runs[:, 4], 1)
+        return self._thinned(runs, shares)
+
+    def sample(self, count: int) -> Points:
+        """About that many points of the whole survey, each as likely as any other."""
+        return self._thinned(self.runs, min(count / self.runs[:, 3].sum(), 1))
+
+    def within(self, bounds: Bounds, most_per_m2: float = math.inf) -> Iterator[Points]:
+        """The points of every cell that touches the bounds, about a million at a time."""
+        runs = self.select(bounds)
+        groups = np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
+        return in_threads(lambda group: self.points(group, most_per_m2), groups)
+
+    def _thinned(self, runs: Ints, shares: Floats | float) -> Points:
         # Rounding by the golden ratio keeps the share even where a run gives under one point.
         counts = (runs[:, 3] * shares + _fraction(np.arange(len(runs)) * _GOLDEN)).astype(np.int64)
         runs, counts = runs[counts > 0], np.minimum(counts, runs[:, 3])[counts > 0]
@@ -62,13 +76,8 @@ class PointStore:
         x, y = (records[:, axis] * STEP_M for axis in (0, 1))
         x += np.repeat(corners[:, 0], counts)
         y += np.repeat(corners[:, 1], counts)
-        return Points(x, y, records[:, 2].view(np.float32), records.view(np.uint8)[:, 12:15])
-
-    def within(self, bounds: Bounds, most_per_m2: float = math.inf) -> Iterator[Points]:
-        """The points of every cell that touches the bounds, about a million at a time."""
-        runs = self.select(bounds)
-        groups = np.split(runs, np.flatnonzero(np.diff(np.cumsum(runs[:, 3]) // _GROUP_POINTS)) + 1)
-        return in_threads(lambda group: self.points(group, most_per_m2), groups)
+        octets = records.view(np.uint8)
+        return Points(x, y, records[:, 2].view(np.float32), octets[:, 12:15], octets[:, 15])
 
     def _records(self, indexes: Ints) -> Records:
         # The file is mapped anew each time, or every page ever read would count as our memory.

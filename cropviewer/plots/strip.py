@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Mask
+from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.plots import Bounds, Plot
@@ -44,6 +44,7 @@ class Strip:
     plot: Plot
     inside: Patch  # every point inside the outline
     sample: Patch  # across the plot's width, along its length and past both ends; thinned if dense
+    echoes: Ints | None = None  # packed, of the points inside
 
     @cached_property
     def grid(self) -> Grid:
@@ -57,20 +58,23 @@ class Strip:
         return self.plot.to_world(np.stack(self.grid.centers(), axis=-1))
 
 
-def crop_strip(store: PointStore, plot: Plot) -> Strip:
+def crop_strip(store: PointStore, plot: Plot, echoes: bool = False) -> Strip:
     runs = store.select(Bounds.around(plot.corners(ALLEY_WITHIN_M)))
     centers, reach_m = (runs[:, :2] + 0.5) * store.cell_m, store.cell_m * math.sqrt(0.5)
     run_along, run_across = plot.along_across(centers[:, 0], centers[:, 1])
     length, side = plot.length_m, plot.width_m / 2
     beside = np.abs(run_across) <= side + reach_m
 
-    def patch(beyond_m: float, most_per_m2: float) -> Patch:
+    def patch(beyond_m: float, most_per_m2: float) -> tuple[Patch, Ints, Mask]:
         near = runs[beside & (np.abs(run_along - length / 2) <= length / 2 + beyond_m + reach_m)]
         if not beyond_m and near[:, 3].sum() > MOST_POINTS:
             raise UnmeasurableError("too_many_points", FLAGS["too_many_points"])
         points = store.points(near, most_per_m2)
         along, across = plot.along_across(points.x, points.y)
         kept = (along >= -beyond_m) & (along <= length + beyond_m) & (np.abs(across) <= side)
-        return Patch(along.astype(np.float32), across.astype(np.float32), points.z)[kept]
+        found = Patch(along.astype(np.float32), across.astype(np.float32), points.z)
+        return found[kept], points.echoes, kept
 
-    return Strip(plot, patch(0, math.inf), patch(ALLEY_WITHIN_M, _ALLEY_POINTS_PER_M2))
+    inside, codes, kept = patch(0, math.inf)
+    sample, _, _ = patch(ALLEY_WITHIN_M, _ALLEY_POINTS_PER_M2)
+    return Strip(plot, inside, sample, codes[kept] if echoes else None)

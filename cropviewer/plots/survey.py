@@ -9,11 +9,12 @@ import numpy as np
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from cropviewer.core.clouds import CloudFiles
+from cropviewer.core.clouds import CloudFiles, Traces
 from cropviewer.core.frames import Frame
 from cropviewer.core.plots import SurveySummary
 from cropviewer.core.progress import Progress, part
-from cropviewer.formats.clouds import read_chunks, read_header
+from cropviewer.formats.clouds import read_chunks, read_header, read_traces
+from cropviewer.plots.echoes import Tally
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.lows import find_lows
 from cropviewer.plots.sorting import sort_points
@@ -26,6 +27,8 @@ class Survey:
     summary: SurveySummary
     store: PointStore
     terrain: Raster
+    tally: Tally
+    traces: Traces
 
     @property
     def folder(self) -> Path:
@@ -37,13 +40,17 @@ class _Index:
     summary: SurveySummary
     cell_m: float
     terrain: Grid
+    tally: Tally
+    traces: Traces
 
 
 _INDEX = TypeAdapter(_Index)
+# Rename it when the cache comes to hold something else, so that older ones are made again.
+_INDEX_NAME = "index-2.json"
 
 
 def is_prepared(folder: Path) -> bool:
-    return all((folder / name).exists() for name in ("index.json", "points.bin", "grids.npz"))
+    return all((folder / name).exists() for name in (_INDEX_NAME, "points.bin", "grids.npz"))
 
 
 def prepare_survey(
@@ -52,6 +59,7 @@ def prepare_survey(
     progress: Progress,
     frame: Frame | None = None,
     colors: bool = True,
+    echoes: bool = True,
 ) -> Survey:
     """The survey in `folder`, put there first if need be. It appears whole or not at all.
 
@@ -66,20 +74,26 @@ def prepare_survey(
             if not is_prepared(folder):  # another worker may have finished it meanwhile
                 draft = Path(scratch) / "survey"
                 draft.mkdir()
-                _build(files, frame, colors, draft, progress)
+                _build(files, frame, colors, echoes, draft, progress)
                 shutil.rmtree(folder, ignore_errors=True)
                 draft.rename(folder)
-    index = _INDEX.validate_json((folder / "index.json").read_bytes())
+    index = _INDEX.validate_json((folder / _INDEX_NAME).read_bytes())
     with np.load(folder / "grids.npz") as grids:
         store = PointStore(folder / "points.bin", index.cell_m, grids["runs"])
-        return Survey(index.summary, store, Raster(index.terrain, grids["terrain"]))
+        terrain = Raster(index.terrain, grids["terrain"])
+    return Survey(index.summary, store, terrain, index.tally, index.traces)
 
 
 def _build(
-    files: CloudFiles, frame: Frame | None, colors: bool, folder: Path, progress: Progress
+    files: CloudFiles,
+    frame: Frame | None,
+    colors: bool,
+    echoes: bool,
+    folder: Path,
+    progress: Progress,
 ) -> None:
     header, first = read_header(files), files.tiles[0]
-    chunks = read_chunks(files, frame or header.site.metric, colors)
+    chunks = read_chunks(files, frame or header.site.metric, colors, echoes)
     name = first.name if len(files.tiles) == 1 else first.parent.name
     found = sort_points(chunks, header.points, name, folder / "points.bin", part(progress, 0, 0.85))
     store = found.store
@@ -89,5 +103,6 @@ def _build(
     lows = find_lows(store, summary, lambda points: points.z)
     terrain = lower_envelope(lows, part(progress, 0.9, 1))
     np.savez(folder / "grids.npz", runs=store.runs, terrain=terrain.values)
-    index = _Index(summary, store.cell_m, terrain.grid)
-    (folder / "index.json").write_bytes(_INDEX.dump_json(index))
+    traces = read_traces(files) if echoes else Traces()
+    index = _Index(summary, store.cell_m, terrain.grid, found.tally, traces)
+    (folder / _INDEX_NAME).write_bytes(_INDEX.dump_json(index))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ _THIN_AIR = 0.003  # the share of the points under which that much air counts as
 _MOST_STRAYS = 0.02
 _LEAST_CANOPY = 0.01
 _FEW_POINTS, _TOO_FEW_POINTS = 50, 5
-_LEAST_KEPT = 0.1
+LEAST_KEPT = 0.1
 
 
 def measure_plot(
@@ -35,12 +36,12 @@ def measure_plot(
     if not strip.inside:
         return PlotTraits(points=0, flags=("off_cloud",))
     surface, flags = ground.under(strip)
-    traits = _traits_of(_Land(plot, excluded), strip.inside.above(surface), options)
+    traits = _traits_of(Land(plot, excluded), strip.inside.above(surface), options)
     return replace(traits, flags=(*flags, *traits.flags))
 
 
 @dataclass(frozen=True)
-class _Land:
+class Land:
     """A plot less its excluded areas, cut into cells that stretch a little to fit it."""
 
     plot: Plot
@@ -51,6 +52,10 @@ class _Land:
         for area in self.excluded:
             kept &= ~area.covers(self.plot.to_world(np.stack([along, across], axis=-1)))
         return kept
+
+    @cached_property
+    def kept_share(self) -> float:
+        return float(self.cells(max(0.02, math.sqrt(self.plot.area_m2 / 1e6))).mean())
 
     def cells(self, size_m: float) -> Mask:
         """Whether each cell, (along, across), is kept."""
@@ -74,14 +79,14 @@ class _Land:
         return np.where(cells, tops.reshape(cells.shape), -np.inf)
 
 
-def _traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
+def _traits_of(land: Land, points: Patch, options: TraitOptions) -> PlotTraits:
     """`points` are the plot's, with z as their height above the ground."""
     plot, count, cut_m = land.plot, len(points), options.cut_m
-    kept_share = float(land.cells(max(0.02, math.sqrt(plot.area_m2 / 1e6))).mean())
+    kept_share = land.kept_share
     excluded_m2 = (1 - kept_share) * plot.area_m2
     if land.excluded:
         points = points[land.keeps(points.along, points.across)]
-    if kept_share < _LEAST_KEPT or not points:
+    if kept_share < LEAST_KEPT or not points:
         return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("excluded",))
     heights = without_strays(np.sort(points.z))
     if len(heights) < len(points):
@@ -93,7 +98,7 @@ def _traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
     tops = cell_tops[np.isfinite(cell_tops)]
     if len(points) < _TOO_FEW_POINTS or not len(tops):
         return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("few_points",))
-    whole = _is_covered(land, cell_tops, max(0.3, 3 * spacing_m))
+    whole = is_covered(land, cell_tops, spacing_m)
     canopy = heights[np.searchsorted(heights, np.float32(cut_m), "right") :]
     grown = len(canopy) >= max(3, _LEAST_CANOPY * len(heights))
     raised = {
@@ -121,12 +126,12 @@ def _traits_of(land: _Land, points: Patch, options: TraitOptions) -> PlotTraits:
     return replace(traits, gap_share=gap_share, row_tops=rows)
 
 
-def without_strays(ordered: Floats) -> Floats:
+def without_strays(ordered: Floats, thin_air: float = _THIN_AIR) -> Floats:
     """Ordered heights, less the few that nearly empty air parts from the rest, above or below."""
     count = len(ordered)
     if count < _FEW_POINTS:
         return ordered
-    few, thin = math.ceil(_MOST_STRAYS * count), math.ceil(_THIN_AIR * count)
+    few, thin = math.ceil(_MOST_STRAYS * count), math.ceil(thin_air * count)
     apart = np.flatnonzero(ordered[-few:] - ordered[-few - thin : -thin] > _STRAY_GAP_M)
     first = np.searchsorted(ordered, min(np.float32(-_STRAY_GAP_M), ordered[few]))
     return ordered[first : count - few + apart.min(initial=few)]
@@ -138,14 +143,14 @@ def _high(ordered: Floats) -> float:
     return float(np.interp(share, (0, 1), np.resize(ordered[int(index) : int(index) + 2], 2)))
 
 
-def _is_covered(land: _Land, tops: Floats, patch_m: float) -> bool:
-    patches, (row, lane) = land.cells(patch_m), np.nonzero(np.isfinite(tops))
+def is_covered(land: Land, tops: Floats, spacing_m: float) -> bool:
+    patches, (row, lane) = land.cells(max(0.3, 3 * spacing_m)), np.nonzero(np.isfinite(tops))
     seen = np.zeros_like(patches)
     seen[row * seen.shape[0] // tops.shape[0], lane * seen.shape[1] // tops.shape[1]] = True
     return bool((seen & patches).sum() >= 0.9 * patches.sum())
 
 
-def _voxel_index(land: _Land, points: Patch, options: TraitOptions) -> float:
+def _voxel_index(land: Land, points: Patch, options: TraitOptions) -> float:
     """3DVI: the cubes that hold canopy, for each square of ground."""
     columns = land.cells(options.voxel_m)
     voxels = (points.z / options.voxel_m).astype(np.intp) * columns.size + land.cell_of(

@@ -42,9 +42,12 @@ class SurveyFiles:
     frame: Frame
     cache: Path
     colors: bool = True
+    echoes: bool = True
 
     def open(self, progress: Progress = silent) -> Survey:
-        return prepare_survey(self.files, self.cache, progress, self.frame, self.colors)
+        return prepare_survey(
+            self.files, self.cache, progress, self.frame, self.colors, self.echoes
+        )
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ def map_detail(files: SurveyFiles, bounds: Bounds, pixels: int) -> MapTile:
 
 
 def task_scene(task: PlotTask) -> PlotScene | None:
-    survey, ground = _opened(task.crop, task.bare_soil, silent)
+    survey, ground = opened(task.crop, task.bare_soil, silent)
     return plot_scene(survey, ground, task.crop.locate(task.plot), task.options.cut_m)
 
 
@@ -141,7 +144,7 @@ def run_plot_tasks(tasks: Sequence[PlotTask], progress: Progress) -> dict[str, P
         here = part(progress, done / len(tasks), (done + len(alike)) / len(tasks))
         done += len(alike)
         try:
-            results |= _measure(alike, *_opened(*surveys, part(here, 0, 0)), here)
+            results |= _measure(alike, *opened(*surveys, part(here, 0, 0)), here)
         except InputError as error:
             failed = PlotTraits(flags=("bad_survey",), problem=str(error))
             results |= {task.key: failed for task in alike}
@@ -159,7 +162,7 @@ def _measure(
     return results
 
 
-def _opened(crop: Placed, bare_soil: Placed | None, progress: Progress) -> tuple[Survey, Ground]:
+def opened(crop: Placed, bare_soil: Placed | None, progress: Progress) -> tuple[Survey, Ground]:
     for placed in filter(None, (crop, bare_soil)):
         if not is_prepared(placed.survey.cache):
             placed.survey.open(progress)

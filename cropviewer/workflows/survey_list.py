@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
+from cropviewer.core.lai import Sensing
 from cropviewer.formats.survey_tables import SurveyEntry, read_survey_table
 
 
@@ -69,6 +70,16 @@ class SurveyList:
                 said.crs or units.crs,
             )
         return Listed(path, name, entry and entry.date or date_in_name(name), units)
+
+    def sensing(self, path: Path, usual: Sensing) -> Sensing:
+        entry = self.entry(path)
+        if not (entry and self._table):
+            return usual
+        position = entry.tripod or (usual.position if entry.sensor == "tripod" else None)
+        try:
+            return Sensing(entry.sensor, position) or usual
+        except InputError as error:
+            raise InputError(f"{self._table.name}, {entry.file}: {error}") from error
 
     def entry(self, path: Path) -> SurveyEntry | None:
         """The table's row for the file: by its path or, failing that, by its name or stem."""

@@ -4,7 +4,7 @@ from cropviewer.formats.clouds.cropping import write_plot_clouds
 from cropviewer.formats.clouds.finding import find_survey, is_orthophoto, is_survey
 from cropviewer.formats.clouds.las_out import write_cloud
 from cropviewer.formats.clouds.reader import NotTilesError
-from cropviewer.formats.clouds.reading import read_chunks, read_header
+from cropviewer.formats.clouds.reading import read_chunks, read_header, read_traces
 from cropviewer.formats.clouds.registry import SUFFIXES
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "is_survey",
     "read_chunks",
     "read_header",
+    "read_traces",
     "write_cloud",
     "write_plot_clouds",
 ]

@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
+from cropviewer.formats.clouds.echoes import echo_fields, echoes_in
 from cropviewer.formats.clouds.reader import Request, Stated, cut_off, damaged
 
 _CARTESIAN = "cartesianX", "cartesianY", "cartesianZ"
@@ -48,6 +49,7 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
             invalid = f"{'cartesian' if place is _CARTESIAN else 'spherical'}InvalidState"
             colored = request.colors and fields.issuperset(_COLORS)
             wanted = [*place, *(_COLORS if colored else ()), *({invalid} & fields)]
+            wanted += echo_fields(fields) if request.echoes else []
             turn, step = _pose(scan)
             for values in _blocks(path, file, scan["points"], wanted, request.size):
                 points = np.column_stack([values[name] for name in place])
@@ -56,7 +58,8 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
                     valid &= points[:, 0] > 0  # a pulse that never came back
                     points = convert_spherical_to_cartesian(points)
                 x, y, z = turn @ points.T + step[:, None]
-                yield Cloud(x, y, z, _colors(scan, values) if colored else None).only(valid)
+                colors = _colors(scan, values) if colored else None
+                yield Cloud(x, y, z, colors, echoes_in(values)).only(valid)
 
 
 @contextmanager

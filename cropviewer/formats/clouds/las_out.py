@@ -17,12 +17,12 @@ from pyproj.crs import CompoundCRS
 
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.frames import parse_crs
+from cropviewer.formats.clouds.las import SCAN_ANGLE_DEG
 from cropviewer.formats.clouds.reading import Tile
 from cropviewer.formats.clouds.units import Meaning
 from cropviewer.formats.files import whole_file
 
 _STEP_M, _STEP_DEG = 1e-4, 1e-9
-_SCAN_ANGLE_DEG = 0.006
 _OF_THE_WHOLE_FILE = "copc", "laszip encoded", "LAStools", "entwine"  # indexes and tilings
 _WAVEFORMS = "LASF_Spec", 65535
 _OF_THE_CRS = "LASF_Projection", "liblas"
@@ -131,7 +131,7 @@ def _recast(points: Points, header: laspy.LasHeader) -> Points:
     for name in ours & theirs:
         recast[name] = np.asarray(points[name])
     if "scan_angle" in ours - theirs:
-        recast["scan_angle"] = np.round(points["scan_angle_rank"] / _SCAN_ANGLE_DEG)
+        recast["scan_angle"] = np.round(points["scan_angle_rank"] / SCAN_ANGLE_DEG)
     return recast
 
 

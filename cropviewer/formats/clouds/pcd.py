@@ -37,7 +37,7 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
         raise damaged(path, "its points cannot be unpacked") from error
     for done in range(0, len(rows), request.size):
         part = rows[done : done + request.size]
-        yield records.cloud({name: part[name] for name in records.names}, request.colors)
+        yield records.cloud({name: part[name] for name in records.names}, request)
 
 
 def _records(path: Path) -> tuple[Records, bool]:

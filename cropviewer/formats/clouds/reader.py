@@ -28,6 +28,7 @@ class Stated:
     float32: bool = False  # x and y are stored in single precision
     bounds: Bounds | None = None  # in its own units; headers lie, so nothing is measured by it
     flown_utc: datetime.datetime | None = None
+    timed: bool = False  # its points have GPS times of their own
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Request:
     size: int = CHUNK_POINTS  # of a chunk, at most
     colors: bool = True
     orthophoto: Path | None = None
+    echoes: bool = False
 
 
 class Reader(Protocol):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cropviewer.core.clouds import Cloud, CloudFiles, CloudHeader
+from cropviewer.core.clouds import Cloud, CloudFiles, CloudHeader, Traces
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Units, parse_crs, unit_in_words
 from cropviewer.formats.clouds.precision import check_precision
@@ -50,9 +50,19 @@ def read_header(files: CloudFiles) -> CloudHeader:
     return CloudHeader(points, frame, first.meaning.vertical_m, first.near, tuple(notes), flown)
 
 
-def read_chunks(files: CloudFiles, into: Frame, colors: bool = True) -> Iterator[Cloud]:
+def read_traces(files: CloudFiles) -> Traces:
+    """From the start of its first tile."""
+    tile = open_tiles(files)[0]
+    colors = next(native_chunks(tile.path, replace(_SAMPLE, colors=True))).colors
+    colored = colors is not None and bool(np.ptp(colors, axis=0).any())
+    return Traces(format_of(tile.path) == "raster", colored, tile.stated.timed)
+
+
+def read_chunks(
+    files: CloudFiles, into: Frame, colors: bool = True, echoes: bool = False
+) -> Iterator[Cloud]:
     """x and y in `into`, z in metres, and colours on a scale of 16 bits."""
-    request = Request(colors=colors, orthophoto=files.orthophoto)
+    request = Request(colors=colors, orthophoto=files.orthophoto, echoes=echoes)
     for tile in open_tiles(files):
         for chunk in native_chunks(tile.path, request):
             x, y = tile.meaning.frame.convert_xy(chunk.x, chunk.y, into)

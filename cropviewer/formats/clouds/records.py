@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from cropviewer.core.arrays import Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
+from cropviewer.formats.clouds.echoes import echoes_in
 from cropviewer.formats.clouds.reader import Request, Stated, cut_off, damaged, miscounted
 
 _LONGEST_HEADER = 1_000_000
@@ -62,12 +63,13 @@ class Records:
 
     def chunks(self, request: Request) -> Iterator[Cloud]:
         for fields in self._text(request.size) if self.as_text else self._binary(request.size):
-            yield self.cloud(fields, request.colors)
+            yield self.cloud(fields, request)
 
-    def cloud(self, fields: Fields, colors: bool) -> Cloud:
+    def cloud(self, fields: Fields, request: Request) -> Cloud:
         with np.errstate(invalid="ignore"):  # of signalling NaNs
             x, y, z = (fields[axis].astype(np.float64) for axis in "xyz")
-            return Cloud(x, y, z, self._colors(fields) if colors else None)
+            colors = self._colors(fields) if request.colors else None
+            return Cloud(x, y, z, colors, echoes_in(fields) if request.echoes else None)
 
     def _binary(self, size: int) -> Iterator[Fields]:
         with self.path.open("rb") as file:

@@ -11,6 +11,7 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.formats.clouds.columns import Columns, find_columns, split
+from cropviewer.formats.clouds.echoes import echo_fields, echoes_in
 from cropviewer.formats.clouds.reader import Request, Stated, cut_off
 
 _LINES = 250_000
@@ -34,7 +35,9 @@ def describe(path: Path) -> Stated:
 
 def chunks(path: Path, request: Request) -> Iterator[Cloud]:
     columns, held = find_columns(path), 0
-    wanted = [*columns.xyz, *(columns.rgb if request.colors else ())]
+    rgb = columns.rgb if request.colors else ()
+    echoes = echo_fields(columns.header[: columns.width]) if request.echoes else []
+    wanted = [*columns.xyz, *rgb, *map(columns.header.index, echoes)]
     with path.open(encoding=columns.encoding, errors="replace") as file:
         lines, done = itertools.islice(file, columns.first_line, None), columns.first_line
         while block := list(itertools.islice(lines, min(request.size, _LINES))):
@@ -43,9 +46,10 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
                 values = _line_by_line(path, block, done + 1, columns, wanted)
             done, held = done + len(block), held + len(values)
             x, y, z = values[:, :3].T.copy()
-            colors = np.nan_to_num(values[:, 3:]).clip(0, 65535)
+            colors = np.nan_to_num(values[:, 3 : 3 + len(rgb)]).clip(0, 65535)
             colors = colors * 255 if colors.max(initial=0) <= 1 else colors
-            yield Cloud(x, y, z, colors.round().astype(np.uint16) if wanted[3:] else None)
+            found = echoes_in(dict(zip(echoes, values[:, 3 + len(rgb) :].T, strict=True)))
+            yield Cloud(x, y, z, colors.round().astype(np.uint16) if rgb else None, found)
     if columns.promised and held < columns.promised:
         raise cut_off(path, held, columns.promised)
 

@@ -1,0 +1,137 @@
+"""What a survey shows of one plot, in the form that the estimators take."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.lai.airborne import FromAbove, beer_lambert
+from cropviewer.lai.returns import CUT_M, Returns
+from cropviewer.lai.station import Station
+from cropviewer.lai.tiles import Tile, cut_tiles
+from cropviewer.lai.tripod import FromTripod
+from cropviewer.plots.grid import Raster
+from cropviewer.plots.ground import Ground
+from cropviewer.plots.strip import Patch, Strip, crop_strip
+from cropviewer.plots.survey import Survey
+from cropviewer.plots.traits import LEAST_KEPT, Land, is_covered, without_strays
+
+# What the models have learned from, with a little room.
+_SPARSEST_PER_M2 = 55
+_COARSEST_STEP_DEG = 0.95
+_STEEPEST_DEG = 56
+_FEWEST_ON_SOIL = 5  # pulses
+_PARTLY_SEEN, _BARELY_SEEN = 0.2, 0.75  # the share that is unseen
+_BARE = 0.002  # Beer-Lambert's LAI
+_TRIPOD_THIN_AIR = 1e-4  # few pulses get to the top of a canopy from inside it
+_BLADES_SHARE = 0.7  # of the shadow, at the least
+
+
+@dataclass(frozen=True)
+class Observation:
+    """A LiDAR gives tiles, and a survey from photos gives traits. With neither, flags say why."""
+
+    sensor: str = ""
+    tiles: Sequence[Tile] = ()
+    traits: PlotTraits | None = None
+    beer_lambert: float | None = None
+    unseen: float = 0  # the share of the plot that its tiles do not speak for
+    at_least: float | None = None  # of LAI, where the canopy is too dense to give more
+    flags: tuple[str, ...] = ()
+    problem: str = ""  # of the whole survey
+
+    @property
+    def is_bare(self) -> bool:
+        return bool(self.tiles) and "no_canopy" in self.flags
+
+
+def observe_plot(
+    survey: Survey, ground: Ground, land: Land, station: Station | None
+) -> Observation:
+    """From a tripod's station or, with none, from the air."""
+    plot = land.plot
+    try:
+        strip = crop_strip(survey.store, plot, echoes=True)
+    except UnmeasurableError as error:
+        return Observation(flags=(error.flag,))
+    if land.kept_share < LEAST_KEPT:
+        return Observation(flags=("excluded",))
+    if not strip.inside:
+        return Observation(flags=("not_seen" if station else "off_cloud",))
+    surface, flags = ground.under(strip)
+    returns = _returns(survey, strip, surface, land, station)
+    if station:
+        found = _from_tripod(land, returns, FromTripod(station, plot, surface))
+    else:
+        found = _from_above(land, returns, not flags)
+    bare = found.beer_lambert is not None and found.beer_lambert < _BARE
+    more = _raised(no_canopy=bare, part_excluded=land.kept_share < 1)
+    return replace(found, flags=(*flags, *found.flags, *more))
+
+
+def _returns(
+    survey: Survey, strip: Strip, surface: Raster, land: Land, station: Station | None
+) -> Returns:
+    """From the lowest to the highest, so that the order in the file makes no difference."""
+    inside, codes = strip.inside, strip.echoes
+    assert codes is not None
+    heights = inside.above(surface).z
+    rows = np.argsort(heights)
+    if land.excluded:
+        rows = rows[land.keeps(inside.along, inside.across)[rows]]
+    ordered = heights[rows]
+    kept = without_strays(ordered, _TRIPOD_THIN_AIR) if station else without_strays(ordered)
+    rows = rows[np.searchsorted(ordered, kept[0]) :][: len(kept)] if len(kept) else rows
+    along, across, z, codes = (v.take(rows) for v in (inside.along, inside.across, inside.z, codes))
+    return Returns(
+        along, across, z, kept, survey.tally.shares(codes), survey.tally.angles_deg(codes)
+    )
+
+
+def _from_above(land: Land, returns: Returns, sure_ground: bool) -> Observation:
+    tiles = cut_tiles(land.plot, returns, FromAbove(), land.keeps)
+    if not tiles:
+        return Observation(flags=("few_points",))
+    pulses = float(returns.share.sum(dtype=float))
+    spacing_m = math.sqrt(land.kept_share * land.plot.area_m2 / pulses)
+    points = Patch(returns.along, returns.across, returns.height)
+    tops = land.tops(points, land.cells(max(0.1, 3 * spacing_m)))
+    flags = _raised(
+        partly_off_cloud=not is_covered(land, tops, spacing_m),
+        sparse_scan=spacing_m**-2 < _SPARSEST_PER_M2,
+        steep_scan=np.mean(returns.angle_deg > _STEEPEST_DEG) > 0.1,
+    )
+    on_soil = float(returns.share[returns.height <= CUT_M].sum(dtype=float))
+    if on_soil < _FEWEST_ON_SOIL:
+        at_least = _at_least(returns, pulses, on_soil) if sure_ground else None
+        return Observation(at_least=at_least, flags=(*flags, "no_ground_returns"))
+    return Observation(tiles=tiles, beer_lambert=beer_lambert(returns), flags=flags)
+
+
+def _at_least(returns: Returns, pulses: float, on_soil: float) -> float:
+    """Flat leaves cast the most shadow, and more pulses might have got through by chance."""
+    most_through = on_soil + 2 * math.sqrt(on_soil) + 3
+    cosine = float(np.cos(np.radians(np.nan_to_num(returns.angle_deg, nan=_STEEPEST_DEG))).mean())
+    return max(_BLADES_SHARE * cosine * math.log(pulses / most_through), 0)
+
+
+def _from_tripod(land: Land, returns: Returns, view: FromTripod) -> Observation:
+    plot: Plot = land.plot
+    tiles = cut_tiles(plot, returns, view, land.keeps)
+    weights = [tile.weight_m2 for tile in tiles]
+    unseen = max(1 - sum(weights) / (land.kept_share * plot.area_m2), 0)
+    if unseen > _BARELY_SEEN:
+        return Observation(flags=("not_seen",))
+    flags = _raised(
+        partly_seen=unseen > _PARTLY_SEEN,
+        sparse_scan=math.degrees(view.station.pulses_per_rad2**-0.5) > _COARSEST_STEP_DEG,
+    )
+    effective = float(np.average([tile.beer_lambert for tile in tiles], weights=weights))
+    return Observation(tiles=tiles, beer_lambert=effective, unseen=unseen, flags=flags)
+
+
+def _raised(**flags: object) -> tuple[str, ...]:
+    return tuple(flag for flag, is_raised in flags.items() if is_raised)

@@ -1,0 +1,133 @@
+"""Settles what made a survey, and whether its gaps can be believed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.frames import Frame
+from cropviewer.core.lai import Sensing
+from cropviewer.core.plots import Bounds
+from cropviewer.lai.returns import CUT_M
+from cropviewer.lai.signs import Signs
+from cropviewer.lai.station import Echoes, Station
+from cropviewer.plots.survey import Survey
+
+Position = tuple[float, float, float]
+
+_FALL, _UNMISTAKABLE_FALL = 3, 15
+_FEW_STEEP = 0.02
+_SOME_MISSING, _MOST_MISSING = 0.03, 0.1
+_FARTHEST_M = 10  # outside the survey's bounds
+_LOWEST_M, _HIGHEST_M = 0.1, 30
+
+
+@dataclass(frozen=True)
+class Sensed:
+    sensor: str
+    station: Station | None = None
+    flags: tuple[str, ...] = ()  # of each of its plots
+    problem: str = ""  # why none of them can have an LAI
+
+
+def sense(survey: Survey, said: Sensing, frame: Frame) -> Sensed:
+    """`frame` is the one that the survey's points were put into."""
+    signs = Signs(survey)
+    if survey.traces.raster:
+        return Sensed("photos")
+    sensor = "tripod" if said.position else said.sensor or _sensor_of(survey, signs)
+    if sensor == "photos":
+        return Sensed(sensor)
+    try:
+        if sensor == "tripod" and not said.position:
+            raise UnmeasurableError(
+                "no_scanner",
+                "It is a tripod's scan, and LAI needs the scanner's position. Give that"
+                + ("." if said.sensor else " or, if it was flown, set its sensor to airborne."),
+            )
+        flags = _check_returns(survey, signs)
+        if not said.position:
+            return Sensed(sensor, flags=flags)
+        position = _checked(survey, _in_metres(survey, said.position, frame))
+        return Sensed(sensor, _station(survey, signs, position), flags)
+    except UnmeasurableError as error:
+        return Sensed(sensor, flags=(error.flag,), problem=str(error))
+
+
+def _sensor_of(survey: Survey, signs: Signs) -> str:
+    tally, traces = survey.tally, survey.traces
+    if _is_from_tripod(survey, signs):
+        return "tripod"
+    # Intensity proves nothing: programs for photos fill it in from the colours.
+    if tally.several or tally.angled or traces.timed:
+        return "airborne"
+    return "photos" if traces.colored or signs.is_surface else "airborne"
+
+
+def _is_from_tripod(survey: Survey, signs: Signs) -> bool:
+    if survey.tally.angled and signs.steep_share < _FEW_STEEP:
+        return signs.fall >= _UNMISTAKABLE_FALL
+    return signs.fall >= _FALL or signs.has_stations
+
+
+def _check_returns(survey: Survey, signs: Signs) -> tuple[str, ...]:
+    if voxel_m := signs.voxel_m:
+        raise UnmeasurableError(
+            "thinned",
+            f"Its points lie in layers {100 * voxel_m:.0f} cm apart, as after thinning to voxels, "
+            "which falsifies the gaps. Export every point.",
+        )
+    if (missing := survey.tally.missing) > _MOST_MISSING:
+        raise UnmeasurableError(
+            "returns_missing",
+            f"By their return numbers, {missing:.0%} of its pulses' returns are missing, as when "
+            "only last returns or some classes are kept. Export every return.",
+        )
+    return ("returns_missing",) if missing > _SOME_MISSING else ()
+
+
+def _in_metres(survey: Survey, position: Position, frame: Frame) -> Position:
+    header = survey.summary.header
+    [[x, y]] = header.frame.convert(np.array([position[:2]], float), frame).tolist()
+    return x, y, position[2] * header.vertical_m
+
+
+def _checked(survey: Survey, position: Position) -> Position:
+    (x, y, z), near = position, survey.summary.bounds.grown(_FARTHEST_M)
+    if not (near.west <= x <= near.east and near.south <= y <= near.north):
+        header = survey.summary.header
+        raise UnmeasurableError(
+            "bad_scanner",
+            "The scanner's position is far from the points, which are near "
+            f"{header.near[0]:.9g}, {header.near[1]:.9g}. Give it in the survey's own coordinates.",
+        )
+    ground = float(survey.terrain.at(np.array([x]), np.array([y]))[0])
+    if not _LOWEST_M <= z - ground <= _HIGHEST_M:
+        raise UnmeasurableError(
+            "bad_scanner",
+            f"The scanner would be {abs(z - ground):.1f} m {'above' if z > ground else 'under'} "
+            f"the ground, whose z is {ground / survey.summary.header.vertical_m:.2f} there. "
+            "Give the scanner's z as the survey's points have theirs.",
+        )
+    return position
+
+
+def _station(survey: Survey, signs: Signs, position: Position) -> Station:
+    try:
+        return Station.of(position, _echoes(survey, position, survey.summary.bounds))
+    except UnmeasurableError as error:
+        if _is_from_tripod(survey, signs):
+            raise
+        raise UnmeasurableError(
+            error.flag,
+            "A scanner's position was given, but the points do not crowd around any one spot as "
+            "a tripod's do. If the survey was flown, give no position.",
+        ) from error
+
+
+def _echoes(survey: Survey, position: Position, bounds: Bounds) -> Iterator[Echoes]:
+    for points in survey.store.within(bounds):
+        offsets = (np.column_stack([points.x, points.y, points.z]) - position).astype(np.float32)
+        leafy = points.z - survey.terrain.at(points.x, points.y) > CUT_M
+        yield offsets, survey.tally.shares(points.echoes), leafy
