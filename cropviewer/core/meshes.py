@@ -55,7 +55,11 @@ class Mesh:
     @cached_property
     def blades(self) -> tuple[Floats, Floats]:
         """The centre (n, 3) and the one-sided area (n,) of each triangle of a leaf's blade."""
-        triangles = self.triangles[np.isin(self.organs, BLADES)]
+        return self.facets(BLADES)
+
+    def facets(self, organs: Sequence[Organ]) -> tuple[Floats, Floats]:
+        """The same, of the triangles of any organs."""
+        triangles = self.triangles[np.isin(self.organs, organs)]
         a, b, c = (self.vertices.take(corner, axis=0) for corner in triangles.T)
         normals = np.cross(b - a, c - a)
         return (a + b + c) / 3, np.sqrt(np.einsum("ij,ij->i", normals, normals)) / 2

@@ -118,12 +118,12 @@ def read_plants(path: Path) -> Limits:
 
 def _columns(table: Table, rank: str) -> list[_Column]:
     columns: dict[str, _Column] = {}
-    for name in table.columns:
-        if name != rank and any(table.cells(name)) and (column := _column(table, name)):
-            if (other := columns.setdefault(column.trait, column)) is not column:
-                raise InputError(
-                    f"{table.path.name} has both {other.name} and {name}. Delete or rename one."
-                )
+    filled = (name for name in table.columns if name != rank and any(table.cells(name)))
+    for column in filter(None, (_column(table, name) for name in filled)):
+        if (other := columns.setdefault(column.trait, column)) is not column:
+            raise InputError(
+                f"{table.path.name} has both {other.name} and {column.name}. Delete or rename one."
+            )
     if not columns:
         examples = ", ".join(_TRAITS[name].example for name in list(_TRAITS)[:5])
         raise InputError(f"{table.path.name} has no filled column such as {examples}. Add one.")
@@ -137,7 +137,8 @@ def _columns(table: Table, rank: str) -> list[_Column]:
 
 def _column(table: Table, name: str) -> _Column | None:
     if re.fullmatch(r".+_\d+", name) and name.rpartition("_")[0] in table.columns:
-        return (first := _column(table, name.rpartition("_")[0])) and replace(first, name=name)
+        first = _column(table, name.rpartition("_")[0])  # whose name it repeats in the file
+        return replace(first, name=name) if first else None
     spelled = unicodedata.normalize("NFKC", re.sub("[°º]", " deg", name)).casefold()
     words = " ".join(re.split(r"[\W_]+", spelled)).strip()
     for key, trait in _TRAITS.items():
@@ -220,8 +221,7 @@ def _settings(table: Table, rows: list[Row], columns: list[_Column]) -> dict[str
 def _value(table: Table, row: Row, column: _Column) -> float:
     trait, value = _TRAITS[column.trait], table.number(row, column.name) * column.unit
     if not trait.least <= round(value, 6) <= trait.most:
-        raise table.error(
-            row, f"{column.name} is {row.cells[column.name]}, and must be from "
-            f"{trait.least / column.unit:g} to {trait.most / column.unit:g}. Check it and its unit.",
-        )  # fmt: skip
+        span = f"from {trait.least / column.unit:g} to {trait.most / column.unit:g}"
+        typed = f"{column.name} is {row.cells[column.name]}"
+        raise table.error(row, f"{typed}, and must be {span}. Check it and its unit.")
     return value

@@ -7,9 +7,10 @@ from natsort import natsorted
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
-from cropviewer.formats.clouds.reader import Request, damaged
+from cropviewer.formats.clouds.reader import Request
 from cropviewer.formats.clouds.reading import native_chunks
 from cropviewer.formats.clouds.registry import format_of
+from cropviewer.formats.obj import read_obj_vertices
 
 MOST_SCANS, MOST_BYTES = 5000, 1_000_000_000
 
@@ -28,20 +29,11 @@ def read_scan(path: Path) -> Floats:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path.name} is over {MOST_BYTES / 1e9:g} GB. Thin it out.")
     if _is_obj(path):
-        return _obj_vertices(path)
+        points = read_obj_vertices(path)
+        return points[np.isfinite(points).all(axis=1)]
     chunks = native_chunks(path, Request(colors=False))
     return np.concatenate([np.empty((0, 3)), *(np.column_stack([c.x, c.y, c.z]) for c in chunks)])
 
 
 def _is_obj(path: Path) -> bool:
     return path.suffix.lower() == ".obj"
-
-
-def _obj_vertices(path: Path) -> Floats:
-    with path.open("rb") as file:
-        rows = [words[1:4] for line in file if (words := line.split())[:1] == [b"v"]]
-    try:
-        points = np.array(rows, float).reshape(len(rows), 3)
-    except ValueError as error:
-        raise damaged(path, "a vertex is not three numbers") from error
-    return points[np.isfinite(points).all(axis=1)]

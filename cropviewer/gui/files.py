@@ -48,6 +48,7 @@ class Files(QObject):
         for recomputer in self.recomputers:
             self.rechecked.connect(recomputer.retry)
         session.opened.connect(self.check_again)
+        session.wanted.connect(self.open_paths)
         session.leaving.connect(lambda: self._queue.clear())
 
     def may_leave(self) -> bool:

@@ -20,6 +20,7 @@ _RECENT_PROJECTS = 8
 class Session(QObject):
     leaving = Signal()  # the project is about to close
     opened = Signal()
+    wanted = Signal(object)  # paths to open, as if they had been dropped
     changed = Signal()
     edited = Signal()  # by the user
     problem = Signal(str)
