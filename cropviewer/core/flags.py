@@ -42,6 +42,7 @@ FLAGS = {
     "unusual_canopy": "Its height or LAI is outside the range that the model has learned from.",
     "partly_seen": "The tripod sees only part of the plot. The rest is taken to be alike.",
     "not_seen": "The tripod sees too little of the plot.",
+    "bad_model": "The project's LAI model is missing or cannot be used.",
     "wrong_model": "The LAI model is for another kind of sensor.",
 }
 

@@ -201,6 +201,7 @@ class Files(QObject):
         self._settle()
 
     def _settle(self) -> None:
+        self._session.refresh()
         self._session.store(self._session.results.outdated())
         self.rechecked.emit()
         self._scan_next()

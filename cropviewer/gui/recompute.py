@@ -13,6 +13,7 @@ from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import Project, Table
 from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
+from cropviewer.workflows.lai_tasks import run_lai_tasks
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 
@@ -29,6 +30,7 @@ class Subject:
     lane_for_many: str
     chunk: int  # with 1, each task is long enough to show its own progress
     outranks: Callable[[Any], bool] = lambda stored: False  # the user set it while the work ran
+    tells_problems: bool = True  # or else its workspace shows them
 
 
 SUBJECTS = (
@@ -68,6 +70,16 @@ SUBJECTS = (
         "field",
         "field",
         100,
+    ),
+    Subject(
+        "Estimating LAI",
+        lambda results: results.field.lai.pending(),
+        run_lai_tasks,
+        lambda p: p.lai_results,
+        "lai",
+        "lai",
+        32,
+        tells_problems=False,
     ),
 )
 
@@ -118,8 +130,9 @@ class Recomputer(QObject):
         )
         if not self._session.store(table.put(key, results[key]) for key in wanted):
             self._hold()
-        elif problems := [result.problem for result in results.values() if result.problem]:
-            self._session.problem.emit(problems[0])
+        elif self._subject.tells_problems:
+            if problems := [result.problem for result in results.values() if result.problem]:
+                self._session.problem.emit(problems[0])
 
     def _failed(self, failure: Failed) -> None:
         self._session.problem.emit(f"{failure.message} Press F5 to measure again.")

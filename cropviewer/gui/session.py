@@ -83,6 +83,11 @@ class Session(QObject):
         changes = list(changes)
         return not changes or self._write(lambda: self.project.apply(changes))
 
+    def refresh(self) -> None:
+        """Looks anew at the project, and at the model files that it names."""
+        self.results = Results(self.project)
+        self.changed.emit()
+
     def undo(self) -> None:
         self._step(self.history.done, self.history.undo, "Undone", "undo")
 
@@ -104,9 +109,8 @@ class Session(QObject):
             self.problem.emit(f"That was not saved. {explain(error)}")
             self.saved.emit(False)
             return False
-        self.results = Results(self.project)
         self.saved.emit(True)
-        self.changed.emit()
+        self.refresh()
         return True
 
     def _adopt(self, project: Project) -> None:

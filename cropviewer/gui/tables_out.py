@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
-from cropviewer.workflows.export import CLOUDS_FOLDER, FILES, export_layout, export_project
+from cropviewer.workflows.export import CLOUDS_FOLDER, export_layout, export_project, files_of
 from cropviewer.workflows.rows import Report
 
 _LAYOUT_KINDS = {
@@ -27,7 +27,7 @@ class Exporter:
         out = dialogs.choose_folder(self._window, "Export to", session.project.folder)
         if out is None:
             return
-        names = [*FILES, CLOUDS_FOLDER] if clouds else FILES
+        names = files_of(session.project) + [CLOUDS_FOLDER] * clouds
         present = ", ".join(name for name in names if (out / name).exists())
         if present and not dialogs.agrees(self._window, f"Replace {present} in {out}?"):
             return

@@ -6,10 +6,14 @@ from functools import cached_property
 
 from cropviewer.core.books import FieldBook, pair_ids
 from cropviewer.core.plots import Plot, TraitOptions
+from cropviewer.core.readings import Place
 from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import AlignTask
+from cropviewer.workflows.field_lai import FieldLai
+from cropviewer.workflows.lai_rows import LAI_NAMES, with_lai
+from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.plot_tasks import METHOD, Placed, PlotTask, SurveyFiles, Visit
 from cropviewer.workflows.rows import Row
@@ -54,7 +58,7 @@ class Field:
 
     @cached_property
     def joined(self) -> Joined:
-        return Joined(self.books.values())
+        return Joined(self.books.values(), LAI_NAMES if self.lai.is_on else ())
 
     @cached_property
     def files(self) -> dict[str, SurveyFiles]:
@@ -132,9 +136,20 @@ class Field:
             and not any(p and p.survey.key in waiting for p in (task.crop, task.bare_soil))
         ]
 
+    @cached_property
+    def lai(self) -> FieldLai:
+        return FieldLai(self.project, self.visits)
+
+    @property
+    def lai_tasks(self) -> dict[Place, LaiTask]:
+        """By plot ID and survey, whether LAI is on or not."""
+        return self.lai.tasks
+
     def rows_of(self, plot: Plot) -> dict[str, Row]:
         """The plot's row in each survey of the crop, by the survey's name."""
         if plot.id not in self._rows:
             rows = plot_rows(plot, self.visits, self.project.plot_results.records, self.joined)
+            if self.lai.is_on:
+                rows = [with_lai(row, self.lai.cells(plot, str(row["survey"]))) for row in rows]
             self._rows[plot.id] = {str(row["survey"]): row for row in rows}
         return self._rows[plot.id]

@@ -2,7 +2,7 @@
 
 import datetime
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 
 from cropviewer.core.books import FieldBook
@@ -38,10 +38,11 @@ _OURS = {*PLOT_COLUMNS, *EAR_COLUMNS, *SUMMARY_COLUMNS, *TRUTH_COLUMNS}
 class Joined:
     """The field books' columns, under names that clash neither with ours nor with each other."""
 
-    def __init__(self, books: Iterable[FieldBook]) -> None:
+    def __init__(self, books: Iterable[FieldBook], also_ours: Iterable[str] = ()) -> None:
+        """`also_ours` are columns that only some tables have, such as those of LAI."""
         self._names: list[tuple[FieldBook, dict[str, str]]] = []
         self.meanings: dict[str, str] = {}
-        taken = set(_OURS)  # GeoPackage and R users cannot tell names apart by case
+        taken = {*_OURS, *also_ours}  # GeoPackage and R users cannot tell names apart by case
         for book in books:
             names = {}
             for column in book.columns:
@@ -91,7 +92,9 @@ def unmeasured_row(
     return row | ({"flags": flag} if flag else {}) | joined.values(plot.id, date)
 
 
-def widen(columns: Sequence[str], rows: Sequence[Row]) -> tuple[list[str], list[Row]]:
+def widen(
+    columns: Sequence[str], rows: Sequence[Row], also_ours: Container[str] = ()
+) -> tuple[list[str], list[Row]]:
     """A row for each plot. A column is repeated for each survey, unless it belongs to the plot."""
     by_plot: dict[object, list[Row]] = defaultdict(list)
     for row in rows:
@@ -101,7 +104,7 @@ def widen(columns: Sequence[str], rows: Sequence[Row]) -> tuple[list[str], list[
     endings = {name: date if date and uses[date] == 1 else name for name, date in dates.items()}
 
     def varies(column: str) -> bool:
-        if column in _OURS:
+        if column in _OURS or column in also_ours:
             return column not in _NOT_BY_SURVEY
         return any(len({row.get(column) for row in plot}) > 1 for plot in by_plot.values())
 
