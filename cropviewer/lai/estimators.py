@@ -90,6 +90,7 @@ def from_tiles(estimator: Estimator, plots: Sequence[Observation]) -> list[PlotL
             values, top_m = _row(found, row), max(tile.top_m for tile in seen.tiles)
             usual = values[0] <= _ROOM * model.settings.lai[1]
             usual &= top_m <= _ROOM * model.settings.top_m[1]
+            usual &= not model.settings.is_below(values[0], top_m)
             results[number] = _with(seen, estimator, values, usual)
     return results
 

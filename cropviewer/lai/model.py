@@ -19,6 +19,7 @@ from cropviewer.learning.loop import Batch, best_device
 
 _TILES_AT_ONCE = 32
 _SHARED_ERROR = 0.5  # of the variance: a plot's tiles have one architecture, and err together
+_LOW = 0.8  # of the least that readings covered
 _UNEVENNESS = 0.12  # by which the unseen part of a plot may differ from the rest
 
 
@@ -38,6 +39,10 @@ class Settings:
     intercept: float = 0
     slope: float = 1
     band: float | None = None
+    confined: bool = False  # it knows nothing below its range either: the readings set that
+
+    def is_below(self, lai: float, top_m: float) -> bool:
+        return self.confined and (lai < _LOW * self.lai[0] or top_m < _LOW * self.top_m[0])
 
 
 _SETTINGS = TypeAdapter(Settings)

@@ -179,4 +179,6 @@ def _confined(model: LaiModel, lesson: Lesson, rows: Ints) -> LaiModel:
     lai_range, top_range = (
         (round(float(v.min()), 2), round(float(v.max()), 2)) for v in (lai, tops)
     )
-    return replace(model, settings=replace(model.settings, lai=lai_range, top_m=top_range))
+    return replace(
+        model, settings=replace(model.settings, lai=lai_range, top_m=top_range, confined=True)
+    )

@@ -1,5 +1,6 @@
 """How the strategies did out of fold, and which one to offer. The window may import it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -47,13 +48,8 @@ class Standings:
     @classmethod
     def begun(cls, samples: tuple[Sample, ...], seed: int) -> "Standings":
         """With the folds, and with the date's mean as the one to beat."""
+        check_enough(samples)
         plots = [sample.plot_id for sample in samples]
-        if len(set(plots)) < FEWEST_PLOTS or len(samples) < FEWEST_SAMPLES:
-            raise InputError(
-                f"Too few readings can be used: {len(samples)}, in {len(set(plots))} plots, with "
-                f"repeats counted once. It takes {FEWEST_SAMPLES} in {FEWEST_PLOTS} plots at the "
-                "least, and a few dozen to do well."
-            )
         begun = cls(samples, grouped_folds(numbered(plots), seed))
         values, dates = begun.readings, numbered(begun.dates)
         means = out_of_fold(begun.folds, lambda *rows: group_means(values, dates, *rows))
@@ -141,4 +137,14 @@ class Standings:
         return (
             f"{STRATEGIES[winner].title} {how} the model as it is: "
             f"RMSE {after:.2f} against {before:.2f}."
+        )
+
+
+def check_enough(samples: Sequence[Sample], cause: str = "") -> None:
+    plots = len({sample.plot_id for sample in samples})
+    if plots < FEWEST_PLOTS or len(samples) < FEWEST_SAMPLES:
+        raise InputError(
+            f"Too few readings can be used: {len(samples)}, in {plots} plots, with repeats "
+            f"counted once. It takes {FEWEST_SAMPLES} in {FEWEST_PLOTS} plots at the least, and a "
+            f"few dozen to do well.{cause}"
         )

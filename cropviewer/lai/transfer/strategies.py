@@ -50,13 +50,15 @@ class Budget:
 
 def strategies_named(names: Sequence[str], use: str | None = None) -> tuple[str, ...]:
     """In their order. The model as it is, and the one to `use`, are always among them."""
-    asked = {_spelled(name) for name in (*names, *filter(None, [use]))}
+    asked = {spelled(name) for name in (*names, *filter(None, [use]))}
     if "quick" in asked:
         asked = asked - {"quick"} | set(QUICK)
+    if use and use not in (*FOR_LIDAR, FROM_TRAITS):
+        raise InputError(f"{use} gives no model to save. Choose from {', '.join(FOR_LIDAR)}.")
     if unknown := sorted(asked - {DATE_MEAN, FROM_TRAITS, *FOR_LIDAR}):
         raise InputError(f"No strategy is named {unknown[0]}. Choose from {', '.join(FOR_LIDAR)}.")
     return tuple(name for name in FOR_LIDAR if name in asked or name == AS_IT_IS or not names)
 
 
-def _spelled(name: str) -> str:
+def spelled(name: str) -> str:
     return name.strip().casefold().replace("_", "-")

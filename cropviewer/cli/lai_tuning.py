@@ -1,0 +1,110 @@
+"""`cropviewer lai tune`"""
+
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from tqdm import tqdm
+from typer import Option
+
+from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
+from cropviewer.cli.lai import ScannerOption, SensorOption
+from cropviewer.cli.models import Out
+from cropviewer.cli.plots import (
+    AlignOption,
+    CloudsArgument,
+    ExcludeOption,
+    GroundOption,
+    IdColumnOption,
+    LayoutOption,
+    SurveysOption,
+)
+from cropviewer.cli.terminal import progress_bar, tell_table
+from cropviewer.core.books import NEAR_DAYS
+from cropviewer.core.frames import Units
+from cropviewer.core.progress import Watch
+from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, spelled
+
+if TYPE_CHECKING:
+    from cropviewer.lai.transfer.standings import Standings
+
+_STRATEGIES = f"quick, or some of {', '.join(FOR_LIDAR)}, separated by commas. Default: all."
+
+
+def tune(
+    plots: LayoutOption,
+    readings: Annotated[Path, Option(help="A table of plot_id, lai, and maybe date and kind.")],
+    out: Out,
+    cloud: CloudsArgument = None,
+    clumping: Annotated[
+        float | None, Option(help="For effective readings: true LAI is effective LAI over it.")
+    ] = None,
+    value_column: Annotated[str | None, Option(help="The readings' column of LAI.")] = None,
+    within_days: Annotated[int, Option(help="The most from a reading to its survey.")] = NEAR_DAYS,
+    strategies: Annotated[str, Option(help=_STRATEGIES)] = "",
+    use: Annotated[str, Option(help="The strategy to save. Default: the winner.")] = "",
+    model: Annotated[Path | None, Option(help="To start from. Default: the shipped one.")] = None,
+    scanner: ScannerOption = None,
+    sensor: SensorOption = "",
+    ground: GroundOption = None,
+    id_column: IdColumnOption = None,
+    surveys: SurveysOption = None,
+    exclude: ExcludeOption = None,
+    align: AlignOption = True,
+    units: UnitsOption = "",
+    z_units: ZUnitsOption = "",
+    crs: CrsOption = "",
+    steps: Annotated[int, Option(help="For each fold of pooled and measured.")] = Budget.steps,
+    scenes: Annotated[int, Option(help="How many to simulate for pooled.")] = Budget.scenes,
+    seed: int = 0,
+    work: Annotated[Path | None, Option(help="Where the simulated scenes are kept.")] = None,
+) -> None:
+    """Make a better LAI model from your own readings, and show whether it is better.
+
+    Pooled and measured take minutes. Ctrl+C skips them, and keeps the strategies that are done.
+    """
+    from cropviewer.workflows.lai_tuning import tune_lai
+    from cropviewer.workflows.lai_tuning_files import comparison_rows, table_paths
+
+    with progress_bar(smoothing=0.2) as progress, _stoppable() as (watch, show):
+        tuning = tune_lai(
+            cloud or [], plots, readings, out, clumping=clumping, value_column=value_column,
+            within_days=within_days, strategies=strategies.replace(",", " ").split(),
+            use=spelled(use) or None, model=model, scanner=scanner, sensor=sensor.casefold(),
+            ground=ground, id_column=id_column, surveys=surveys, exclude=exclude,
+            units=Units(units, z_units, crs), align=align, budget=Budget(steps, scenes, seed),
+            work=work, progress=progress, watch=watch, show=show,
+        )  # fmt: skip
+    for problem in *tuning.notes, *tuning.left_out:
+        print(f"Warning: {problem}", file=sys.stderr)
+    print("\nOut of fold, in five folds grouped by plot:")
+    rows = comparison_rows(tuning.standings)
+    tell_table([{name: cell for name, cell in row.items() if cell is not None} for row in rows])
+    comparison, predictions = table_paths(out)
+    print(f"\n{tuning.standings.verdict}")
+    print(f"Wrote {out} ({tuning.used}), with {comparison.name} and {predictions.name} beside it.")
+
+
+@contextmanager
+def _stoppable() -> Iterator[tuple[Watch, Callable[["Standings"], None]]]:
+    """Once there is something to keep, a first Ctrl+C stops the comparison, and a second aborts."""
+    usual, stopped = signal.getsignal(signal.SIGINT), False
+
+    def stop(*_: object) -> None:
+        nonlocal stopped
+        stopped = True
+        signal.signal(signal.SIGINT, usual)
+
+    def show(standings: "Standings") -> None:
+        score = standings.score(standings.models[-1])
+        tqdm.write(f"{STRATEGIES[score.strategy].title}: RMSE {score.rmse:.3f}")
+        if not stopped:
+            signal.signal(signal.SIGINT, stop)
+
+    try:
+        yield lambda curves: stopped, show
+    finally:
+        signal.signal(signal.SIGINT, usual)
