@@ -13,7 +13,7 @@ from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns
 from cropviewer.plots.grid import Grid
 
 _FLOOR = 0.5  # of a pulse, taken to reach the soil where none did
-_BAND_DEG = 10
+_BAND_DEG, _LINES_APART_DEG = 20, 3
 _FEWEST_IN_BAND = 200
 _CELL_M = 0.05
 _WINDOWS = 3, 7, 15  # cells
@@ -27,7 +27,7 @@ def beer_lambert(returns: Returns) -> float:
     Each return counts as its share of one pulse, and leaves are taken to face every way alike.
     """
     angles = np.nan_to_num(returns.angle_deg)
-    band = (angles / _BAND_DEG).astype(np.intp)
+    band = _bands(angles)
     pulses = np.bincount(band, returns.share)
     # A few stray pulses would give a band no soil by chance, so they join the nearest full one.
     full = np.flatnonzero(pulses >= min(_FEWEST_IN_BAND, pulses.max()))
@@ -38,6 +38,19 @@ def beer_lambert(returns: Returns) -> float:
     )
     depths = np.log(np.maximum(pulses / np.maximum(soil, _FLOOR), 1))
     return float(depths @ cosines / pulses.sum() / SPHERICAL_G)
+
+
+def _bands(angles_deg: Floats) -> Ints:
+    """Bands part between flight lines, and within a run of angles only if that is very wide.
+
+    A slanting line's last pulses over a plot meet only leaves there, and its first only soil.
+    In bands of their own they would not make up for each other.
+    """
+    degrees = angles_deg.astype(np.intp)
+    seen = np.flatnonzero(np.bincount(degrees))
+    runs = np.split(seen, np.flatnonzero(np.diff(seen) > _LINES_APART_DEG) + 1)
+    starts = [part[0] for run in runs for part in np.array_split(run, len(run) // _BAND_DEG or 1)]
+    return (np.searchsorted(starts, np.arange(seen[-1] + 1), "right") - 1)[degrees]
 
 
 @dataclass(frozen=True)
