@@ -12,7 +12,7 @@ from cropviewer.simulate.maize.design import SETTINGS
 
 app = Typer()
 
-Scanner = Annotated[str, Option(help="airborne or tripod.")]
+Scanner = Annotated[str, Option("--scanner", "--sensor", help="airborne or tripod.")]
 Density = Annotated[float | None, Option(help="Airborne: pulses per m². Default: 1000.")]
 Angles = Annotated[
     list[float] | None,

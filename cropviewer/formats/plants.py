@@ -42,6 +42,7 @@ _LENGTHS = {
     "inch(es)?|in": METRES_IN["ft"] / 12,
     "ft|feet": METRES_IN["ft"],
 }
+_NO_UNIT = "| (dm|rad|radians?)"  # or one that is not read
 _DEGREES = {"deg(rees?)?": 1}
 _DENSITIES = {
     "(plants? )?(per )?m 2": 1,
@@ -148,7 +149,7 @@ def _column(table: Table, name: str) -> _Column | None:
                 # Else `stem_diam` would pass for `stem_dia_m`.
                 if re.fullmatch(whole, words) and (start.end() < len(words) or not unit):
                     return _Column(name, key, size)
-            if start.end() == len(words):
+            if re.fullmatch(_NO_UNIT, words[start.end() :]):
                 raise InputError(
                     f"{table.path.name} does not say which unit {name} is in. "
                     f"Put it in the column's name, as in {trait.example}."

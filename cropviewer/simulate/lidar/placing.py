@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cropviewer.core.errors import InputError
 from cropviewer.core.meshes import Mesh, Organ
 from cropviewer.core.plots import Bounds
 from cropviewer.simulate.lidar.presets import Position
@@ -30,6 +31,8 @@ def with_soil(mesh: Mesh) -> Mesh:
 def tripod_in(canopy: Canopy, wanted: Position | None) -> Position:
     """`wanted` has its z above the soil. With none, it is the roomiest place between the two
     middle rows."""
+    if wanted and wanted[2] <= 0:
+        raise InputError("A tripod's z is its height above the soil. Make it more than 0.")
     soil = canopy.soil
     between_m = (soil.first_row_m + soil.row_m / 2 + 1e-6) % soil.row_m
     places = np.array([wanted] if wanted else [(between_m, y, Tripod.position[2]) for y in _PLACES])

@@ -1,5 +1,6 @@
 """The paper's two scanners, and what a user may change in them."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -42,6 +43,8 @@ class Preset:
                     raise InputError(
                         f"{words} is for the {kind} scanner. Choose that one, or leave it out."
                     )
+        if not all(map(math.isfinite, self.position or ())):
+            raise InputError("A tripod's position is three numbers, in metres.")
         beam = self.scanner().beam
         if (self.returns or 0) > 1 and not beam.divergence_rad:
             raise InputError("A beam needs a divergence to give several returns. Set one as well.")

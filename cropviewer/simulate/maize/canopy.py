@@ -101,7 +101,8 @@ def _grow(
         north, east = divmod(number, columns)
         x, y = (east - (columns - 1) / 2) * width, (north - (ranges - 1) / 2) * (length + alley_m)
         name = f"{north + 1}{east + 1:0{max(len(str(columns)), 2)}}"
-        plots.append(Plot(name, (x, y - length / 2), (x, y + length / 2), width))
+        start, end = ((round(x, 6), round(y + way * length / 2, 6)) for way in (-1, 1))
+        plots.append(Plot(name, start, end, round(width, 6)))
         places = _sow(maize, _centred(width, maize.row_m), length, own) + (x, y)
         sizes = np.exp(own.normal(0, maize.variation, len(places)) + _patches(maize, places, own))
         poses = _leans(maize, places, own) * sizes[:, None, None]
