@@ -13,11 +13,13 @@ from cropviewer.core.checks import CaliperRow, Calipers
 from cropviewer.core.ears import Click, Stroke, Tie
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.exclusions import Exclusion
+from cropviewer.core.lai import Sensing
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
+from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.core.shift import Shift
-from cropviewer.project import check_edits, edits, field_edits
+from cropviewer.project import check_edits, edits, field_edits, lai_edits
 from cropviewer.project.migrations import FORMAT, format_of
 from cropviewer.project.store import FILE_NAME, Project, Table
 from cropviewer.workflows.export import export_project
@@ -30,6 +32,7 @@ BOOK = FieldBook(
     "b", "plot", ("entry", "rep", "ruler"), {"007": Entry({"entry": "01", "rep": 1}, READINGS)}
 )
 PLOT = Plot("007", (500_000.123, 5_800_000.456), (500_004.0, 5_800_000.0), 1.5)
+LAI = Readings("lai.csv", (ReadingRow(2, "007", 2.5, datetime.date(2026, 7, 1)),))
 PAINTED = Marking(480, 640, (Stroke(((320, 150), (320, 330)), 20, True),))
 
 
@@ -41,9 +44,13 @@ def project(tmp_path):
 
 @pytest.fixture
 def format_1(tmp_path):
+    return released(1, tmp_path)
+
+
+def released(version, tmp_path):
     """The file of a released project. Its captures and survey are those of `ears` and `field`."""
     (tmp_path / "old").mkdir()
-    dump = Path(__file__).parent / "released/project_format_1.sql"
+    dump = Path(__file__).parent / f"released/project_format_{version}.sql"
     with closing(sqlite3.connect(tmp_path / "old" / FILE_NAME)) as database:
         database.executescript(dump.read_text(encoding="utf-8"))
     return tmp_path / "old" / FILE_NAME
@@ -89,6 +96,11 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
         lambda: field_edits.exclude(project, [Exclusion(PLOT)]),
         lambda: field_edits.align_survey(project, "bare", Shift(1, 2, 0.3)),
         lambda: field_edits.join_book(project, BOOK),
+        lambda: lai_edits.switch_lai(project, True),
+        lambda: lai_edits.set_sensing(project, "bare", Sensing("tripod", (500_000.123, 2.0, 1.7))),
+        lambda: lai_edits.use_lai_model(project, "photos", "mine.safetensors"),
+        lambda: lai_edits.put_readings(project, LAI),
+        lambda: lai_edits.remove_readings(project, LAI.name),
         lambda: field_edits.delete_plots(project, ["'; DROP TABLE plots; --"]),
         lambda: edits.pass_capture(project, "a"),
         lambda: edits.accept_ear(project, "a", PAINTED, Tie("1")),
@@ -141,17 +153,28 @@ def test_a_project_from_a_newer_version_is_refused(project):
         Project.open(project.folder)
 
 
-def test_a_released_project_opens_whole_and_can_be_edited(format_1):
-    _, before = stored(format_1)
-    assert len(before) == 17 and all(before.values())
-    with closing(Project.open(format_1.parent)) as project:
+@pytest.mark.parametrize(("version", "tables"), [(1, 17), (2, 22)])
+def test_a_released_project_opens_whole_and_can_be_edited(version, tables, tmp_path):
+    file = released(version, tmp_path)
+    was, before = stored(file)
+    assert (was, len(before)) == (version, tables) and all(before.values())
+    with closing(Project.open(file.parent)) as project:
         for table in (t for t in vars(project).values() if isinstance(t, Table)):
             read = {key: json.loads(table.codec.dump_json(table[key])) for key in table}
             assert holds(read, before.get(table.name, {})), table.name
         assert project.ties["a"] == Tie("007", "3") and project.ears["a#1"].husk == "husked"
+        assert not Results(project).field.lai.is_on
         project.apply([project.rejected.put("photo", (PAINTED.mask,))])
-    version, after = stored(format_1)
-    assert version == FORMAT and after["rejected"] and holds(after, before)
+        project.apply(lai_edits.put_readings(project, LAI).changes)
+    now, after = stored(file)
+    assert now == FORMAT and after["rejected"] and after["lai_readings"] and holds(after, before)
+
+
+def test_a_released_projects_own_lai_column_keeps_its_name(tmp_path):
+    export_project(released(2, tmp_path).parent, tmp_path / "out")
+    [row] = read_csv(tmp_path / "out/traits.csv")
+    assert [(name, row[name]) for name in row if "lai" in name] == [("lai", "2.5")]
+    assert not (tmp_path / "out/lai.csv").exists()
 
 
 def test_a_migration_that_fails_leaves_the_project_as_it_was(format_1):

@@ -7,7 +7,8 @@ from pathlib import Path
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import DEGREES, METRES_IN, Frame, Units
 from cropviewer.formats.dates import read_dates
-from cropviewer.formats.tables import Row, Table, plain_name, read_table
+from cropviewer.formats.id_columns import ANY_ID, PLOT_ID
+from cropviewer.formats.tables import Row, Table, find_columns, plain_name, read_table
 
 _AXES = ("x", "y", "z")
 _FILE = ("file", "file_name", "path", "cloud", "survey")
@@ -47,6 +48,12 @@ class SurveyEntry:
     tripod: tuple[float, float, float] | None = None  # x, y and z, in the survey's coordinates
     units: Units = Units()
     sensor: str = ""  # one of ours or, failing that, as typed
+
+
+def is_surveys_header(cells: list[str]) -> bool:
+    """A table that also names plots is a field book."""
+    named = find_columns(cells, {"file": _FILE, "plot": (*PLOT_ID, *ANY_ID), **_OPTIONAL})
+    return "file" in named and "plot" not in named and 2 * len(named) > max(len(cells), 2)
 
 
 def read_survey_table(path: Path) -> list[SurveyEntry]:

@@ -9,10 +9,16 @@ from cropviewer.formats.cells import read_grids
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
 from cropviewer.formats.readings import is_readings_header
+from cropviewer.formats.survey_tables import is_surveys_header
 from cropviewer.formats.tables import find_columns, top_lines
 
 TableKind = Literal[
-    "layout", "field map", "field book", "table of caliper readings", "table of LAI readings"
+    "layout",
+    "field map",
+    "field book",
+    "table of caliper readings",
+    "table of LAI readings",
+    "table of surveys",
 ]
 
 
@@ -34,4 +40,6 @@ def table_kind(path: Path, with_ears: bool = False, with_lai: bool = False) -> T
         return "table of caliper readings"
     if with_lai and any(map(is_readings_header, lines)):
         return "table of LAI readings"
+    if any(map(is_surveys_header, lines)):
+        return "table of surveys"
     return "field book" if any(map(is_list, grids)) else "field map"

@@ -3,6 +3,7 @@
 from html import escape
 from typing import Any
 
+import numpy as np
 import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -41,6 +42,12 @@ class Chart(QWidget):
                 x, y, pen=pen, connect="finite", antialias=True, name=escape(name) or None
             )
         )
+
+    def bars(self, x: Any, low: Any, high: Any, color: Any) -> None:
+        """Upright intervals. One with a NaN at either end is left out."""
+        ends = np.column_stack([low, high, np.full(len(x), np.nan)])[np.isfinite(low + high)]
+        at = np.repeat(x[np.isfinite(low + high)], 3)
+        self.line(at, ends.ravel(), color, 2)
 
     def dots(self, x: Any, y: Any, color: Any, size: float, **options: Any) -> Any:
         item = pyqtgraph.ScatterPlotItem(x, y, pen=None, brush=color, size=size, **options)

@@ -39,13 +39,23 @@ def choose_new_file(
 
 def choose_item(parent: QWidget, question: str, items: Sequence[str]) -> str:
     """Empty if the user cancels."""
-    text = f"<p>{escape(question)}</p>".replace(". ", ".<br>")
+    text = _sentence_a_line(question)
     item, accepted = QInputDialog.getItem(parent, "cropviewer", text, items, editable=False)
     return item if accepted else ""
 
 
+def ask_text(parent: QWidget, question: str) -> str:
+    """Empty if the user cancels."""
+    text, accepted = QInputDialog.getText(parent, "cropviewer", _sentence_a_line(question))
+    return text.strip() if accepted else ""
+
+
 def agrees(parent: QWidget, question: str) -> bool:
     return QMessageBox.question(parent, "cropviewer", question) == QMessageBox.StandardButton.Yes
+
+
+def _sentence_a_line(question: str) -> str:
+    return f"<p>{escape(question)}</p>".replace(". ", ".<br>")
 
 
 def _filter(suffixes: Sequence[str]) -> str:

@@ -128,11 +128,11 @@ class Recomputer(QObject):
         wanted = (
             key for key in results if not (key in table and self._subject.outranks(table[key]))
         )
+        problems = [result.problem for result in results.values() if result.problem]
         if not self._session.store(table.put(key, results[key]) for key in wanted):
             self._hold()
-        elif self._subject.tells_problems:
-            if problems := [result.problem for result in results.values() if result.problem]:
-                self._session.problem.emit(problems[0])
+        elif problems and self._subject.tells_problems:
+            self._session.problem.emit(problems[0])
 
     def _failed(self, failure: Failed) -> None:
         self._session.problem.emit(f"{failure.message} Press F5 to measure again.")

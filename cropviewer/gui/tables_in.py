@@ -1,4 +1,4 @@
-"""Brings dropped layouts, field maps, field books and calipers into the project, one at a time."""
+"""Brings dropped tables, such as layouts and field books, into the project one at a time."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,16 +17,22 @@ from cropviewer.formats.field_maps import read_field_map
 from cropviewer.formats.layouts import Layout, read_exclusions
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
+from cropviewer.gui.readings_in import ReadingsImporter
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.plots.layouts import same_land
 from cropviewer.project import check_edits, edits, field_edits
 from cropviewer.project.edits import Edit
+from cropviewer.project.records import SurveyRecord
 from cropviewer.workflows.dropped_tables import Question, open_book, open_calipers, open_layout
+from cropviewer.workflows.survey_imports import describe_surveys
 
 # In working order.
-KINDS = "layout", "layout of excluded areas", "field map", "field book", "table of caliper readings"
-LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS = KINDS
+KINDS = (
+    *("table of surveys", "layout", "layout of excluded areas", "field map", "field book"),
+    *("table of caliper readings", "table of LAI readings"),
+)
+SURVEYS, LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS, READINGS = KINDS
 
 
 class TableImporter(QObject):
@@ -37,6 +43,7 @@ class TableImporter(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
+        self.readings = ReadingsImporter(session, window)
         self._queue: list[tuple[str, Path]] = []
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._continue)
@@ -45,7 +52,8 @@ class TableImporter(QObject):
         session.leaving.connect(lambda: self._queue.clear())
 
     def add(self, path: Path, kind: str = "") -> None:
-        self._queue.append((kind or table_kind(path, with_ears=True), path))
+        lai = self._session.results.field.lai.is_on  # without it, a column of LAI is a field book's
+        self._queue.append((kind or table_kind(path, with_ears=True, with_lai=lai), path))
         self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
         self._soon.start()
 
@@ -54,8 +62,9 @@ class TableImporter(QObject):
         if not self._queue or any(map(session.background.is_running, ("scan", "table"))):
             return
         kind, path = self._queue[0]
-        if kind in (LAYOUT, EXCLUSIONS) and not session.project.surveys:  # they tell the units
-            session.news.emit(f"{path.name} will be laid out as soon as you open a survey.")
+        if kind in (SURVEYS, LAYOUT, EXCLUSIONS) and not session.project.surveys:  # for the units
+            done = "read" if kind == SURVEYS else "laid out"
+            session.news.emit(f"{path.name} will be {done} as soon as you open a survey.")
         elif kind != LAYOUT or not session.results.field.pending_alignments():
             del self._queue[0]
             with session.guarded():
@@ -65,6 +74,12 @@ class TableImporter(QObject):
     def _read(self, kind: str, path: Path, id_column: str | None) -> None:
         project, field = self._session.project, self._session.results.field
         work: Callable[[], Any]
+        if kind == READINGS:
+            self.readings.read(path)
+            return
+        if kind == SURVEYS:
+            _import_survey_table(self._session, path)
+            return
         if kind == CALIPERS:
             if project.captures or not project.surveys:
                 import_calipers(self._session, self._window, path)
@@ -144,6 +159,22 @@ class TableImporter(QObject):
             unmatched = [f"No plot of {path.name} is in the layout yet."] * (not matched)
             if notes := [*unmatched, *book.notes]:
                 session.problem.emit(" ".join(notes))
+
+
+def _import_survey_table(session: Session, path: Path) -> None:
+    def received(described: list[SurveyRecord]) -> None:
+        project = session.project
+        kept = {survey.name: survey for survey in described if survey.name in project.surveys}
+        with session.guarded():
+            edit = field_edits.describe_surveys(project, kept.values(), f"import {path.name}")
+            if session.do(edit, [edits.note_import(project, path)]):
+                session.news.emit(f"{path.name} described {', '.join(kept)}.")
+                if lacking := [name for name in project.surveys if name not in kept]:
+                    session.problem.emit(f"{path.name} has no row for {', '.join(lacking)}.")
+
+    surveys = list(session.project.surveys.values())
+    work = partial(describe_surveys, session.project.folder, path, surveys)
+    session.background.run("batch", work, received, slot="table", label=f"Reading {path.name}")
 
 
 def import_calipers(session: Session, parent: QWidget, path: Path, unit: str = "") -> None:

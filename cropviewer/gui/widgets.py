@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cropviewer.core.errors import InputError
 from cropviewer.gui.theme import icon
 
 
@@ -144,6 +145,13 @@ class NumberBox(QDoubleSpinBox):
 
     def validate(self, text: str, position: int) -> Any:
         return super().validate(re.sub("[.,]", self.locale().decimalPoint(), text), position)
+
+
+def typed_number(text: str) -> float:
+    """With a decimal point or a decimal comma."""
+    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text.strip()):
+        raise InputError(f"'{text}' is not a number. Type digits, with no thousands separator.")
+    return float(text.replace(",", "."))
 
 
 def metres_box(

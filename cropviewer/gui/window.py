@@ -29,7 +29,7 @@ from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
-from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT
+from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
 from cropviewer.gui.tables_out import Exporter
 from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
@@ -56,6 +56,8 @@ _NEED_A_PROJECT = (
     "exclusions",
     "field_map",
     "book",
+    "readings",
+    "survey_table",
     "recheck",
     "export",
     "export_clouds",
@@ -100,10 +102,11 @@ class MainWindow(QMainWindow):
         self.files.sdk_missing.connect(partial(self._show_text, "The ZED SDK", _NO_SDK, 260))
         self.files.shown_survey = lambda: self.field.surveyor.survey
         tables = self.files.tables
-        for signal in (tables.laid_out, tables.map_read):
+        for signal in (tables.laid_out, tables.map_read, tables.readings.imported):
             signal.connect(lambda *_: self.go_to("Field"))
         tables.map_read.connect(self.field.tools.name_plots)
         tables.joined.connect(self.field.show_book)
+        tables.readings.imported.connect(self.field.show_readings)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -183,6 +186,8 @@ class MainWindow(QMainWindow):
             Command("exclusions", "Import excluded areas…", partial(table, EXCLUSIONS)),
             Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
             Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
+            Command("readings", "Import LAI readings…", partial(table, READINGS)),
+            Command("survey_table", "Import dates and tripod positions…", partial(table, SURVEYS)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
         )
         needs = "" if has_sdk() else " (how to get the ZED SDK)"

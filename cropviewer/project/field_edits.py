@@ -127,6 +127,16 @@ def set_units(project: Project, surveys: Collection[SurveyRecord]) -> Edit:
     return Edit("change the units", tuple(changes))
 
 
+def describe_surveys(project: Project, surveys: Collection[SurveyRecord], label: str) -> Edit:
+    """Takes their dates, sensors and units."""
+    changes = [*set_units(project, surveys).changes]
+    for said in surveys:
+        now = replace(project.surveys[said.name], coordinates=said.coordinates)
+        described = replace(now, date=said.date, sensing=said.sensing)
+        changes.append(project.surveys.put(said.name, described))
+    return Edit(label, tuple(changes))
+
+
 def _resited(plot: Plot, old: Site, new: Site) -> Plot:
     start, end = new.to_metric(old.to_native(np.array([plot.start, plot.end]))).tolist()
     width_m = round(plot.width_m * math.dist(start, end) / plot.length_m, 4)

@@ -76,7 +76,7 @@ class Trial:
     report: Report
 
     @classmethod
-    def read(cls, files: TrialFiles, out: Path) -> "Trial":
+    def read(cls, files: TrialFiles, out: Path, also_ours: Sequence[str] = ()) -> "Trial":
         """Refuses an `out` that is also an input."""
         report, known = Report(), SurveyList(files.surveys, files.units or Units())
         listed = known.crops(files.clouds, files.ground)
@@ -90,7 +90,7 @@ class Trial:
         layout = read_layout(files.layout, files.id_column, site)
         exclusions = read_exclusions(files.exclude, site) if files.exclude else []
         books = [_book(path, layout.plots, report) for path in files.books]
-        joined = Joined([*filter(None, [layout.book]), *books])
+        joined = Joined([*filter(None, [layout.book]), *books], also_ours)
         report.problems += [*layout.notes, *(note for one in every for note in one.header.notes)]
         report.note_all("The table of surveys has no row for", known.lacking(listed))
         return cls(

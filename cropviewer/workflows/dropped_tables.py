@@ -10,10 +10,17 @@ from cropviewer.core.books import FieldBook
 from cropviewer.core.checks import Calipers
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Site
+from cropviewer.core.readings import Readings
 from cropviewer.core.shift import Shift
 from cropviewer.formats.books import read_field_book
 from cropviewer.formats.calipers import UNITS_M, NoUnitError, read_calipers
 from cropviewer.formats.layouts import IdColumnError, Layout, read_layout
+from cropviewer.formats.readings import (
+    CLUMPING,
+    NoClumpingError,
+    ValueColumnError,
+    read_lai_readings,
+)
 from cropviewer.workflows.aligning import shift_to_layout
 from cropviewer.workflows.plot_tasks import Placed, SurveyFiles
 
@@ -25,7 +32,7 @@ class Question:
     """Which column holds the plot IDs, or which unit are the readings in?"""
 
     text: str
-    choices: tuple[str, ...]
+    choices: tuple[str, ...]  # with none, the answer is a number
 
 
 def open_layout(
@@ -58,6 +65,20 @@ def open_calipers(path: Path, unit: str) -> Calipers | Question:
         return Question(str(error), tuple(UNITS_M))
 
 
+def open_readings(path: Path, clumping: float | None, column: str | None) -> Readings | Question:
+    try:
+        return read_lai_readings(path, clumping, column)
+    except NoClumpingError:
+        return Question(
+            f"{path.name} holds effective LAI, as optical instruments give it. True LAI is that "
+            f"divided by a clumping factor, which is 1 for leaves spread at random. "
+            f"Type yours, from {CLUMPING[0]} to {CLUMPING[1]}:",
+            (),
+        )
+    except ValueColumnError as error:
+        return _ask(error)
+
+
 def _check_place(path: Path, layout: Layout, surveys: Sequence[SurveyFiles]) -> None:
     """Another trial's layout must not take the place of this one's."""
     middles, near = np.array([plot.middle for plot in layout.plots]), ""
@@ -77,7 +98,7 @@ def _check_place(path: Path, layout: Layout, surveys: Sequence[SurveyFiles]) -> 
         )
 
 
-def _ask(error: IdColumnError) -> Question:
+def _ask(error: IdColumnError | ValueColumnError) -> Question:
     if not error.choices:
         raise error
     return Question(str(error), tuple(error.choices))

@@ -5,18 +5,16 @@ from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
-from cropviewer.core.lai import PlotLai, Sensing
+from cropviewer.core.lai import Sensing
 from cropviewer.core.plots import TraitOptions
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.files import check_output
 from cropviewer.lai.estimators import Estimators
 from cropviewer.workflows.batch import Trial, TrialFiles, check_table_name
+from cropviewer.workflows.lai_rows import LAI_COLUMNS, LAI_NAMES, lai_cells
 from cropviewer.workflows.lai_tasks import LaiTask, run_lai_tasks
 from cropviewer.workflows.plot_rows import unmeasured_row
-from cropviewer.workflows.rows import Report, Row
-
-_VALUES = "lai", "lai_low", "lai_high", "lai_beer_lambert"
-_COLUMNS = "plot_id", "survey", "date", *_VALUES, "flags", "model", "sensor"
+from cropviewer.workflows.rows import Report
 
 
 def measure_lai(
@@ -45,7 +43,7 @@ def measure_lai(
     check_output(out, models)
     usual, estimators = Sensing(sensor, scanner), Estimators.of(models, shipped=not models)
     files = TrialFiles(clouds, layout, ground, id_column, surveys, books, exclude, units, align)
-    trial = Trial.read(files, out)
+    trial = Trial.read(files, out, LAI_NAMES)
     sensings, plots, report = trial.sensings(usual), trial.plots, trial.report
     with trial.visited(out, TraitOptions(), part(progress, 0, 0.4), echoes=True) as visits:
         tasks = {
@@ -64,16 +62,9 @@ def measure_lai(
     shared = {visit.name: visit.flags for visit in visits}
     report.rows = [
         unmeasured_row(plot, one.name, one.date, trial.joined, "bad_survey")
-        | (_cells(results[one.name, plot.id], shared[one.name]) if one.name in shared else {})
+        | (lai_cells(results[one.name, plot.id], shared[one.name]) if one.name in shared else {})
         for one in trial.listed
         for plot in plots
     ]
-    trial.write(out, "lai", [*_COLUMNS, *trial.joined.meanings], report.rows)
+    trial.write(out, "lai", [*LAI_COLUMNS, *trial.joined.meanings], report.rows)
     return report
-
-
-def _cells(lai: PlotLai, of_survey: tuple[str, ...]) -> Row:
-    values = {name: getattr(lai, name) for name in _VALUES}
-    flags = lai.flags + (of_survey if lai.lai is not None else ())
-    row: Row = {name: round(float(value), 3) for name, value in values.items() if value is not None}
-    return row | {"flags": ";".join(flags), "model": lai.model, "sensor": lai.sensor}

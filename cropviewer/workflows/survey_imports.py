@@ -9,7 +9,7 @@ from cropviewer.core.frames import Units
 from cropviewer.formats.clouds import find_survey, read_header
 from cropviewer.project.records import Coordinates, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
-from cropviewer.workflows.survey_list import date_in_name, survey_name
+from cropviewer.workflows.survey_list import SurveyList, date_in_name, survey_name
 
 _SURFACE_MODELS = ".tif", ".tiff"
 
@@ -42,6 +42,22 @@ def with_units(home: Path, survey: SurveyRecord, units: Units) -> SurveyRecord:
 
 def change_units(home: Path, surveys: Iterable[SurveyRecord], units: Units) -> list[SurveyRecord]:
     return [with_units(home, survey, units) for survey in surveys]
+
+
+def describe_surveys(
+    home: Path, table: Path, surveys: Collection[SurveyRecord]
+) -> list[SurveyRecord]:
+    """Those that the table has a row for. What it leaves empty stays as it was."""
+    described = []
+    for survey in surveys:
+        known, path = SurveyList(table, survey.coordinates.units), absolute(survey.place, home)
+        if entry := known.entry(path):
+            units, sensing = known.describe(path).units, known.sensing(path, survey.sensing)
+            read = survey if units == survey.coordinates.units else with_units(home, survey, units)
+            described.append(replace(read, date=entry.date or survey.date, sensing=sensing))
+    if not described:
+        raise InputError(f"{table.name} names none of this project's surveys. Open them first.")
+    return described
 
 
 def with_orthophoto(home: Path, photo: Path, surveys: Mapping[str, SurveyRecord]) -> SurveyRecord:

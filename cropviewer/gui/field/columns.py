@@ -16,10 +16,19 @@ _TRAITS = (
     Column("index_3dpi", "3DPI", number=".2f"),
     Column("points", "Points", 70, ",.0f"),
 )
+_LAI_TITLES = {
+    "lai": "LAI",
+    "lai_low": "LAI low",
+    "lai_high": "LAI high",
+    "lai_beer_lambert": "LAI by gaps",
+    "lai_measured": "Your LAI",
+}
 
 
 def measured_traits(results: Results) -> list[Column]:
-    return with_truth(_TRAITS, results.truth_columns(of_ears=False))
+    meanings = results.field.lai.traits
+    lai = [Column(n, t, 50, ".2f", meanings[n]) for n, t in _LAI_TITLES.items() if n in meanings]
+    return [*lai, *with_truth(_TRAITS, results.truth_columns(of_ears=False))]
 
 
 def book_columns(results: Results) -> list[Column]:

@@ -12,6 +12,7 @@ from cropviewer.gui.field.tools.excluding import ExcludeTool
 from cropviewer.gui.field.tools.finding import FindTool
 from cropviewer.gui.field.tools.laying_out import GridTool, LineTool
 from cropviewer.gui.field.tools.matching import MatchTool
+from cropviewer.gui.field.tools.sensor import SensorTool
 from cropviewer.gui.field.tools.tool import Desk
 from cropviewer.gui.field.tools.units import UnitsTool
 from cropviewer.plots.layouts import Adjustment
@@ -84,6 +85,7 @@ def field_commands(tools: Toolbox, survey_list: Callable[[], bool]) -> list[list
                 icon="crosshairs",
                 short="Align",
             ),
+            Command("sensor", "Sensor and tripod position", using(SensorTool)),
             Command("realign", "Align this survey automatically", partial(_align, desk, None)),
             Command(
                 "unalign", "Leave this survey where its file has it", partial(_align, desk, Shift())

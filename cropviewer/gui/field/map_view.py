@@ -14,6 +14,7 @@ from cropviewer.gui.field.heat import Heat
 from cropviewer.gui.field.legend import LEGEND_PX, draw_legend
 from cropviewer.gui.field.outlines import Outlines
 from cropviewer.gui.field.surveyor import Surveyor
+from cropviewer.gui.field.tripods import draw_tripod, tripod_place
 from cropviewer.gui.session import Session
 from cropviewer.gui.theme import EXCLUDED, ON_BACKDROP, SELECTED, tinted
 
@@ -34,6 +35,7 @@ class MapView(Canvas):
         self.backdrop: Backdrop | None = None
         self.look = HEIGHT  # on grey, the plots are coloured by the trait
         self.outlines, self.exclusions = Outlines(), Outlines()
+        self.tripod: Place | None = None
         self._heat: Heat | None = None
         self._heated: object = None
         self._sharpening = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
@@ -93,6 +95,8 @@ class MapView(Canvas):
         self.outlines.draw(painter, self, ON_BACKDROP, heat.colors if heat else None, hidden)
         hatching = {area.id: tinted(EXCLUDED, 150) for area in self.exclusions.plots}
         self.exclusions.draw(painter, self, EXCLUDED, hatching, tags=False)
+        if self.tripod:
+            draw_tripod(painter, self, self.tripod, ON_BACKDROP)
         if self.tool:
             self.tool.draw(painter)
         site = self._session.results.field.site
@@ -113,6 +117,8 @@ class MapView(Canvas):
         areas = [one.area for one in project.exclusions.values() if one.applies_on(date)]
         if areas != self.exclusions.plots:
             self.exclusions = Outlines(areas)
+        field, position = self._session.results.field, survey.sensing.position if survey else None
+        self.tripod = tripod_place(field, survey, position) if survey and position else None
         self.update()
 
     def _show_survey(self) -> None:

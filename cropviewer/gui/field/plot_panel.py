@@ -13,8 +13,9 @@ from cropviewer.gui.scene3d import BOX_EDGES, Scene, dots, lines
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import notes
 from cropviewer.gui.theme import CANOPY, ON_BACKDROP, SOIL
-from cropviewer.gui.widgets import column, label, row, tabs, text_panel
+from cropviewer.gui.widgets import column, label, row, shrinking_label, tabs, text_panel
 from cropviewer.project import field_edits
+from cropviewer.workflows.rows import Row
 
 _TOWARD, _UP = unit(np.array([0.55, 1.0, -0.55])), np.array([0.0, 0.0, 1.0])
 
@@ -41,7 +42,11 @@ class PlotPanel(QWidget):
         key = QLabel(f"<font color='{CANOPY}'>●</font> canopy <font color='{SOIL}'>●</font> soil")
         self.sections = Sections(session, surveyor)
         self.growth, self.comparison = Growth(session, surveyor), Comparison(session, surveyor)
-        solid = column(self.scene, row(self.sizes, None, key), self.details, grow=self.scene)
+        self.lai = shrinking_label()
+        self.lai.setFont(self.sizes.font())
+        self.lai.hide()
+        facts = row(self.sizes, None, key), self.lai, self.details
+        solid = column(self.scene, *facts, grow=self.scene)
         self.views = tabs(
             {
                 "3D": solid,
@@ -82,6 +87,8 @@ class PlotPanel(QWidget):
         traits = results.plot_row(survey, plot) if plot and survey and not bare else {}
         height = traits.get("height_m")
         self.sizes.setText(f"{height:.2f} m high, {traits['cover']:.0%} cover" if height else "")
+        self.lai.setVisible(results.field.lai.is_on)
+        self.lai.setText(_lai_in_words(traits) if traits else "")
         if plot is None:
             self.details.setPlainText("Draw or select a plot to see its points.")
         else:
@@ -108,3 +115,14 @@ class PlotPanel(QWidget):
         right = unit(np.cross(_TOWARD, _UP))
         across, high = (np.ptp(box @ way) for way in (right, np.cross(right, _TOWARD)))
         self.scene.look(box.mean(axis=0), _TOWARD, _UP, across, high)
+
+
+def _lai_in_words(traits: Row) -> str:
+    lai, low, high, own = (traits.get(f"lai{end}") for end in ("", "_low", "_high", "_measured"))
+    if lai is not None:
+        words = f"LAI {lai:.2f} (90%: {low:.2f} to {high:.2f})"
+    elif low is not None:
+        words = f"LAI at least {low:.2f}"
+    else:
+        words = "No LAI" if "lai_model" in traits else "LAI is not estimated yet"
+    return words if own is None else f"{words}; yours {own:.2f}"

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout, QWidget
 from cropviewer.formats.dates import parse_date
 from cropviewer.gui.actions import Actions
 from cropviewer.gui.field.surveyor import Surveyor
+from cropviewer.gui.field.tools.sensor import SENSOR_NAMES
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
 from cropviewer.gui.widgets import (
@@ -49,11 +50,15 @@ class SurveysPanel(QWidget):
         self.as_ground = button(
             "Use it as the bare soil", lambda: self._use_as_ground(surveyor.survey)
         )
-        form = QFormLayout()
+        self.sensor = button("", actions["sensor"].trigger)
+        self.sensor.setToolTip("What made this survey. LAI depends on it.")
+        self._form = form = QFormLayout()
         form.setVerticalSpacing(3)
         form.addRow(self.as_ground)
         form.addRow("Date", self.date)
         form.addRow(self.flown)
+        form.addRow("Sensor", self.sensor)
+        form.setRowVisible(self.sensor, False)
         form.addRow("Ground", self.ground)
         form.addRow("Canopy from", self.cut)
         form.addRow("3DVI cubes", self.voxel)
@@ -95,8 +100,17 @@ class SurveysPanel(QWidget):
         self.flown.setVisible(flown is not None)
         found = field.alignment(survey) if survey and not field.bare_soil else None
         self.as_ground.setVisible(found is not None and found.shift is None and not found.problem)
+        self._show_sensor(survey)
         if (facts := self._facts(survey) if survey else "") != self.facts.toPlainText():
             self.facts.setPlainText(facts)
+
+    def _show_sensor(self, survey: SurveyRecord | None) -> None:
+        field = self._session.results.field
+        self._form.setRowVisible(self.sensor, field.lai.is_on and survey in field.crops)
+        if survey:
+            found = field.lai.sample(survey.name)
+            sensor = found and found.sensor or survey.sensing.sensor
+            self.sensor.setText(f"{SENSOR_NAMES.get(sensor, 'Set it')}…")
 
     def _facts(self, survey: SurveyRecord) -> str:
         if (summary := self._surveyor.summary) is None:

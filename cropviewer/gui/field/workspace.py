@@ -1,14 +1,17 @@
 """Assembles the Field workspace."""
 
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from cropviewer.core.plots import LONGEST_SIDE_M, SHORTEST_SIDE_M
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.field.backdrop import COLOR, GREY, HEIGHT
 from cropviewer.gui.field.columns import table_columns, traits
 from cropviewer.gui.field.commands import field_commands
+from cropviewer.gui.field.lai import LaiNotice, switch_lai
 from cropviewer.gui.field.map_view import MapView
 from cropviewer.gui.field.plot_panel import PlotPanel
+from cropviewer.gui.field.readings import ReadingsReview
 from cropviewer.gui.field.reviews import Books, Outliers
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.surveys import SurveysPanel
@@ -43,6 +46,10 @@ class FieldWorkspace(Workspace):
         actions.add(
             "Field", Command("rename", "Rename the plot", self.panel.start_renaming, ("F2",))
         )
+        actions.add("Field", Command("lai", "Estimate leaf area index (maize only)", self._switch))
+        self._lai_action = actions["lai"]
+        self._lai_action.setCheckable(True)
+        self.notice = LaiNotice(session, surveyor, actions)
         self.surveys: SurveysPanel = SurveysPanel(session, surveyor, actions, then=self.map)
         self.coloring = Choice(self._choose_coloring, letters=16)
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
@@ -51,7 +58,7 @@ class FieldWorkspace(Workspace):
             *(tool_button(actions[n]) for n in names),
             tool_button(actions["fit_map"], False),
         ]
-        middle = column(row(*buttons, None, self.coloring), self.map, grow=self.map)
+        middle = column(row(*buttons, None, self.coloring), self.notice, self.map, grow=self.map)
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)
         surveyor.changed.connect(self._fill)
@@ -76,6 +83,12 @@ class FieldWorkspace(Workspace):
         self.books.fill()
         self.tables.setCurrentWidget(self.books)
 
+    def show_readings(self) -> None:
+        readings = self._session.results.field.lai.readings
+        self.tables.setCurrentWidget(
+            self.readings if readings.bad_rows or readings.problem else self.table
+        )
+
     def _make_tables(self, actions: Actions) -> QWidget:
         self.table = RowsTable(
             "Plots appear here. Press Find plots, lay out a grid, click a plot's two ends, "
@@ -85,15 +98,21 @@ class FieldWorkspace(Workspace):
         self.table.chosen_many.connect(self._choose)
         self.outliers = Outliers(self._session, self.surveyor, self.map)
         self.books = Books(self._session, self.surveyor)
+        self.readings = ReadingsReview(self._session, self.surveyor, actions)
         self.tables: QTabWidget = tabs(
             {"Plots": self.table, "Outliers": self.outliers, "Field book": self.books}
         )
+        self.tables.setTabVisible(self.tables.addTab(self.readings, "LAI readings"), False)
+        self.lai = QCheckBox("Leaf area index (maize only)")
+        self.lai.setToolTip("Estimates each plot's LAI from LiDAR. The models know only maize.")
+        self.lai.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.lai.clicked.connect(self._switch)
         self.count = label()
         self.plot_width = metres_box(SHORTEST_SIDE_M, LONGEST_SIDE_M, self._set_width, self.map)
         self.plot_width.setToolTip("The width of the selected plots, and of those drawn next.")
         buttons = (tool_button(actions[name]) for name in ("delete_plot", "export"))
         self.tables.setCornerWidget(
-            row(self.count, label("   Plot width"), self.plot_width, *buttons)
+            row(self.count, label(" "), self.lai, label("   Plot width"), self.plot_width, *buttons)
         )
         return self.tables
 
@@ -112,7 +131,21 @@ class FieldWorkspace(Workspace):
         plot = surveyor.plot
         show_value(self.plot_width, plot.width_m if plot else results.settings.plot_width_m)
         self._offer_colorings()
+        self._show_switch()
         self.hinted.emit()
+
+    def _switch(self) -> None:
+        on = not self._session.results.field.lai.is_on
+        if switch_lai(self._session, on) and on:
+            self.map.set_look(GREY)
+            self.surveyor.choose_trait("lai")
+        self._show_switch()
+
+    def _show_switch(self) -> None:
+        on = self._session.results.field.lai.is_on
+        self.lai.setChecked(on)
+        self._lai_action.setChecked(on)
+        self.tables.setTabVisible(self.tables.indexOf(self.readings), on)
 
     def _offer_colorings(self) -> None:
         surveyor, looks = self.surveyor, {HEIGHT: "Survey: height"}

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
+from cropviewer.core.arrays import Floats
 from cropviewer.formats.id_columns import is_design
 from cropviewer.gui.chart import Chart
 from cropviewer.gui.field.columns import traits
@@ -32,10 +33,12 @@ class Comparison(Pane):
     def fill(self) -> None:
         results, surveyor = self.session.results, self.surveyor
         readings = sorted(results.field.joined.numeric, key=is_design)  # blocks and rows go last
-        self.reading.offer({name: name for name in readings})
+        known_lai = "lai_measured" in results.field.lai.traits
+        own = {"lai_measured": "your LAI"} if known_lai else {}
+        self.reading.offer(own | {name: name for name in readings})
         self.pooled.setVisible(len(results.field.crops) > 1)
         reading, trait = self.reading.chosen, traits(results).get(surveyor.trait)
-        self.chart.begin(reading, trait.title if trait else "")
+        self.chart.begin(own.get(reading, reading), trait.title if trait else "")
         if not reading:
             self.note.setText("Drop a field book with your own readings, such as ruler heights.")
             return
@@ -50,7 +53,9 @@ class Comparison(Pane):
         self.chart.dots(x, y, MEASURED, 7, data=plots).sigClicked.connect(self._pick)
         chosen = np.isin(plots, surveyor.selection)
         self.chart.dots(x[chosen], y[chosen], SELECTED, 10)
-        if fit := agreement(x, y):
+        if reading in own and surveyor.trait in ("lai", "lai_beer_lambert") and len(x):
+            self._draw_equality(x, y)
+        elif fit := agreement(x, y):
             ends = np.array([x.min(), x.max()])
             self.chart.line(ends, fit.slope * ends + fit.intercept, INFERRED, 1.5)
             self.note.setText(
@@ -61,6 +66,16 @@ class Comparison(Pane):
             self.note.setText(
                 "Too few plots have both. A reading must be within 7 days of the survey."
             )
+
+    def _draw_equality(self, x: Floats, y: Floats) -> None:
+        """Both are LAI, so a fitted line would hide an estimate that is high or low throughout."""
+        ends = np.array([min(x.min(), y.min()), max(x.max(), y.max())])
+        self.chart.line(ends, ends, INFERRED, 1.5)
+        self.note.setText(
+            f"About the 1:1 line: RMSE {np.sqrt(np.mean((y - x) ** 2)):.2f}, bias "
+            f"{np.mean(y - x):+.2f}, n = {len(x)}. A model that was tuned on these readings "
+            "looks better here than it is."
+        )
 
     def _pick(self, _: object, dots: Any) -> None:
         self.surveyor.select([str(dots[0].data())])

@@ -11,7 +11,7 @@ from cropviewer.gui.field.pane import Pane
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.trait_box import TraitBox
 from cropviewer.gui.session import Session
-from cropviewer.gui.theme import GROUPS, ON_BACKDROP, SELECTED, tinted
+from cropviewer.gui.theme import GROUPS, MEASURED, ON_BACKDROP, SELECTED, tinted
 from cropviewer.gui.widgets import Choice, label, row
 from cropviewer.plots.season import Season
 
@@ -43,7 +43,13 @@ class Growth(Pane):
         else:
             self.curves = dict(zip(season.plots, season.values, strict=True))
             words = "Join a field book to see varieties." * (not columns)
-        self._draw(self._days(season), selected, named=bool(by) and len(self.curves) <= len(GROUPS))
+        days = self._days(season)
+        self._draw(days, selected, named=bool(by) and len(self.curves) <= len(GROUPS))
+        if self.surveyor.trait == "lai" and results.field.lai.is_on and not by and selected:
+            self._draw_interval(days, selected)
+            words = "Bars are the 90% interval. " + "Blue dots are your readings." * bool(
+                results.field.lai.readings
+            )
         self.note.setText(words if len(season.surveys) > 1 else "Curves need two surveys or more.")
 
     def _days(self, season: Season) -> Floats:
@@ -69,6 +75,14 @@ class Growth(Pane):
             self.chart.line(x, apart.ravel(), tinted(ON_BACKDROP, 70))
             if selected in curves:
                 self._curve(days, curves[selected], SELECTED, 2.5, selected)
+
+    def _draw_interval(self, days: Floats, plot_id: str) -> None:
+        field = self.session.results.field
+        rows = field.rows_of(field.project.plots[plot_id]).values()
+        names = "lai_low", "lai_high", "lai_measured"
+        low, high, own = (np.array([row.get(name) for row in rows], float) for name in names)
+        self.chart.bars(days, low, high, SELECTED)
+        self.chart.dots(days[np.isfinite(own)], own[np.isfinite(own)], MEASURED, 8)
 
     def _curve(self, days: Floats, curve: Floats, color: str, width: float, name: str) -> None:
         known = np.isfinite(curve)

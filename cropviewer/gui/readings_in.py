@@ -1,0 +1,70 @@
+"""Brings a table of LAI readings into the project, asking for what the table leaves open."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from cropviewer.core.readings import Readings
+from cropviewer.gui import dialogs
+from cropviewer.gui.field.lai import switch_lai
+from cropviewer.gui.session import Session
+from cropviewer.gui.widgets import typed_number
+from cropviewer.project import edits, lai_edits
+from cropviewer.workflows.dropped_tables import Question, open_readings
+
+_TURN_ON = "Readings go with the estimates of LAI, whose models know maize only. Turn LAI on?"
+_MOST_TOLD = 2
+
+
+@dataclass(frozen=True)
+class _Request:
+    path: Path
+    clumping: float | None = None
+    column: str | None = None
+
+
+class ReadingsImporter(QObject):
+    imported = Signal()
+
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._session, self._window = session, window
+
+    def read(self, path: Path) -> None:
+        self._read(_Request(path))
+
+    def _read(self, request: _Request) -> None:
+        work = partial(open_readings, request.path, request.clumping, request.column)
+        done, label = partial(self._received, request), f"Reading {request.path.name}"
+        self._session.background.run("batch", work, done, slot="table", label=label)
+
+    def _received(self, request: _Request, found: Readings | Question) -> None:
+        session = self._session
+        if not isinstance(found, Question):
+            if session.results.field.lai.is_on or (
+                dialogs.agrees(self._window, _TURN_ON) and switch_lai(session, True)
+            ):
+                self._store(request.path, found)
+        elif found.choices:
+            if column := dialogs.choose_item(self._window, found.text, found.choices):
+                self._read(replace(request, column=column))
+        elif text := dialogs.ask_text(self._window, found.text):
+            with session.guarded():
+                self._read(replace(request, clumping=typed_number(text)))
+
+    def _store(self, path: Path, readings: Readings) -> None:
+        session, project = self._session, self._session.project
+        edit, again = lai_edits.put_readings(project, readings), path.name in project.lai_readings
+        if session.do(edit, [edits.note_import(project, path)]):
+            self.imported.emit()
+            earlier = ", in place of its earlier ones" * again
+            session.news.emit(f"Imported {len(readings.rows)} readings of {path.name}{earlier}.")
+            matched = session.results.field.lai.readings
+            bad = [f"{row}" for row in matched.bad_rows if row.file == readings.name]
+            more = f"{len(bad) - _MOST_TOLD} more rows are listed under LAI readings."
+            told = [matched.problem, *bad[:_MOST_TOLD], more * (len(bad) > _MOST_TOLD)]
+            if words := " ".join(filter(None, [*told, *readings.notes])):
+                session.problem.emit(words)

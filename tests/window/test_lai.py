@@ -1,0 +1,50 @@
+import math
+from unittest import mock
+
+import pytest
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QInputDialog
+
+from tests.conftest import read_csv
+from tests.maize import TRIPOD, maize_field
+from tests.window.driver import LEFT
+
+
+def test_from_a_flight_and_a_tripods_scan_to_exported_lai(app, shared_folder, tmp_path, typed):
+    maize, space = maize_field(shared_folder), app.window.field
+    app.drop(maize.airborne, maize.layout)
+    assert "lai" not in space.table.rows[0]
+    app.tick(space.lai)
+    app.settle()
+    [flown] = space.table.rows
+    assert flown["lai"] == pytest.approx(maize.lai["1"], rel=0.5)
+    assert space.map.heat.scale.title == "LAI" and "Airborne" in space.surveys.sensor.text()
+    app.press("Ctrl+Z")
+    assert not space.lai.isChecked() and "lai" not in space.table.rows[0]
+    app.press("Ctrl+Y")
+    assert space.table.rows == [flown]
+
+    app.drop(maize.tripod)
+    assert space.notice.isVisible() and "position" in space.notice.text.text()
+    QTest.mouseClick(space.notice.sensor, LEFT)
+    for box, value in zip(app.tool.axes, TRIPOD, strict=True):
+        app.type(box, str(value).replace(".", ","))
+    app.press("Return")
+    app.settle()
+    [scanned] = space.table.rows
+    assert scanned["lai"] == pytest.approx(maize.lai["1"], rel=0.5)
+    assert not space.notice.isVisible() and math.dist(space.map.tripod, TRIPOD[:2]) < 0.1
+
+    with mock.patch.object(QInputDialog, "getText", return_value=("0,8", True)):
+        app.drop(typed("plot_id,lai,kind\n1,1.2,effective\n2,1.0,effective\n"))
+    assert "line 3: The layout has no plot 2" in app.problem
+    assert [(row["file"], row["line"]) for row in space.readings.table.rows] == [
+        ("readings.csv", 3)
+    ]
+
+    app.export(tmp_path / "out")
+    rows = read_csv(tmp_path / "out/lai.csv")
+    assert [(float(row["lai"]), row["sensor"], row["lai_measured"]) for row in rows] == [
+        (flown["lai"], "airborne", "1.5"),
+        (scanned["lai"], "tripod", "1.5"),
+    ]
