@@ -10,7 +10,17 @@ from typer import Argument, Context, Exit, Option, Typer, TyperException
 from typer.main import get_group
 
 from cropviewer import __version__
-from cropviewer.cli import cloud, ears, lai, lai_simulation, lai_tuning, plots, suggest, zed
+from cropviewer.cli import (
+    cloud,
+    ears,
+    lai,
+    lai_models,
+    lai_simulation,
+    lai_tuning,
+    plots,
+    suggest,
+    zed,
+)
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import CropviewerError, explain
 
@@ -24,6 +34,7 @@ ears.app.command()(suggest.suggest)
 ears.app.command()(zed.extract)
 lai.app.command()(lai_tuning.tune)
 lai.app.add_typer(lai_simulation.app)
+lai.app.add_typer(lai_models.app)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")

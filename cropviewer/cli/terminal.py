@@ -71,15 +71,15 @@ def tell_table(rows: Sequence["Row"]) -> None:
         print(*(cell.ljust(width) for cell, width in zip(line, widths, strict=True)))
 
 
-def tell_scores(scores: dict[str, float]) -> None:
-    print("On simulated test ears:")
+def tell_scores(scores: dict[str, float], cases: str = "ears") -> None:
+    print(f"On simulated test {cases}:")
     for name, value in scores.items():
         print(f"  {name:34} {value:g}")
 
 
-def tell_card(card: "Card", out: Path) -> None:
+def tell_card(card: "Card", out: Path, cases: str = "ears") -> None:
     print(f"Wrote {card.id} to {out}. It learned from {card.data}.", *card.notes, sep="\n")
-    tell_scores(card.scores)
+    tell_scores(card.scores, cases)
     if comparison := card.comparison:
         for contest in comparison.contests:
             print(f"On {contest.cases}, {comparison.rival} and then the new model:")

@@ -1,29 +1,25 @@
 """Numbered views of ears that are hidden at random, and the training examples made from them."""
 
 import hashlib
-import multiprocessing
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.numpy import save_file
 from safetensors.torch import load_file
-from threadpoolctl import threadpool_limits
 
 from cropviewer import __version__
-from cropviewer.core.processes import exit_with_parent
+from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress
 from cropviewer.ears.closing import body_of
 from cropviewer.ears.examples import METHOD, SPLITS, examples_of, simulated_views
 from cropviewer.ears.shapes import SHAPES
 from cropviewer.ears.specimens import Specimen
-from cropviewer.formats.files import whole_file
 from cropviewer.learning.loop import Batch
 from cropviewer.learning.nets.scpan import ScpanSize
+from cropviewer.learning.shards import make_shards
 from cropviewer.simulate.views import CROPS, View, random_view
 
 STRETCH = 0.8, 1.2
@@ -72,28 +68,18 @@ class Scenes:
 
 def gather(sources: Sequence[Scenes], size: ScpanSize, work: Path, progress: Progress) -> Batch:
     """The examples of all the sources. `work` keeps them for the next run."""
-    shards = [(scenes, numbers) for scenes in sources for numbers in scenes.parts(_SHARD)]
-    missing = [shard for shard in shards if not _path(size, work, shard).exists()]
-    make = partial(_make, size, work)
-    pool = ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), exit_with_parent)
-    few = sum(len(numbers) for _, numbers in missing) <= _SHARD  # done before a process could start
-    try:
-        progress(1 - len(missing) / len(shards), "Simulating hidden ears")
-        for done, _ in enumerate((map if few else pool.map)(make, missing), 1):
-            progress(1 - (len(missing) - done) / len(shards), "Simulating hidden ears")
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    parts = [load_file(_path(size, work, shard)) for shard in shards]
+    form = f"{size.points}-{size.tokens[0]}-{size.rings}x{size.sectors}"
+    shards = {
+        work / f"{scenes.key}-{form}-{run.start}-{run.stop}.safetensors": partial(
+            _examples, scenes, run, size
+        )
+        for scenes in sources
+        for run in scenes.parts(_SHARD)
+    }
+    make_shards(shards, "Simulating hidden ears", progress)
+    parts = [load_file(path) for path in shards]
     return {name: torch.cat([part[name] for part in parts]) for name in parts[0]}
 
 
-def _path(size: ScpanSize, work: Path, shard: tuple[Scenes, range]) -> Path:
-    scenes, numbers = shard
-    form = f"{size.points}-{size.tokens[0]}-{size.rings}x{size.sectors}"
-    return work / f"{scenes.key}-{form}-{numbers.start}-{numbers.stop}.safetensors"
-
-
-def _make(size: ScpanSize, work: Path, shard: tuple[Scenes, range]) -> None:
-    scenes, numbers = shard
-    with threadpool_limits(1), whole_file(_path(size, work, shard)) as draft:
-        save_file(examples_of(scenes.views(numbers), scenes.shape, size), draft)
+def _examples(scenes: Scenes, numbers: range, size: ScpanSize) -> dict[str, Floats]:
+    return examples_of(scenes.views(numbers), scenes.shape, size)

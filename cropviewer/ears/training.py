@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from cropviewer.core.progress import Curves, Progress, Watch, part
+from cropviewer.core.progress import Progress, Watch, part
 from cropviewer.ears.examples import SPLITS
 from cropviewer.ears.judging import judge, with_honest_intervals
 from cropviewer.ears.loss import completion_loss, patch_loss
@@ -23,6 +23,7 @@ from cropviewer.learning.cards import Card, save_model
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Schedule, fit
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
+from cropviewer.learning.runs import how_it_ended
 
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 20, 2000
 _BATCH_AND_RATE = {"standard": (96, 2e-3), "compact": (96, 2e-3), "paper": (9, 3e-4)}
@@ -123,7 +124,7 @@ def train_model(
         settings=model.settings,
         scores=scores,
         comparison=comparison,
-        notes=(*_how_it_ended(curves), *card.notes),
+        notes=(*how_it_ended(curves), *card.notes),
     )
     weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
     card = save_model(out, weights, card)
@@ -149,12 +150,3 @@ def _stages(course: Course, sources: dict[str, list[Scenes]], progress: Progress
     ]
     ends = [sum(costs[:stage]) / sum(costs) for stage in range(len(costs) + 1)]
     return [part(progress, *stage) for stage in zip(ends, ends[1:], strict=False)]
-
-
-def _how_it_ended(curves: Curves) -> list[str]:
-    notes = []
-    if curves.step < curves.steps:
-        notes.append(f"Training was stopped after {curves.step:,} of {curves.steps:,} steps.")
-    if curves.best.step == 0:
-        notes.append("No step improved on the weights that it started with, so those were kept.")
-    return notes

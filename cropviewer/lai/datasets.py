@@ -37,13 +37,13 @@ class Dataset:
         """`work` keeps the tiles for the next run."""
         runs = [range(n, min(n + _SHARD, self.scenes)) for n in range(0, self.scenes, _SHARD)]
         shards = {
-            work / f"{self.key}-{run.start}-{run.stop}.safetensors": partial(self._tiles, run)
+            work / f"{self.key}-{run.start}-{run.stop}.safetensors": partial(self.tiles_of, run)
             for run in runs
         }
         make_shards(shards, "Simulating and scanning maize", progress)
         return joined([load_file(path) for path in shards])
 
-    def _tiles(self, numbers: range) -> Arrays:
+    def tiles_of(self, numbers: range) -> Arrays:
         # Only the processes that scan load Open3D, which can clash with torch.
         from cropviewer.simulate.lidar.tracing import Scene
 

@@ -51,15 +51,16 @@ class LaiNetwork(nn.Module):
         return self.regress(self.embed(tiles)[0], tiles["beer_lambert"])
 
     def loss(self, tiles: Batch) -> Tensor:
-        """Of tiles with their `lai`, and with `hints` that are NaN where nothing is known."""
+        """Its gradient also teaches the spread, and each point's `hints`. Its value is just the
+        squared error in LAI, which people can read and by which the best weights are chosen."""
         embedding, points = self.embed(tiles)
         lai, spread = self.regress(embedding, tiles["beer_lambert"])
         # Plain likelihood would give up on dense canopies, and squared error on young ones.
         misfit = functional.gaussian_nll_loss(lai, tiles["lai"], spread**2, reduction="none")
-        misfit = (misfit - spread.detach().log()) * spread.detach()
-        hints = tiles["hints"][:, :LEAF_POINTS].float()
-        slips = (self.hints(points[:, :LEAF_POINTS]) - hints.nan_to_num()) * hints.isfinite()
-        return misfit.mean() + 3 * slips.square().mean()
+        misfit = misfit * spread.detach()
+        slips = self.hints(points[:, :LEAF_POINTS]) - tiles["hints"][:, :LEAF_POINTS].float()
+        objective = misfit.mean() + 3 * slips.square().mean()
+        return objective - objective.detach() + functional.mse_loss(lai, tiles["lai"]).detach()
 
 
 def turned(tiles: Batch) -> Batch:

@@ -1,51 +1,79 @@
-"""Trains a network on labelled tiles, and sets its intervals on others."""
+"""Trains a network on simulated tiles, and sets its intervals on others."""
 
-from dataclasses import replace
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
 
-from cropviewer.core.lai import ScannerKind
-from cropviewer.core.progress import Progress, Watch, unwatched
+from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
+from cropviewer.lai.datasets import Dataset
 from cropviewer.lai.model import LaiModel, Settings, tensors
 from cropviewer.lai.network import turned
+from cropviewer.lai.recipes import BATCH, Recipe
 from cropviewer.lai.tiles import Arrays, per_plot
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Batch, Schedule, best_device, fit
 from cropviewer.learning.precision import fast_products
+from cropviewer.simulate.maize.variety import Variety
 
-BATCH, LEARNING_RATE = 32, 0.002
 _RARE = 0.002  # a canopy that is rarer than this among the examples is outside their range
 
 
+@dataclass(frozen=True)
+class Course:
+    recipe: Recipe
+    variety: Variety
+    work: Path  # keeps the examples
+
+    @property
+    def datasets(self) -> tuple[Dataset, Dataset]:
+        """The one to learn from, and the one that chooses the weights and the intervals."""
+        recipe = self.recipe
+        train = Dataset(recipe.kind, "train", recipe.scenes, recipe.seed, self.variety)
+        return train, replace(train, split="validation", scenes=recipe.validation_scenes)
+
+    def checkpoint(self, path: Path | None = None) -> Checkpoint:
+        key = hashlib.sha256(f"{self.datasets[0].key} {self.recipe}".encode()).hexdigest()
+        return Checkpoint(path or self.work / f"checkpoint-{key[:16]}.safetensors", key)
+
+    def examples(self, progress: Progress) -> tuple[Arrays, Arrays]:
+        train, validation = self.datasets
+        share = train.scenes / (train.scenes + validation.scenes)
+        return (
+            train.gather(self.work, part(progress, 0, share)),
+            validation.gather(self.work, part(progress, share, 1)),
+        )
+
+
 def train_model(
-    kind: ScannerKind,
-    backbone: str,
+    recipe: Recipe,
     examples: tuple[Arrays, Arrays],
-    schedule: Schedule,
+    checkpoint: Checkpoint,
     progress: Progress,
     watch: Watch = unwatched,
-    checkpoint: Checkpoint | None = None,
-) -> LaiModel:
-    """`examples` are those to learn from, and those that choose the weights and the intervals."""
+) -> tuple[LaiModel, Curves]:
     train, validation = examples
-    torch.manual_seed(schedule.seed)
+    torch.manual_seed(recipe.seed)
     lai, top_m = (
         (round(float(least), 2), round(float(most), 2))
         for least, most in np.quantile([train["lai"], train["top_m"]], [_RARE, 1 - _RARE], 1).T
     )
     widths = train["features"].shape[-1], train["summary"].shape[-1]
-    model = LaiModel.untrained(Settings(kind, backbone, *widths, lai=lai, top_m=top_m))
+    model = LaiModel.untrained(Settings(recipe.kind, recipe.network, *widths, lai=lai, top_m=top_m))
     network = model.network
 
     def loss(tiles: Batch) -> torch.Tensor:
         with fast_products(best_device()):
-            if network.training:
-                return network.loss(tiles)
-            return (network(tiles)[0] - tiles["lai"]).square().mean()
+            return network.loss(tiles)
 
-    fit(network, loss, *map(tensors, examples), schedule, progress, turned, watch, checkpoint)
-    lai_found, spread = model.spreads(validation)
-    misses = np.abs(lai_found - per_plot(validation, validation["lai"])) / spread
+    schedule = Schedule(recipe.steps, BATCH, recipe.learning_rate, recipe.seed)
+    curves = fit(
+        network, loss, tensors(train), tensors(validation), schedule, progress, turned, watch,
+        checkpoint,
+    )  # fmt: skip
+    found, spread = model.spreads(validation)
+    misses = np.abs(found - per_plot(validation, validation["lai"])) / spread
     margin = round(float(np.quantile(misses, 0.9)), 3)
-    return replace(model, settings=replace(model.settings, margin=margin))
+    return replace(model, settings=replace(model.settings, margin=margin)), curves

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 
@@ -59,3 +60,17 @@ class Run:
                 return CURVES.validate_json((file.metadata() or {}).get("curves", ""))
         except (OSError, SafetensorError, ValidationError):
             return None
+
+
+def usual_work() -> Path:
+    """Where examples and checkpoints are kept."""
+    return user_cache_path("cropviewer") / "training"
+
+
+def how_it_ended(curves: Curves) -> list[str]:
+    notes = []
+    if curves.step < curves.steps:
+        notes.append(f"Training was stopped after {curves.step:,} of {curves.steps:,} steps.")
+    if curves.best.step == 0:
+        notes.append("No step improved on the weights that it started with, so those were kept.")
+    return notes

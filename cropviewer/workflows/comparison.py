@@ -8,7 +8,8 @@ from cropviewer.core.progress import Progress, silent
 from cropviewer.ears.recipes import Budget
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
-from cropviewer.workflows.models import FEWEST_VIEWS, MOST_STEPS, MOST_VIEWS, usual_work
+from cropviewer.learning.runs import usual_work
+from cropviewer.workflows.models import FEWEST_VIEWS, MOST_STEPS, MOST_VIEWS
 from cropviewer.workflows.rows import Row
 
 _FEWEST_TEST_EARS = 10

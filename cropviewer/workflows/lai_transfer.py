@@ -21,10 +21,10 @@ from cropviewer.lai.transfer.strategies import (
     strategies_named,
 )
 from cropviewer.learning.cards import Card, read_card, shipped_model
+from cropviewer.learning.runs import usual_work
 from cropviewer.workflows.field_readings import BadRow
 from cropviewer.workflows.lai_samples import Sampled
 from cropviewer.workflows.lai_tuning_files import card_scores, write_tables
-from cropviewer.workflows.models import usual_work
 
 _COMPARING = 0.9  # of the time
 
@@ -109,15 +109,15 @@ def _from_lidar(
     model, start, tiles = LaiModel.load(path), read_card(path), sampled.tiles
     scenes = Dataset(model.settings.kind, "train", budget.scenes, budget.seed)
     simulate = partial(scenes.gather, wishes.work or usual_work())
-    inputs = start.id, budget, sampled.samples, [task.key for task in sampled.tasks]
+    inputs = start.id, budget, sampled.samples, [(t.base.key, t.sensing) for t in sampled.tasks]
     key = hashlib.sha256(repr(inputs).encode()).hexdigest()
     if earlier and earlier.key == key and wishes.use in (None, *earlier.standings.models):
         standings = earlier.standings
     else:
+        names = strategies_named(wishes.strategies, wishes.use)
         standings = compare_strategies(
-            model, sampled.samples, tiles, strategies=strategies_named(wishes.strategies, wishes.use),
-            budget=budget, simulate=simulate, progress=part(progress, 0, _COMPARING), watch=watch,
-            show=show,
+            model, sampled.samples, tiles, strategies=names, budget=budget, simulate=simulate,
+            progress=part(progress, 0, _COMPARING), watch=watch, show=show,
         )  # fmt: skip
         progress = part(progress, _COMPARING, 1)
     tuning = Tuning(sampled.sensor, standings, sampled.left_out, sampled.notes, key)

@@ -7,14 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_cache_path
-
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.ears.recipes import RECIPES, Recipe
 from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SHIPPED, SUFFIX, Card, read_card
-from cropviewer.learning.runs import CHECKPOINT
+from cropviewer.learning.runs import CHECKPOINT, usual_work
 from cropviewer.project.store import Project, is_project
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.ears import choose_model
@@ -153,10 +151,6 @@ def evaluate_ears(
         raise InputError("Scoring needs at least 10 ears, and a seed of 0 or more.")
     test = Scenes(read_card(model).subject, "test", ears, seed)
     return judge(load_model(model), None, [test], progress)[0]
-
-
-def usual_work() -> Path:
-    return user_cache_path("cropviewer") / "training"
 
 
 def _current_model(source: Path, shape: str | None, model: Path | None) -> Path:

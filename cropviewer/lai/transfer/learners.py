@@ -14,8 +14,8 @@ from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.progress import Progress, Watch
 from cropviewer.lai.model import LaiModel, batches, tensors
 from cropviewer.lai.network import LaiNetwork, turned
+from cropviewer.lai.recipes import BATCH, LEARNING_RATE
 from cropviewer.lai.tiles import Arrays
-from cropviewer.lai.training import BATCH, LEARNING_RATE
 from cropviewer.lai.transfer.plot_batches import chosen, plot_batch, plot_lai, thinned
 from cropviewer.lai.transfer.strategies import AS_IT_IS, Budget
 from cropviewer.learning.folds import grouped_folds
