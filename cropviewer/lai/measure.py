@@ -1,20 +1,21 @@
 """What a survey shows of one plot, in the form that the estimators take."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cropviewer.core.errors import UnmeasurableError
-from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.core.plots import PlotTraits
 from cropviewer.lai.airborne import FromAbove, beer_lambert
 from cropviewer.lai.returns import CUT_M, Returns
+from cropviewer.lai.soil import best_ground, layering
 from cropviewer.lai.station import Station
 from cropviewer.lai.tiles import Tile, cut_tiles
 from cropviewer.lai.tripod import FromTripod
 from cropviewer.plots.grid import Raster
-from cropviewer.plots.ground import Ground
+from cropviewer.plots.ground import Ground, SoilAround
 from cropviewer.plots.strip import Patch, Strip, crop_strip
 from cropviewer.plots.survey import Survey
 from cropviewer.plots.traits import LEAST_KEPT, Land, is_covered, without_strays
@@ -24,6 +25,8 @@ _SPARSEST_PER_M2 = 55
 _COARSEST_STEP_DEG = 0.95
 _STEEPEST_DEG = 56
 _FEWEST_ON_SOIL = 5  # pulses
+_ANY_LAYER, _CLEAR_LAYER = 1.45, 3  # see `layering`
+_HOLES = 0.1
 _PARTLY_SEEN, _BARELY_SEEN = 0.2, 0.75  # the share that is unseen
 _BARE = 0.002  # Beer-Lambert's LAI
 _TRIPOD_THIN_AIR = 1e-4  # few pulses get to the top of a canopy from inside it
@@ -62,11 +65,17 @@ def observe_plot(
     if not strip.inside:
         return Observation(flags=("not_seen" if station else "off_cloud",))
     surface, flags = ground.under(strip)
+    if isinstance(ground, SoilAround):
+        surface = best_ground(strip, surface, survey.terrain)
     returns = _returns(survey, strip, surface, land, station)
+    layer = layering(returns.height)
+    # A smooth top is a layer too, but nothing stands on it.
+    if layer >= _CLEAR_LAYER and returns.height[-1 - len(returns) // 100] > CUT_M:
+        flags = tuple(flag for flag in flags if flag != "ground_guess")
     if station:
         found = _from_tripod(land, returns, FromTripod(station, plot, surface))
     else:
-        found = _from_above(land, returns, not flags)
+        found = _from_above(land, returns, layer, lambda: _shows_alley(strip, surface))
     bare = found.beer_lambert is not None and found.beer_lambert < _BARE
     more = _raised(no_canopy=bare, part_excluded=land.kept_share < 1)
     return replace(found, flags=(*flags, *found.flags, *more))
@@ -91,14 +100,17 @@ def _returns(
     )
 
 
-def _from_above(land: Land, returns: Returns, sure_ground: bool) -> Observation:
+def _from_above(
+    land: Land, returns: Returns, layer: float, shows_alley: Callable[[], bool]
+) -> Observation:
     tiles = cut_tiles(land.plot, returns, FromAbove(), land.keeps)
     if not tiles:
         return Observation(flags=("few_points",))
     pulses = float(returns.share.sum(dtype=float))
     spacing_m = math.sqrt(land.kept_share * land.plot.area_m2 / pulses)
     points = Patch(returns.along, returns.across, returns.height)
-    tops = land.tops(points, land.cells(max(0.1, 3 * spacing_m)))
+    cells = land.cells(max(0.05, 2.5 * spacing_m))
+    tops = land.tops(points, cells)
     flags = _raised(
         partly_off_cloud=not is_covered(land, tops, spacing_m),
         sparse_scan=spacing_m**-2 < _SPARSEST_PER_M2,
@@ -106,9 +118,19 @@ def _from_above(land: Land, returns: Returns, sure_ground: bool) -> Observation:
     )
     on_soil = float(returns.share[returns.height <= CUT_M].sum(dtype=float))
     if on_soil < _FEWEST_ON_SOIL:
-        at_least = _at_least(returns, pulses, on_soil) if sure_ground else None
+        at_least = _at_least(returns, pulses, on_soil) if shows_alley() else None
         return Observation(at_least=at_least, flags=(*flags, "no_ground_returns"))
+    # With the soil's points removed, the lowest leaves pass for ground, and the gaps are holes.
+    holed = np.isinf(tops[cells]).mean() > _HOLES
+    if layer < _ANY_LAYER or (layer < _CLEAR_LAYER and holed and not shows_alley()):
+        return Observation(flags=(*flags, "no_ground_returns"))
     return Observation(tiles=tiles, beer_lambert=beer_lambert(returns), flags=flags)
+
+
+def _shows_alley(strip: Strip, surface: Raster) -> bool:
+    """Then the soil's points were not removed."""
+    ends = strip.sample[np.abs(strip.sample.along / strip.plot.length_m - 0.5) > 0.5]
+    return layering(np.sort(ends.above(surface).z)) >= _CLEAR_LAYER
 
 
 def _at_least(returns: Returns, pulses: float, on_soil: float) -> float:
@@ -119,7 +141,7 @@ def _at_least(returns: Returns, pulses: float, on_soil: float) -> float:
 
 
 def _from_tripod(land: Land, returns: Returns, view: FromTripod) -> Observation:
-    plot: Plot = land.plot
+    plot = land.plot
     tiles = cut_tiles(plot, returns, view, land.keeps)
     weights = [tile.weight_m2 for tile in tiles]
     unseen = max(1 - sum(weights) / (land.kept_share * plot.area_m2), 0)

@@ -8,7 +8,6 @@ import numpy as np
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.frames import Frame
 from cropviewer.core.lai import Sensing
-from cropviewer.core.plots import Bounds
 from cropviewer.lai.returns import CUT_M
 from cropviewer.lai.signs import Signs
 from cropviewer.lai.station import Echoes, Station
@@ -16,9 +15,9 @@ from cropviewer.plots.survey import Survey
 
 Position = tuple[float, float, float]
 
-_FALL, _UNMISTAKABLE_FALL = 3, 15
+_UNMISTAKABLE_FALL = 4
 _FEW_STEEP = 0.02
-_SOME_MISSING, _MOST_MISSING = 0.03, 0.1
+_SOME_MISSING, _MOST_MISSING = 0.05, 0.1
 _FARTHEST_M = 10  # outside the survey's bounds
 _LOWEST_M, _HIGHEST_M = 0.1, 30
 
@@ -68,7 +67,7 @@ def _sensor_of(survey: Survey, signs: Signs) -> str:
 def _is_from_tripod(survey: Survey, signs: Signs) -> bool:
     if survey.tally.angled and signs.steep_share < _FEW_STEEP:
         return signs.fall >= _UNMISTAKABLE_FALL
-    return signs.fall >= _FALL or signs.has_stations
+    return signs.fall > 1 or signs.has_stations
 
 
 def _check_returns(survey: Survey, signs: Signs) -> tuple[str, ...]:
@@ -78,13 +77,20 @@ def _check_returns(survey: Survey, signs: Signs) -> tuple[str, ...]:
             f"Its points lie in layers {100 * voxel_m:.0f} cm apart, as after thinning to voxels, "
             "which falsifies the gaps. Export every point.",
         )
-    if (missing := survey.tally.missing) > _MOST_MISSING:
+    tally = survey.tally
+    if tally.missing > _SOME_MISSING and tally.lacks_lasts:
+        raise UnmeasurableError(
+            "no_ground_returns",
+            "Many pulses lack their last return, as when the soil's points are removed. "
+            "Export every return.",
+        )
+    if tally.missing > _MOST_MISSING:
         raise UnmeasurableError(
             "returns_missing",
-            f"By their return numbers, {missing:.0%} of its pulses' returns are missing, as when "
-            "only last returns or some classes are kept. Export every return.",
+            f"By their return numbers, {tally.missing:.0%} of its returns are missing or "
+            "misnumbered, as when only last returns are kept. Export every return.",
         )
-    return ("returns_missing",) if missing > _SOME_MISSING else ()
+    return ("returns_missing",) if tally.missing > _SOME_MISSING else ()
 
 
 def _in_metres(survey: Survey, position: Position, frame: Frame) -> Position:
@@ -115,7 +121,7 @@ def _checked(survey: Survey, position: Position) -> Position:
 
 def _station(survey: Survey, signs: Signs, position: Position) -> Station:
     try:
-        return Station.of(position, _echoes(survey, position, survey.summary.bounds))
+        return Station.of(position, _echoes(survey, position))
     except UnmeasurableError as error:
         if _is_from_tripod(survey, signs):
             raise
@@ -126,8 +132,8 @@ def _station(survey: Survey, signs: Signs, position: Position) -> Station:
         ) from error
 
 
-def _echoes(survey: Survey, position: Position, bounds: Bounds) -> Iterator[Echoes]:
-    for points in survey.store.within(bounds):
+def _echoes(survey: Survey, position: Position) -> Iterator[Echoes]:
+    for points in survey.store.within(survey.summary.bounds):
         offsets = (np.column_stack([points.x, points.y, points.z]) - position).astype(np.float32)
         leafy = points.z - survey.terrain.at(points.x, points.y) > CUT_M
         yield offsets, survey.tally.shares(points.echoes), leafy

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter, maximum_filter, median_filter
@@ -16,24 +17,27 @@ from cropviewer.plots.store import Points
 from cropviewer.plots.survey import Survey
 
 _SAMPLE = 300_000
+_PATCHES_POINTS, _MOST_ASKED = 200_000, 20_000
 # Of jumps.
-_PATCHES, _PATCH_POINTS_PER_M2, _MOST_ASKED = 150, 600, 10_000
+_JUDGED_PER_M2 = 1200
 _NEIGHBOURS = 9
-_LEAST_JUMP_M, _JUMP_SHARE = 0.05, 0.2  # of the crop's height
-_LEAST_JUMPING = 0.06
+_LEAST_JUMP_M, _JUMP_OF_HEIGHT, _JUMP_OF_SPACING = 0.05, 0.15, 2.0
+_LEAST_JUMPING = 0.04
 _FEWEST_RAISED = 30
 # Of a tripod's hot spot.
 _CELL_M, _MOST_CELLS = 0.25, 2_000_000
 _SECTORS = 8
 _RING_SHARES = 0.45, 0.75, 0.93  # of the pulses, within each ring's outer edge
 _WIDEST_CORE_M = 8
-_STEP_DOWN = 1.25
+_STEP_DOWN = 1.35
+_LEAST_FALL, _FALL_PER_M = 2.5, 1.5
 _SPOT_RINGS_M, _SPOT_FALL, _SPOTS_SHARE = (1.2, 1.8, 2.6), 2.0, 0.35
 _FEWEST_IN_CELL = 8
 # Of voxels.
 _BIN_M, _BINS = 1e-4, 2**18
 _VOXELS_M = 0.015, 0.125
-_RIPPLE, _ABOVE_NOISE = 0.02, 6
+_FEWEST_PAIRS = 100
+_STRETCH_M, _ABOVE_NOISE = 0.5, 3.5
 
 
 @dataclass(frozen=True)
@@ -56,19 +60,18 @@ class Signs:
         A surface from photos has steps, but a laser sees a leaf beside what lies under it.
         None where nothing stands.
         """
-        store = self.survey.store
-        cells = np.unique(store.runs[:, 0] * 2**32 + store.runs[:, 1], return_inverse=True)[1]
-        step = math.ceil((cells.max() + 1) * min(store.cell_m**2, 1) / _PATCHES)
-        # Whole cells, spread over the survey, and at one density whatever the survey's is.
-        step += 1 - step % 2
-        points = store.points(store.runs[cells % step == 0], _PATCH_POINTS_PER_M2)
-        heights = self._heights(points)
+        points = self._patches(_JUDGED_PER_M2)
+        heights, places = self._heights(points), np.column_stack([points.x, points.y])
         raised = np.flatnonzero(heights > CUT_M)
         if len(raised) < _FEWEST_RAISED:
             return None
-        least_m = max(_LEAST_JUMP_M, _JUMP_SHARE * float(np.median(heights[raised])))
-        raised, places = raised[:: len(raised) // _MOST_ASKED + 1], np.c_[points.x, points.y]
-        near = KDTree(places, balanced_tree=False).query(places[raised], _NEIGHBOURS)[1]
+        raised = raised[:: len(raised) // _MOST_ASKED + 1]
+        apart_m, near = KDTree(places, balanced_tree=False).query(places[raised], _NEIGHBOURS)
+        least_m = max(
+            _LEAST_JUMP_M,
+            _JUMP_OF_HEIGHT * np.median(heights[raised]),
+            _JUMP_OF_SPACING * np.median(apart_m[:, 3]),
+        )
         return float(np.mean(np.abs(heights[raised] - np.median(heights[near], axis=1)) > least_m))
 
     @property
@@ -77,7 +80,7 @@ class Signs:
 
     @cached_property
     def fall(self) -> float:
-        """By what factor the density falls all round one spot, and keeps falling; or else 1.
+        """How steeply the density falls all round one spot: over 1 for a tripod, and else under.
 
         A strip's falls to two sides only, and that under a hovering drone levels off.
         """
@@ -86,12 +89,15 @@ class Signs:
         apart_m = np.hypot(*(places - middle).T)
         edges = np.quantile(apart_m, _RING_SHARES, weights=counts, method="inverted_cdf")
         if edges[0] > _WIDEST_CORE_M:
-            return 1
+            return 0
         rings = self._rings(middle, edges)
-        if not np.nanmedian(rings[0]) >= _FEWEST_IN_CELL:
-            return 1
-        steps = [_all_round(inner / outer) for inner, outer in zip(rings, rings[1:], strict=False)]
-        return _all_round(rings[0] / rings[-1]) if min(steps) >= _STEP_DOWN else 1
+        usual = [float(np.median(ring[ring > 0])) for ring in rings if (ring > 0).any()]
+        if len(usual) < len(rings) or usual[0] < _FEWEST_IN_CELL:
+            return 0
+        # Where cells hold only a few points, their count can fall no further.
+        if any(b >= _FEWEST_IN_CELL and a < _STEP_DOWN * b for a, b in pairwise(usual)):
+            return 0
+        return _all_round(rings[0] / rings[-1]) / max(_LEAST_FALL, _FALL_PER_M * float(edges[-1]))
 
     @property
     def has_stations(self) -> bool:
@@ -106,16 +112,36 @@ class Signs:
 
     @cached_property
     def voxel_m(self) -> float | None:
-        """Thinning to voxels leaves the foliage's elevations a ripple that no plant has."""
-        z = self._sample.z[self._heights(self._sample) > 2 * CUT_M].astype(float)
-        if len(z) < 1000:
+        """After thinning to voxels, a point and its nearest neighbour lie in two of them.
+
+        So a wall is halfway between, and such places keep one strict rhythm along all three axes.
+        Scan lines have a rhythm only across, and plants' nodes only upward.
+        """
+        points = self._patches(math.inf)
+        cloud = np.column_stack([points.x, points.y, points.z])[self._heights(points) > 2 * CUT_M]
+        asked = cloud[:: len(cloud) // _MOST_ASKED + 1]
+        if len(asked) < _FEWEST_PAIRS:
             return None
+        others = cloud[KDTree(cloud, balanced_tree=False).query(asked, 2)[1][:, 1]]
+        pairs = np.unique(
+            np.c_[(asked + others) / 2, np.abs(asked - others).argmax(axis=1)], axis=0
+        )
+        x, y, z = (pairs[pairs[:, 3] == axis, axis] for axis in range(3))
         counts = np.bincount(np.rint(z / _BIN_M).astype(np.int64) % _BINS, minlength=_BINS)
         first, last = (round(_BINS * _BIN_M / size_m) for size_m in reversed(_VOXELS_M))
-        waves = np.abs(np.fft.rfft(counts)[: last + 1]) / len(z)
-        usual = median_filter(waves, 301)
-        sharp = np.where((waves > _RIPPLE) & (waves > _ABOVE_NOISE * usual), waves, 0)[first:]
-        return _BINS * _BIN_M / (first + int(sharp.argmax())) if sharp.any() else None
+        waves = np.abs(np.fft.rfft(counts)[: last + 1])
+        sharpness = (waves / np.maximum(median_filter(waves, 301), 1))[first:]
+        size_m = _BINS * _BIN_M / (first + int(sharpness.argmax()))
+        level = min(_rhythm(x, size_m), _rhythm(y, size_m))
+        return size_m if min(sharpness.max(), level) > _ABOVE_NOISE else None
+
+    def _patches(self, most_per_m2: float) -> Points:
+        """Whole cells, spread over the survey."""
+        store, summary = self.survey.store, self.survey.summary
+        cells = np.unique(store.runs[:, 0] * 2**32 + store.runs[:, 1], return_inverse=True)[1]
+        wanted = _PATCHES_POINTS / summary.points / min(most_per_m2 * summary.spacing_m**2, 1)
+        chosen = np.random.default_rng(0).permutation(cells.max() + 1) <= wanted * cells.max()
+        return store.points(store.runs[chosen[cells]], most_per_m2)
 
     def _heights(self, points: Points) -> Floats:
         return points.z - self.survey.terrain.at(points.x, points.y)
@@ -156,3 +182,11 @@ def _all_round(factors: Floats) -> float:
     """The factor that holds in nearly every sector that the survey reaches into."""
     known = np.sort(factors[np.isfinite(factors)])
     return float(known[len(known) // 7]) if len(known) >= 3 else 1
+
+
+def _rhythm(places: Floats, period_m: float) -> float:
+    """About 1 for places at random. Short stretches forgive a period that is slightly off."""
+    stretch = np.unique(places // _STRETCH_M, return_inverse=True)[1]
+    turns = 2 * np.pi * places / period_m
+    power = sum(np.sum(np.bincount(stretch, wave(turns)) ** 2) for wave in (np.cos, np.sin))
+    return float(power / max(len(places), 1))

@@ -35,6 +35,7 @@ class Tally:
     angled: bool = False  # scan angles were recorded
     firsts_only: bool = False  # the later returns were left out
     missing: float = 0.0  # the share of the pulses' energy whose returns are lost or misnumbered
+    lacks_lasts: bool = False  # those are mostly the last ones, which reach the soil
 
     @classmethod
     def of(cls, counts: Ints, angled: bool) -> "Tally":
@@ -46,7 +47,8 @@ class Tally:
         lost = 0 if firsts_only else sum(each.max() - each.mean() for each in ranks)
         misnumbered = np.triu(counts, 1)[:, 2:].sum()
         missing = float((lost + misnumbered) / max(pulses + counts[0, 1], 1))
-        return cls(bool(counts[2:].any() or later), angled, firsts_only, missing)
+        lacks_lasts = not firsts_only and bool(np.trace(counts[2:, 2:]) < 0.7 * firsts)
+        return cls(bool(counts[2:].any() or later), angled, firsts_only, missing, lacks_lasts)
 
     def shares(self, codes: Ints) -> Floats:
         """Each return's share of its pulse. A first return that is left alone stands for it all."""
