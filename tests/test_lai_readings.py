@@ -29,6 +29,8 @@ def reasons(result):
         "plot,LAIe,omega,LAI\n007,1.876,0.8,2.345\n8,1.5,0.5,3\n",
         "plot,lai,Kind,Clumping index\n007,1.876,Effective,0.8\n8,3,true,0.5\n",
         "plot,Effective LAI,Omega\n007,1.876,0.8\n8,1.5,0.5\n",
+        "plot,lai,Type,omega\n007,1.876,effective,0.8\n8,3,true,\n",
+        "plot,lai,type,sowing date\n007,2.345,hybrid,2026-05-01\n8,3,inbred,2026-05-03\n",
         "plot,lai,clumping\n007,1.876,0.8\n8,1.5,0.5\n",
     ],
 )
@@ -71,6 +73,12 @@ def test_a_column_in_doubt_is_asked_for(typed, header):
     with pytest.raises(ValueColumnError) as asked:
         read_lai_readings(path)
     assert values(read_lai_readings(path, value_column=asked.value.choices[1])) == [("1", 3)]
+
+
+@pytest.mark.parametrize("name", ["Stage", "DAP", "Date of visit"])
+def test_readings_of_different_times_are_not_taken_for_repeats(typed, name):
+    with pytest.raises(InputError, match=f"line 3: plot 1 was also read at another {name}"):
+        read_lai_readings(typed(f"plot,{name},lai\n1,30,1\n1,60,3\n"))
 
 
 def test_a_dropped_table_is_readings_unless_it_holds_other_traits(typed):

@@ -43,6 +43,7 @@ class Sample:
     value: float
     lines: tuple[int, ...] = ()
     days_apart: int = 0  # of the furthest of them
+    spread: float = 0  # from the least of them to the greatest
 
     @property
     def place(self) -> Place:
@@ -156,5 +157,6 @@ def _plots_named(typed: set[str], plot_ids: Collection[str]) -> dict[str, str]:
 def _averaged(
     plot: str, survey: str, date: datetime.date | None, rows: Sequence[tuple[ReadingRow, int]]
 ) -> Sample:
-    value, lines = statistics.fmean(r.value for r, _ in rows), tuple(r.line for r, _ in rows)
-    return Sample(plot, survey, date, value, lines, max(apart for _, apart in rows))
+    values, lines = [row.value for row, _ in rows], tuple(row.line for row, _ in rows)
+    days_apart, spread = max(apart for _, apart in rows), max(values) - min(values)
+    return Sample(plot, survey, date, statistics.fmean(values), lines, days_apart, spread)

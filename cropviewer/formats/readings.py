@@ -35,7 +35,7 @@ _NAMES = {
         "date", "reading_date", "measurement_date", "sampling_date", "sample_date",
         "observation_date", "date_measured", "date_time", "timestamp", "datum", "fecha",
     ),
-    "kind": ("kind", "lai_kind", "lai_type", "type"),
+    "kind": ("kind", "lai_kind", "lai_type"),
     "clumping": (
         "clumping", "clumping_factor", "clumping_index", "clumping_coefficient", "omega", "Ω",
     ),
@@ -49,8 +49,9 @@ _HEADERS: dict[Kind, re.Pattern[str]] = {
     for kind, word in (("true", _TRUE), ("", ""), ("effective", _EFFECTIVE))
 }
 _KINDS: dict[Kind, str] = {"true": f"(lai)?{_TRUE}(lai)?", "effective": f"(lai)?{_EFFECTIVE}(lai)?"}
+_WHEN = re.compile(r"date|day|week|stage|bbch|timepoint|^(dap|das|doy)$|[ _]on$", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
-    r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|operator|observer|instrument"
+    r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|type|operator|observer|instrument"
 )
 
 
@@ -94,7 +95,7 @@ def read_lai_readings(
             f"A clumping factor is from {CLUMPING[0]} to {CLUMPING[1]}, not {clumping:g}. "
             "It is effective LAI over true LAI."
         )
-    table = _find_table(path, value_column)
+    table = _with_kinds(_find_table(path, value_column))
     if len(table.rows) > _MOST_ROWS:
         raise InputError(f"{path.name} has over {_MOST_ROWS:,} rows. Keep only this trial's.")
     column = _value_column(table, value_column)
@@ -103,6 +104,8 @@ def read_lai_readings(
     dates: Sequence[date | None] = [None] * len(table.rows)
     if "date" in table.columns:
         dates = read_dates(table, "date")
+    if not any(dates):
+        _check_repeats(table)
     rows, left_out, converted = [], [], 0
     for row, day in zip(table.rows, dates, strict=True):
         try:
@@ -145,31 +148,48 @@ def _find_table(path: Path, value_column: str | None) -> Table:
 
 def _value_column(table: Table, asked: str | None) -> str:
     others = [name for name in table.columns if name not in _NAMES]
-    found = [asked] if asked in others else table.find([asked]) if asked else []
-    for kind in () if asked else _HEADERS:
-        found = found or [n for n in others if _kind_named(n) == kind and any(table.cells(n))]
-    # A name that is used twice has been told apart by _2.
-    if found and not asked:
-        found += table.find([f"{found[0]}_2"])
-    if len(found) == 1 and found[0] in others:
+    if asked:
+        found = [name for name in table.find([asked])[:1] if name in others]
+    else:
+        named = ([n for n in others if _kind_named(n) == kind] for kind in _HEADERS)
+        found = max(named, key=lambda names: (any(any(table.cells(n)) for n in names), bool(names)))
+        found += table.find(f"{name}_2" for name in found)  # a name that was used twice
+    if len(found) == 1:
         return found[0]
-    if not asked and not found and any(_kind_named(name) is not None for name in others):
-        raise InputError(f"{table.path.name} has no readings under its header. Fill them in.")
-    cause = (
-        "has several columns of LAI" if len(found) > 1 else f"has no column named {asked or 'lai'}"
+    cause = "several columns of LAI" if found else f"no column named {asked or 'lai'}"
+    choices = found or [name for name in others if any(map(is_number, table.cells(name)))]
+    advice = f"Say which one holds the readings: {', '.join(choices[:12])}."
+    raise ValueColumnError(
+        f"{table.path.name} has {cause}. {advice if choices else 'Add it.'}", choices
     )
-    choices = found[1:] and found or [n for n in others if any(map(is_number, table.cells(n)))]
-    advice = (
-        f"Say which one holds the readings: {', '.join(choices[:12])}." if choices else "Add it."
-    )
-    raise ValueColumnError(f"{table.path.name} {cause}. {advice}", choices)
+
+
+def _with_kinds(table: Table) -> Table:
+    """A column of another name, such as `type`, holds the kinds only if its cells say so."""
+    for name in () if "kind" in table.columns else table.columns:
+        if {"effective", "effectivelai", "laie"} & set(map(plain_name, table.cells(name))):
+            rows = [Row(row.line, row.cells | {"kind": row.cells[name]}) for row in table.rows]
+            return replace(table, rows=rows)
+    return table
+
+
+def _check_repeats(table: Table) -> None:
+    """Readings of two stages must not be averaged because their dates went by another name."""
+    for name in filter(_WHEN.search, table.columns):
+        first: dict[str, str] = {}
+        for row in table.rows:
+            if first.setdefault(plot := row.cells["plot_id"], row.cells[name]) != row.cells[name]:
+                raise table.error(
+                    row, f"plot {plot} was also read at another {name}. "
+                    "Give the day of each reading in a column named date.",
+                )  # fmt: skip
 
 
 def _usual_kind(table: Table, column: str, clumping: float | None) -> Kind:
     """That of the rows which name none. It is empty if they could be either."""
     if kind := _kind_named(column):
         return kind
-    if "effective" in plain_name(column):
+    if "eff" in plain_name(column):
         return "effective"
     if _kind_named(column) == "" and "effective" in map(_kind_named, table.columns):
         return "true"  # as an instrument writes both, with the factor between them
@@ -219,7 +239,7 @@ def _factor(table: Table, row: Row, otherwise: float | None) -> float:
     if otherwise is not None:
         return otherwise
     if any(other.cells.get("clumping") for other in table.rows):
-        raise _UnusableRowError("It is effective LAI, and has no clumping factor.")
+        raise _UnusableRowError("It has no clumping factor, though other rows have.")
     raise NoClumpingError(
         f"{table.path.name} holds effective LAI, which needs a clumping factor (true LAI is "
         "effective LAI divided by it). Give one, or add a column named clumping."

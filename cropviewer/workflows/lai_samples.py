@@ -126,5 +126,10 @@ def _doubts(samples: Sequence[Sample], seen: Sequence[Observation]) -> Iterator[
             f"{len(late)} of {len(samples)} samples were read up to {max(late)} days from their "
             "survey. The crop's growth in between counts as the model's error."
         )
+    if apart := [one.plot_id for one in samples if one.spread > max(one.value, 0.5)]:
+        yield (
+            f"Repeats differ by more than their mean in plot {', '.join(dict.fromkeys(apart))}. "
+            "They were averaged; look for a slip."
+        )
     for flag, count in Counter(flag for one in seen for flag in one.flags).items():
         yield f"{count} of {len(samples)} samples have the flag {flag}. {FLAGS[flag]}"

@@ -21,9 +21,10 @@ from cropviewer.lai.estimators import Estimator
 from cropviewer.lai.transfer.standings import Standings
 from cropviewer.lai.transfer.strategies import Budget, strategies_named
 from cropviewer.project.store import Project
+from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.batch import Trial, TrialFiles
-from cropviewer.workflows.export import bring_up_to_date
 from cropviewer.workflows.field import Field
+from cropviewer.workflows.imports import Inventory, rescan
 from cropviewer.workflows.lai_samples import Fieldwork, gather_samples
 from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.lai_transfer import Tuning, Wishes, knows, tune
@@ -131,10 +132,7 @@ def tune_project(
     strategies_named(strategies, use)
     Sensing(sensor)
     with closing(Project.snapshot(folder)) as project:
-        if not project.lai_readings:
-            raise InputError("The project has no LAI readings. Import a table of them first.")
-        bring_up_to_date(project, part(progress, 0, _READING / 2))
-        fieldwork = _fieldwork(Field(project))
+        fieldwork = _fieldwork(project, part(progress, 0, _READING / 2))
         chosen = {name: project.settings.lai_model(name) for name in SENSORS}
         models = {name: project.models / file for name, file in chosen.items() if file}
     if out:
@@ -151,11 +149,15 @@ def tune_project(
     return tune(sampled, wishes, out, earlier, part(progress, _READING, 1), watch, show)
 
 
-def _fieldwork(field: Field) -> Fieldwork:
-    tasks = {
-        (plot.id, survey.name): LaiTask(visit.task(plot), survey.sensing)
-        for survey, visit in zip(field.crops, field.visits, strict=True)
-        for plot in field.project.plots.values()
-    }
+def _fieldwork(project: Project, progress: Progress) -> Fieldwork:
+    """Of a snapshot, whose surveys may have changed or not be aligned yet."""
+    if not project.lai_readings:
+        raise InputError("The project has no LAI readings. Import a table of them first.")
+    if unusable := Field(project).lai.unusable:
+        raise InputError(f"{' '.join(unusable.values())} Put it back, or choose another model.")
+    project.apply(rescan(Inventory.of(project), part(progress, 0, 0.3)).changes(project))
+    aligned = run_align_tasks(Field(project).pending_alignments(), part(progress, 0.3, 1))
+    project.apply(project.alignments.put(key, found) for key, found in aligned.items())
+    field = Field(project)
     dates = {survey.name: survey.date for survey in field.crops}
-    return Fieldwork(list(field.project.lai_readings.values()), dates, tasks)
+    return Fieldwork(list(project.lai_readings.values()), dates, field.lai_tasks)

@@ -13,6 +13,7 @@ from cropviewer.lai.transfer.strategies import (
     DATE_MEAN,
     FEWEST_PLOTS,
     FEWEST_SAMPLES,
+    FROM_TRAITS,
     STRATEGIES,
 )
 from cropviewer.learning.folds import (
@@ -108,22 +109,23 @@ class Standings:
     def verdict(self) -> str:
         winner, best, plots = self.winner, self.best, len(set(self.plots))
         words = [self._against_the_model(winner)] if AS_IT_IS in self.estimates else []
+        words.append(self.against_the_date(winner))
         if best != winner:
             words.append(
                 f"{STRATEGIES[best].title} has the least error ({self.score(best).rmse:.2f}), "
                 "but its lead could be chance."
             )
-        words.append(self.against_the_date(winner))
         if plots < _FEW_PLOTS:
             words.append(f"{plots} plots are too few to be sure; read {_FEW_PLOTS} or more.")
         return " ".join(words)
 
     def against_the_date(self, strategy: str) -> str:
         errors = f"RMSE {self.score(strategy).rmse:.2f} against {self.score(DATE_MEAN).rmse:.2f}"
+        it = "The regression" if strategy == FROM_TRAITS else "It"
         if self.beats(strategy, DATE_MEAN) and self.score(strategy).r2_within_dates > 0:
-            return f"It tells the plots of one date apart: {errors} for the date's mean."
+            return f"{it} tells the plots of one date apart: {errors} for the date's mean."
         return (
-            f"It does not clearly beat the date's mean ({errors}), so these readings do not show "
+            f"{it} does not clearly beat the date's mean ({errors}), so these readings do not show "
             "that it can tell the plots of one date apart."
         )
 
@@ -132,7 +134,7 @@ class Standings:
         if winner == AS_IT_IS:
             if len(self.models) == 1:
                 return f"Only the model as it is was tried (RMSE {before:.2f})."
-            return f"Keep the model as it is (RMSE {before:.2f}): the best is not clearly better."
+            return f"Keep the model as it is (RMSE {before:.2f}): nothing clearly beats it."
         how = "beats" if self.beats(winner, AS_IT_IS) else "may beat"
         return (
             f"{STRATEGIES[winner].title} {how} the model as it is: "
