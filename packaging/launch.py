@@ -27,6 +27,12 @@ WINDOW_PACKAGES = (
     *("libgomp1", "libusb-1.0-0", "libfontconfig1", "fonts-dejavu-core"),
 )
 TEST_PACKAGES = ("xvfb", "xauth")
+TEST_ENVIRONMENT = {
+    # A thread each, or the two processes' idle threads spin in each other's way.
+    "OMP_NUM_THREADS": "1",
+    # In a virtual machine, asking for memory in small pages can take a third of the time.
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+}
 
 
 def main(arguments: list[str]) -> int:
@@ -39,8 +45,7 @@ def main(arguments: list[str]) -> int:
         return 0
     if developing:
         pytest = PYTHON, "-m", "pytest", "--numprocesses=2", "--dist=loadgroup"
-        # A thread each, or the two processes' idle threads spin in each other's way.
-        shared = {"OMP_NUM_THREADS": "1", **os.environ}
+        shared = {**TEST_ENVIRONMENT, **os.environ}
         return subprocess.call([*virtual_screen(), *pytest, *arguments[1:]], cwd=ROOT, env=shared)
     return subprocess.call([PYTHON, "-m", "cropviewer", *arguments])
 

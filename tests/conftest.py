@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from cropviewer.cli.app import run
 from cropviewer.core.capture import Capture
@@ -20,6 +21,7 @@ from cropviewer.plots.survey import prepare_survey
 from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season, simulate_trial
 from cropviewer.workflows.demo import make_demo
 from tests.foreign import ForeignEar, see
+from tests.sharing import encoding_each_photo_once
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -69,8 +71,24 @@ def typed(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def _demo(tmp_path_factory):
-    return make_demo(tmp_path_factory.mktemp("demo"))
+def shared_folder(tmp_path_factory):
+    """New for each run, and the same in all of its processes."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "shared"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def shared_encodings(shared_folder):
+    with encoding_each_photo_once(shared_folder):
+        yield
+
+
+@pytest.fixture(scope="session")
+def _demo(shared_folder):
+    with FileLock(shared_folder / "demo.lock"):
+        return make_demo(shared_folder / "demo")  # which leaves a finished one as it is
 
 
 @pytest.fixture

@@ -4,6 +4,8 @@ import pytest
 from tests.accuracy import banana_error, check_apples, potato_correlation
 from tests.conftest import read_csv
 
+pytestmark = pytest.mark.usefixtures("shared_encodings")
+
 
 def measure(cli, folder, out, *options):
     clicks = "--prompts", folder / "prompts.csv"

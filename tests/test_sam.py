@@ -5,6 +5,7 @@ import pytest
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from segment_anything.modeling import ImageEncoderViT
 
 from cropviewer.core.ears import Box, Click, Prompt
 from cropviewer.core.errors import InputError, UnmeasurableError
@@ -12,6 +13,7 @@ from cropviewer.core.progress import silent
 from cropviewer.ears.sam import load_sam
 from cropviewer.ears.sam_download import download_sam
 from cropviewer.ears.segment import EncodedPhoto, segment
+from cropviewer.learning.precision import fast_products
 from tests.conftest import read_csv
 
 ROWS, COLUMNS = np.indices((400, 700))
@@ -74,7 +76,19 @@ def test_a_click_off_the_photo_is_refused(masks_for):
         masks_for(Prompt((Click(900, 80),)))
 
 
-def test_an_original_checkpoint_runs_through_segment_anything(cli, ears, tmp_path):
+@pytest.fixture
+def hurried_vit(monkeypatch):
+    """ViT-B's encoder takes most of a minute on a core, unless it may use bfloat16."""
+    forward = ImageEncoderViT.forward
+
+    def hurried(encoder, pixels):
+        with fast_products(pixels.device):
+            return forward(encoder, pixels).float()
+
+    monkeypatch.setattr(ImageEncoderViT, "forward", hurried)
+
+
+def test_an_original_checkpoint_runs_through_segment_anything(hurried_vit, cli, ears, tmp_path):
     weights = {}
     for name, value in load_file(
         hf_hub_download("facebook/sam-vit-base", "model.safetensors")

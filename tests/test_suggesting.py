@@ -169,7 +169,7 @@ def test_a_wrong_option_is_refused(cli, ears, out, shape, cause):
     assert cause in error
 
 
-def test_most_real_apples_are_found(real_data):
+def test_most_real_apples_are_found(real_data, shared_encodings):
     present = found = suggested = 0
     for capture, apples in apple_frames(real_data):
         suggestions = suggest_in(capture, "round", find_sam(None, silent), silent)

@@ -17,7 +17,7 @@ from tests.window.driver import LEFT, RIGHT
 DOWN_THE_EAR = (320, 150), (320, 240), (320, 330)
 
 
-def test_click_ears_reopen_and_export(app, demo, tmp_path):
+def test_click_ears_reopen_and_export(spawned, app, demo, tmp_path):
     app.drop(demo)
     app.press("N", "N", "N")
     app.settle()

@@ -70,7 +70,7 @@ def test_from_the_live_view_to_a_measured_ear(zed, app):
     assert ear["angle_from_vertical_deg"] == pytest.approx(LEAN_DEG, abs=3)
 
 
-def test_frames_are_picked_from_a_dropped_recording(zed, app):
+def test_frames_are_picked_from_a_dropped_recording(spawned, zed, app):
     zed.set(version="4.2.5", frames={"17": "CORRUPTED_FRAME"})
     app.drop(zed.svo)
     dialog = shown(app)
