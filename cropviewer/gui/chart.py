@@ -8,7 +8,7 @@ import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from cropviewer.gui.theme import BACKDROP, ON_BACKDROP
+from cropviewer.gui.theme import BACKDROP, ON_BACKDROP, tinted
 
 
 class Chart(QWidget):
@@ -33,6 +33,18 @@ class Chart(QWidget):
         for side, title in (("bottom", x_title), ("left", y_title)):
             self.axes.setLabel(side, escape(title), color=ON_BACKDROP)
             self.axes.showLabel(side, bool(title))
+
+    def add_legend(self, left: bool = False) -> None:
+        """It stands at the top, and lists whatever is drawn with a name."""
+        self.axes.addLegend(
+            offset=(4 if left else -4, 2), labelTextColor=ON_BACKDROP, verSpacing=-7
+        )
+
+    def one_to_one(self, low: float, high: float) -> None:
+        """Gives both axes this range, and draws the line on which they agree."""
+        ends = np.array([low, high], float)
+        self.line(ends, ends, tinted(ON_BACKDROP, 130))
+        self.axes.setRange(xRange=ends, yRange=ends, padding=0.04)
 
     def line(self, x: Any, y: Any, color: Any, width: float = 1, name: str = "") -> None:
         """NaN breaks it."""

@@ -60,11 +60,11 @@ class ReadingsImporter(QObject):
         edit, again = lai_edits.put_readings(project, readings), path.name in project.lai_readings
         if session.do(edit, [edits.note_import(project, path)]):
             self.imported.emit()
-            earlier = ", in place of its earlier ones" * again
+            earlier = f", in place of the earlier {path.name}" * again
             session.news.emit(f"Imported {len(readings.rows)} readings of {path.name}{earlier}.")
             matched = session.results.field.lai.readings
-            bad = [f"{row}" for row in matched.bad_rows if row.file == readings.name]
-            more = f"{len(bad) - _MOST_TOLD} more rows are listed under LAI readings."
+            bad = [str(row) for row in matched.bad_rows if row.file == readings.name]
+            more = f"The tab LAI readings lists all {len(bad)} rows that are left out."
             told = [matched.problem, *bad[:_MOST_TOLD], more * (len(bad) > _MOST_TOLD)]
             if words := " ".join(filter(None, [*told, *readings.notes])):
                 session.problem.emit(words)

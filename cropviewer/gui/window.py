@@ -77,7 +77,7 @@ class MainWindow(QMainWindow):
             "Ears", Command("camera", "Describe this folder's camera…", self._describe)
         )
         self.field = FieldWorkspace(session, self.commands)
-        self.models = ModelsWorkspace(session)
+        self.models = ModelsWorkspace(session, self.commands)
         self.workspaces: dict[str, Workspace] = {
             "Ears": self.ears,
             "Field": self.field,

@@ -1,4 +1,5 @@
 import math
+import sys
 from unittest import mock
 
 import pytest
@@ -10,8 +11,12 @@ from tests.maize import TRIPOD, maize_field
 from tests.window.driver import LEFT
 
 
-def test_from_a_flight_and_a_tripods_scan_to_exported_lai(app, shared_folder, tmp_path, typed):
+def test_from_a_flight_and_a_tripods_scan_to_exported_lai(
+    app, shared_folder, tmp_path, typed, monkeypatch
+):
     maize, space = maize_field(shared_folder), app.window.field
+    for name in ("torch", "open3d", "cropviewer.lai.model"):
+        monkeypatch.setitem(sys.modules, name, None)  # the window's own process must do without
     app.drop(maize.airborne, maize.layout)
     assert "lai" not in space.table.rows[0]
     app.tick(space.lai)
@@ -41,6 +46,13 @@ def test_from_a_flight_and_a_tripods_scan_to_exported_lai(app, shared_folder, tm
     assert [(row["file"], row["line"]) for row in space.readings.table.rows] == [
         ("readings.csv", 3)
     ]
+
+    app.choose(space.coloring, "Plots: LAI")
+    app.click_map(maize.plots[0].middle)
+    app.open_tab(space.panel.views, "Growth")
+    assert list(space.panel.growth.curves["1"]) == [flown["lai"], scanned["lai"]]
+    app.open_tab(space.panel.views, "Compare")
+    assert f"bias {scanned['lai'] - 1.5:+.2f}" in space.panel.comparison.note.text()
 
     app.export(tmp_path / "out")
     rows = read_csv(tmp_path / "out/lai.csv")

@@ -20,7 +20,7 @@ _LAI_TITLES = {
     "lai": "LAI",
     "lai_low": "LAI low",
     "lai_high": "LAI high",
-    "lai_beer_lambert": "LAI by gaps",
+    "lai_beer_lambert": "Beer-Lambert",
     "lai_measured": "Your LAI",
 }
 

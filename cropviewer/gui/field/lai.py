@@ -25,8 +25,8 @@ def switch_lai(session: Session, on: bool) -> bool:
         renamed = [f"{a} is now {b}" for a, b in zip(before, after, strict=True) if a != b]
         if renamed:
             session.problem.emit(
-                f"While LAI is on, its names are taken, so in your field books {', '.join(renamed)}"
-                ". To check the estimates against them, use File > Import LAI readings."
+                f"Your field book's {', '.join(renamed)}, since the estimates need that name. "
+                "To use it as readings, choose File > Import LAI readings."
             )
     return True
 

@@ -121,7 +121,8 @@ class FieldWorkspace(Workspace):
         plots, survey, columns = results.project.plots, surveyor.record, table_columns(results)
         if survey and survey is not results.field.bare_soil:
             self.table.fill(columns, list(plots), lambda key: results.plot_row(survey, plots[key]))
-            where = f" in {survey.name}" + " (simulated)" * bool(results.truth_columns(False))
+            name = self.fontMetrics().elidedText(survey.name, Qt.TextElideMode.ElideMiddle, 260)
+            where = f" in {name}" + " (simulated)" * bool(results.truth_columns(False))
         else:
             self.table.fill(columns, list(plots), lambda key: {"plot_id": key, "flags": ""})
             where = "; select a survey of the crop to see their traits"

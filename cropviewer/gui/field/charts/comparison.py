@@ -73,8 +73,7 @@ class Comparison(Pane):
         self.chart.line(ends, ends, INFERRED, 1.5)
         self.note.setText(
             f"About the 1:1 line: RMSE {np.sqrt(np.mean((y - x) ** 2)):.2f}, bias "
-            f"{np.mean(y - x):+.2f}, n = {len(x)}. A model that was tuned on these readings "
-            "looks better here than it is."
+            f"{np.mean(y - x):+.2f}, n = {len(x)}. Tuning on these readings flatters both."
         )
 
     def _pick(self, _: object, dots: Any) -> None:

@@ -22,7 +22,7 @@ SENSOR_NAMES = {"airborne": "Airborne LiDAR", "tripod": "Tripod LiDAR", "photos"
 class SensorTool(FormTool):
     title = "The survey's sensor"
     advice = (
-        "LAI is read in another way for each sensor. For a tripod, give the centre of the scanner "
+        "Each sensor has its own model for LAI. For a tripod, give the centre of the scanner "
         "as its software reports it, in the survey's own coordinates and units."
     )
 
