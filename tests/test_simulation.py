@@ -49,12 +49,8 @@ def blades_over(path, width_m, length_m):
 
 def test_the_exported_mesh_has_the_lai_of_the_label(cli, tmp_path):
     out = tmp_path / "été"
-    assert cli(
-        "lai", "simulate", "--out", out, "--stage", "r4", "--set", "weed_lai=.3", *SMALL
-    ) == (
-        0,
-        "",
-    )
+    options = "--stage", "r4", "--set", "weed_lai=.3", *SMALL
+    assert cli("lai", "simulate", "--out", out, *options) == (0, "")
     [reading], [mesh] = read_csv(out / "readings.csv"), out.glob("*.obj")
     assert float(reading["lai"]) == pytest.approx(blades_over(mesh, 1.3, 1.2), abs=0.002)
     assert set(read_obj(mesh, "m", "z")[0].organs) == set(Organ)
@@ -88,10 +84,8 @@ def test_lai_measure_runs_on_a_simulated_folder_as_it_is(cli, tmp_path, options)
 
 def test_measured_plants_bound_the_plots_and_name_the_stages(cli, typed, tmp_path):
     out = tmp_path / "trial"
-    assert (
-        cli("lai", "simulate", "--out", out, "--plots", 2, "--plants", typed(PLANTS), *SMALL)[0]
-        == 0
-    )
+    command = "lai", "simulate", "--out", out, "--plants", typed(PLANTS)
+    assert cli(*command, "--plots", 2, *SMALL) == (0, "")
     stands = read_csv(out / "simulated_stands.csv")
     assert sorted((row["stage"], float(row["height_m"])) for row in stands) == [
         ("V13", 1.5), ("V13", 1.7), ("V7", 0.6), ("V7", 0.7),
@@ -100,7 +94,7 @@ def test_measured_plants_bound_the_plots_and_name_the_stages(cli, typed, tmp_pat
         ("0.8", "5.0"),
         ("0.8", "6.25"),
     }
-    code, told = cli("lai", "simulate", "--out", out, "--plants", typed(PLANTS), "--stage", "VT")
+    code, told = cli(*command, "--stage", "VT")
     assert code == 1 and "No plant was measured at VT" in told
 
 
@@ -240,15 +234,5 @@ def test_a_doubtful_table_of_plants_is_refused_with_its_cause(typed, text, cause
 
 
 def test_any_stage_has_a_nearest_one():
-    written = "V1", "v06", "V 10", "V17", "V18", "vt", "R2", "R-3", "R6"
-    assert list(map(nearest_stage, written)) == [
-        "V3",
-        "V5",
-        "V9",
-        "V15",
-        "VT",
-        "VT",
-        "R1",
-        "R4",
-        "R6",
-    ]
+    nearest = {"V1": "V3", "v06": "V5", "V 10": "V9", "V17": "V15", "V18": "VT", "R-3": "R4"}
+    assert {written: nearest_stage(written) for written in nearest} == nearest

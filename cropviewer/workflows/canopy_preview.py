@@ -28,7 +28,7 @@ def preview_canopy(season: Season) -> Preview:
     length = float(np.clip(_SHOWN_PLANTS / maize.plants_per_m2 / width, 0.5, _PATCH_M))
     patch = replace(season, plots=1, plot_m=(width, length)).grow(stage)[0].mesh
     near = (np.abs(patch.vertices[:, :2]) < (width / 2 + 0.3, length / 2 + 0.4)).all(axis=1)
-    shown = (patch.organs != Organ.SOIL) | near[patch.triangles].all(axis=1)
+    shown = ~np.isin(patch.organs, (Organ.SOIL, Organ.WEED)) | near[patch.triangles].all(axis=1)
     used, triangles = np.unique(patch.triangles[shown], return_inverse=True)
     patch = Mesh(patch.vertices[used], triangles.reshape(-1, 3), patch.organs[shown])
     return Preview(canopy.lai(plot), fmean(canopy.heights_m), canopy.size_m, patch)

@@ -84,8 +84,9 @@ class CanopyDesigner(QDialog):
         scroll.setFrameShape(QScrollArea.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.maize)
-        left = column(label("Maize", bold=True), row(self.load, self.forget), scroll, grow=scroll)
-        left.setFixedWidth(30 * self.fontMetrics().height() * 4 // 5)
+        scroll.setFixedWidth(self.maize.widest + scroll.verticalScrollBar().sizeHint().width() + 8)
+        title = row(label("Maize", bold=True), None, self.maize.reset)
+        left = column(title, row(self.load, self.forget), scroll, grow=scroll)
         right = column(
             label("LiDAR", bold=True), self.scanner, None,
             label("This field", bold=True), self.export, self.scan, None,
@@ -93,7 +94,7 @@ class CanopyDesigner(QDialog):
             label("Another plant or scene", bold=True), self.own, None,
             self._job, row(None, button("Close", self.reject)),
         )  # fmt: skip
-        right.setFixedWidth(15 * self.fontMetrics().height())
+        right.setFixedWidth(17 * self.fontMetrics().height())
         kept = self._job.sizePolicy()
         kept.setRetainSizeWhenHidden(True)
         self._job.setSizePolicy(kept)
@@ -124,11 +125,8 @@ class CanopyDesigner(QDialog):
     def _keep_to(self, path: Path | None, limits: Limits) -> None:
         self.maize.keep_to(limits)
         self.forget.setVisible(bool(limits))
-        measured = [
-            s.label.lower()
-            for n, s in SETTINGS.items()
-            if any(n in each for each in limits.values())
-        ]
+        names = {name for spans in limits.values() for name in spans}
+        measured = [setting.label.lower() for name, setting in SETTINGS.items() if name in names]
         told = f" gives, at {', '.join(limits)}: {', '.join(measured)}."
         self.news.setPlainText(path.name + told if path else "")
 

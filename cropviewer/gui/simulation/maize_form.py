@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from cropviewer.formats.plants import Limits
 from cropviewer.gui.models.advanced import Advanced
-from cropviewer.gui.widgets import Choice, NumberBox, button, row
+from cropviewer.gui.widgets import Choice, NumberBox, button
 from cropviewer.simulate.maize.design import SETTINGS, STAGES, Maize
 from cropviewer.simulate.maize.season import Season, stages_up_to
 
@@ -53,7 +53,7 @@ class MaizeForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._season = Season()
-        self.stage = Choice(self._choose_stage)
+        self.stage = Choice(self._choose_stage, letters=12)
         self.reset = button("Reset", lambda: self._adopt(replace(self._season, settings={})))
         self.reset.setToolTip("Take back every setting that you changed")
         self.boxes = {name: self._box(name) for name in SETTINGS}
@@ -65,11 +65,16 @@ class MaizeForm(QWidget):
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 4, 0)
         form.setVerticalSpacing(3)
-        form.addRow("Stage", row(self.stage, self.reset, grow=self.stage))
+        form.addRow("Stage", self.stage)
         for name in _MAIN:
             form.addRow(SETTINGS[name].label, self.boxes[name])
         form.addRow(self.finer)
         self._adopt(self._season)
+
+    @property
+    def widest(self) -> int:
+        """Its width with the finer settings unfolded."""
+        return max(part.sizeHint().width() for part in (self, *self.finer.findChildren(QWidget)))
 
     @property
     def field(self) -> Season:
@@ -106,7 +111,7 @@ class MaizeForm(QWidget):
     def _adopt(self, season: Season) -> None:
         self._season, stage = season, season.stages[0]
         stages = season.limits or STAGES
-        words = {s: f"{s}, {_STAGE_WORDS.get(s, f'{s[1:]} collars')}" for s in stages}
+        words = {s: f"{s}, {_STAGE_WORDS[s]}" if s in _STAGE_WORDS else s for s in stages}
         self.stage.offer(words, stage)
         self.reset.setEnabled(bool(season.settings))
         [maize] = season.stands(stage)

@@ -18,7 +18,7 @@ class ScannerForm(QWidget):
         self.flying = FormBox(5, 5000, 10, 0, " m")
         self.step = FormBox(0.01, 5, 0.05, 2, "°")
         self.place = Choice(self._show_rows)
-        self.place.offer({"": "In the middle", "given": "At a position"})
+        self.place.offer({"": "In the middle", "given": "Elsewhere"})
         self.position = [FormBox(-1e7, 1e7, 0.1, 2, " m") for _ in range(3)]
         self.position[2].setToolTip("Above the soil. In your own mesh, it is the mesh's z.")
         self.divergence = FormBox(0, 20, 0.05, 3, " mrad")

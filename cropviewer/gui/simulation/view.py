@@ -43,8 +43,9 @@ class CanopyView(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
+        layout.addWidget(row(self.figures, self.about, grow=self.about))
         layout.addWidget(self.scene, 1)
-        layout.addWidget(row(self.figures, self.about, self.key, grow=self.about))
+        layout.addWidget(self.key)
 
     def draw(self, preview: Preview) -> None:
         first, self.shown, patch = self.shown is None, preview, preview.patch

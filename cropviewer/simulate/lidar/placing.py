@@ -15,8 +15,9 @@ _PLACES = np.linspace(-0.6, 0.6, 13)
 
 def flown_area(mesh: Mesh) -> Bounds:
     """Whatever stands on the soil, and some soil around it."""
-    standing = mesh.triangles[mesh.organs != Organ.SOIL]
-    vertices = mesh.vertices[standing.ravel()] if len(standing) else mesh.vertices
+    standing = np.zeros(len(mesh.vertices), bool)
+    standing[mesh.triangles[mesh.organs != Organ.SOIL]] = True
+    vertices = mesh.vertices[standing] if standing.any() else mesh.vertices
     return Bounds.around(vertices).grown(_SOIL_AROUND_M)
 
 

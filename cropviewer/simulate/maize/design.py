@@ -61,8 +61,8 @@ class Maize:
     stem_m: float = _setting(0.029, "Stem diameter", 0.002, 0.08)
     row_m: float = _setting(0.65, "Row spacing", 0.2, 2)
     plants_per_m2: float = _setting(5.13, "Plants per m²", 0.5, 30)
-    alignment: float = _setting(0, "Leaves' alignment (0 is random)", 0, 1)
-    azimuth_deg: float = _setting(90, "Aligned leaves' angle to the row", 0, 90)
+    alignment: float = _setting(0, "Alignment of the leaves", 0, 1)  # 0 is random
+    azimuth_deg: float = _setting(90, "Aligned at, from the row", 0, 90)
     missing: float = _setting(0, "Share of plants missing", 0, 0.9)
     lodged: float = _setting(0, "Share of plants lodged", 0, 1)
     dried: float = _setting(0, "Share of leaves dried", 0, 1)
@@ -70,15 +70,15 @@ class Maize:
     relief_m: float = _setting(0, "Unevenness of the ground", 0, 0.5)
     ridge_m: float = _setting(0, "Ridges under the rows", 0, 0.3)
     # The finer points of architecture, which few people measure.
-    break_at: float = _setting(0.6, "Where along a leaf it bends most", 0, 1)
-    top_erectness: float = _setting(0.3, "How much more upright the top leaves are", -1, 1)
+    break_at: float = _setting(0.6, "Place of the sharpest bend", 0, 1)
+    top_erectness: float = _setting(0.3, "Top leaves more upright by", -1, 1)
     leaf_twist_deg: float = _setting(30, "Twist from collar to tip", 0, 180)
     leaf_fold_deg: float = _setting(20, "Fold along the midrib", -20, 60)
-    leaf_wave: float = _setting(0.15, "Waves in the edges, over half the width", 0, 1)
-    leaf_taper: float = _setting(1, "How much smaller the low and top leaves are", 0, 2)
-    rank_scatter_deg: float = _setting(25, "Scatter about two opposite ranks", 0, 120)
-    variation: float = _setting(0.08, "Variation from plant to plant", 0, 0.4)
-    patchiness: float = _setting(0, "Variation from patch to patch", 0, 0.4)
+    leaf_wave: float = _setting(0.15, "Waviness of the edges", 0, 1)  # over half the width
+    leaf_taper: float = _setting(1, "Low and top leaves' taper", 0, 2)
+    rank_scatter_deg: float = _setting(25, "Scatter about two ranks", 0, 120)
+    variation: float = _setting(0.08, "Variation among plants", 0, 0.4)
+    patchiness: float = _setting(0, "Variation among patches", 0, 0.4)
 
     def __post_init__(self) -> None:
         stage_named(self.stage)
