@@ -106,7 +106,8 @@ def test_a_model_that_is_right_is_kept_and_few_plots_are_called_few():
         Standings.begun(sampled(lai[:8]), 0)
 
 
-def test_shuffled_readings_show_no_skill_within_a_date():
+def test_shuffled_readings_show_no_skill_within_a_date(monkeypatch):
+    monkeypatch.setattr(learners, "FINE_TUNING", replace(learners.FINE_TUNING, most=5))
     tiles, lai = made_up(40)
     shuffled = np.random.default_rng(2).permuted(1.2 * lai.reshape(2, -1), axis=1).ravel()
     standings = compare(shuffled, tiles, ["quick"])
@@ -148,6 +149,20 @@ def test_stopping_keeps_the_strategies_that_are_done():
     )  # fmt: skip
     assert [each.models for each in shown] == [["simulated"], ["simulated", "recalibrated"]]
     assert standings is shown[-1]
+
+
+def test_ctrl_c_while_scenes_are_simulated_stops_only_if_it_was_meant_to(monkeypatch):
+    monkeypatch.setattr(learners, "FINE_TUNING", replace(learners.FINE_TUNING, most=1))
+    (tiles, lai), pressed, names = made_up(12), [], ["fine-tuned", "pooled"]
+
+    def simulate(progress):
+        pressed.append(True)
+        raise KeyboardInterrupt
+
+    standings = compare(lai, tiles, names, simulate=simulate, watch=lambda curves: bool(pressed))
+    assert standings.models == ["simulated", "fine-tuned"]
+    with pytest.raises(KeyboardInterrupt):
+        compare(lai, tiles, names, simulate=simulate)
 
 
 def test_strategies_are_named_loosely_and_checked():

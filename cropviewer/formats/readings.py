@@ -44,11 +44,11 @@ _LAI = r"(?:lai|leafareaindex|iaf|bfi)"
 _WHOSE = r"(?:measured|field|observed|obs|manual|mean|average|avg|green|value|reading)*"
 _TRUE, _EFFECTIVE = r"(?:true|actual|real|destructive|direct|t)", r"(?:effective|eff|e)"
 _UNIT = r"(?:m[2²]m[2²]|mm|m[2²]m⁻?²)?"
-_HEADERS: dict[Kind, re.Pattern[str]] = {
+_WORDS: dict[Kind, str] = {"true": _TRUE, "": "", "effective": _EFFECTIVE}  # the best first
+_HEADERS = {
     kind: re.compile(rf"{_WHOSE}(?:{word}{_LAI}|{_LAI}{word}){_WHOSE}(?:lai)?{_UNIT}")
-    for kind, word in (("true", _TRUE), ("", ""), ("effective", _EFFECTIVE))
+    for kind, word in _WORDS.items()
 }
-_KINDS: dict[Kind, str] = {"true": f"(lai)?{_TRUE}(lai)?", "effective": f"(lai)?{_EFFECTIVE}(lai)?"}
 _WHEN = re.compile(r"date|day|week|stage|bbch|timepoint|^(dap|das|doy)$|[ _]on$", re.IGNORECASE)
 _BOOKKEEPING = re.compile(
     r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|type|operator|observer|instrument"
@@ -203,8 +203,8 @@ def _usual_kind(table: Table, column: str, clumping: float | None) -> Kind:
 def _kind_typed(row: Row) -> Kind | None:
     """None if the cell is not understood."""
     text = plain_name(row.cells.get("kind", ""))
-    known = (kind for kind, words in _KINDS.items() if re.fullmatch(words, text))
-    return next(known, None) if text else ""
+    known = (kind for kind, word in _WORDS.items() if re.fullmatch(f"(lai)?{word}(lai)?", text))
+    return next(known, None)
 
 
 def _true_lai(

@@ -45,8 +45,8 @@ class SurfaceModel:
         middle, scale = traits.mean(axis=0), np.maximum(traits.std(axis=0), _SLACK)
         scaled = (traits - middle) / scale
         slopes = np.linalg.solve(scaled.T @ scaled + _RIDGE * np.eye(3), scaled.T @ lai) / scale
-        triples = (tuple(each.tolist()) for each in (slopes, traits.min(0), traits.max(0)))
-        return cls(float(lai.mean() - middle @ slopes), *triples)
+        least, most = tuple(traits.min(axis=0).tolist()), tuple(traits.max(axis=0).tolist())
+        return cls(float(lai.mean() - middle @ slopes), tuple(slopes.tolist()), least, most)
 
     @classmethod
     def load(cls, path: Path) -> "SurfaceModel":

@@ -19,7 +19,7 @@ from cropviewer.core.readings import pair_readings
 from cropviewer.formats.readings import read_lai_readings
 from cropviewer.lai.estimators import Estimator
 from cropviewer.lai.transfer.standings import Standings
-from cropviewer.lai.transfer.strategies import Budget, strategies_named
+from cropviewer.lai.transfer.strategies import USUAL_BUDGET, Budget, strategies_named
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.batch import Trial, TrialFiles
@@ -30,7 +30,6 @@ from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.lai_transfer import Tuning, Wishes, knows, tune
 from cropviewer.workflows.lai_tuning_files import check_outputs
 
-_USUAL = Budget()
 _READING = 0.1  # of the time, with every strategy
 
 
@@ -54,7 +53,7 @@ def tune_lai(
     exclude: Path | None = None,
     units: Units | None = None,
     align: bool = True,
-    budget: Budget = _USUAL,
+    budget: Budget = USUAL_BUDGET,
     work: Path | None = None,
     progress: Progress = silent,
     watch: Watch = unwatched,
@@ -118,7 +117,7 @@ def tune_project(
     strategies: Sequence[str] = (),
     use: str | None = None,
     earlier: Tuning | None = None,
-    budget: Budget = _USUAL,
+    budget: Budget = USUAL_BUDGET,
     work: Path | None = None,
     progress: Progress = silent,
     watch: Watch = unwatched,

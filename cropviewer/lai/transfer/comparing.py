@@ -1,6 +1,7 @@
 """Tries the strategies on the same folds, and makes the model of one. It touches no file."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +15,13 @@ from cropviewer.lai.model import LaiModel
 from cropviewer.lai.tiles import Arrays
 from cropviewer.lai.transfer.learners import LEARNERS, Lesson
 from cropviewer.lai.transfer.standings import Standings
-from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, strategies_named
+from cropviewer.lai.transfer.strategies import (
+    FOR_LIDAR,
+    STRATEGIES,
+    USUAL_BUDGET,
+    Budget,
+    strategies_named,
+)
 from cropviewer.learning.folds import FOLDS, out_of_fold
 
 Simulate = Callable[[Progress], Arrays]  # gives labelled tiles; only pooling asks for them
@@ -26,13 +33,39 @@ class _StoppedError(Exception):
     pass
 
 
+class _Stopper:
+    """Drops the strategy under way when `watch` answers True."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._curves: Curves | None = None
+
+    def watch(self, curves: Curves | None = None) -> bool:
+        """With no curves, it asks with the last ones."""
+        self._curves = curves or self._curves
+        if self._curves and self._watch(self._curves):
+            raise _StoppedError
+        return False
+
+    def simulate(self, simulate: Simulate, progress: Progress) -> Arrays:
+        def report(share: float, doing: str) -> None:
+            self.watch()
+            progress(share, doing)
+
+        try:
+            return simulate(report)
+        except (KeyboardInterrupt, BrokenExecutor):  # Ctrl+C reaches the simulating processes too
+            self.watch()
+            raise
+
+
 def compare_strategies(
     model: LaiModel,
     samples: Sequence[Sample],
     tiles: Arrays,
     *,
     strategies: Sequence[str] = FOR_LIDAR,
-    budget: Budget = Budget(),  # noqa: B008  # it is frozen
+    budget: Budget = USUAL_BUDGET,
     simulate: Simulate | None = None,
     progress: Progress = silent,
     watch: Watch = unwatched,
@@ -43,19 +76,15 @@ def compare_strategies(
     The standings are shown after each strategy, the quick ones first. When `watch` answers True,
     the strategy under way is dropped, because a part of its folds cannot be compared.
     """
-
-    def watch_or_stop(curves: Curves) -> bool:
-        if watch(curves):
-            raise _StoppedError
-        return False
-
+    stopper = _Stopper(watch)
+    simulate = partial(stopper.simulate, simulate) if simulate else None
     standings, names = Standings.begun(tuple(samples), budget.seed), strategies_named(strategies)
     lesson = Lesson(model, tiles, standings.readings, standings.plots, budget)
     ends = np.cumsum([0, *(LEARNERS[name].cost for name in names)])
     for name, start, end in zip(names, ends / ends[-1], ends[1:] / ends[-1], strict=False):
-        own, stage = _prepared(lesson, name, simulate, part(progress, float(start), float(end)))
         try:
-            estimates = _tried(own, name, standings.folds, stage, watch_or_stop)
+            own, stage = _prepared(lesson, name, simulate, part(progress, float(start), float(end)))
+            estimates = _tried(own, name, standings.folds, stage, stopper.watch)
         except _StoppedError:
             break
         show(standings := standings.adding(name, estimates))
@@ -68,7 +97,7 @@ def refit(
     tiles: Arrays,
     strategy: str,
     *,
-    budget: Budget = Budget(),  # noqa: B008  # it is frozen
+    budget: Budget = USUAL_BUDGET,
     simulate: Simulate | None = None,
     progress: Progress = silent,
 ) -> LaiModel:

@@ -48,6 +48,9 @@ class Budget:
             raise InputError("The seed must be 0 or more.")
 
 
+USUAL_BUDGET = Budget()
+
+
 def strategies_named(names: Sequence[str], use: str | None = None) -> tuple[str, ...]:
     """In their order. The model as it is, and the one to `use`, are always among them."""
     asked = {spelled(name) for name in (*names, *filter(None, [use]))}
