@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from cropviewer.ears.recipes import Budget
-from cropviewer.gui.models import comparison
+from cropviewer.gui.models.ears import comparison
 from cropviewer.learning.cards import read_card
 from cropviewer.workflows.comparison import compare_ears
 from tests.conftest import read_csv
@@ -29,7 +29,7 @@ def step(app):
 def test_fine_tune_on_a_few_captures_resume_stop_early_and_measure(refusing_hub, app, tmp_path):
     app.drop(make_project(tmp_path / "my crop"))
     app.press("Ctrl+3")
-    form = app.window.models.crop
+    form = app.window.models.ears.crop
     app.wait(form.train.isEnabled)
     assert "to learn from: 5." in form.about.toPlainText()
     assert "Left out leafy ear 1: Something hides part of it." in form.about.toPlainText()
@@ -72,16 +72,16 @@ def test_the_comparison_is_brief_by_default_and_shows_its_means(refusing_hub, ap
     app.window.session.open(tmp_path / "project", create=True)
     app.press("Ctrl+3")
     models, out = app.window.models, tmp_path / "table.csv"
-    assert models.simulation.effort.currentText().startswith("Briefly")
-    app.open_tab(models.forms, "Compare networks")
+    assert models.ears.simulation.effort.currentText().startswith("Briefly")
+    app.open_tab(models.forms.currentWidget(), "Compare networks")
     with (
         mock.patch("cropviewer.gui.dialogs.choose_new_file", return_value=out),
         mock.patch.dict(comparison.BUDGETS, briefly=Budget(test_ears=10)),
         mock.patch.object(comparison, "compare_ears", partial(compare_ears, methods=["box"])),
     ):
-        QTest.mouseClick(models.comparison.start, LEFT)
-    app.wait(lambda: models.comparison.table.rows or app.problem)
-    [shown] = models.comparison.table.rows
+        QTest.mouseClick(models.ears.comparison.start, LEFT)
+    app.wait(lambda: models.ears.comparison.table.rows or app.problem)
+    [shown] = models.ears.comparison.table.rows
     assert (shown["method"], shown["length_pct"]) == ("box", float(read_csv(out)[0]["mean"]))
 
 
@@ -89,7 +89,7 @@ def test_scans_wait_for_their_unit_and_a_refused_run_leaves_nothing(refusing_hub
     (tmp_path / "empty").mkdir()
     app.window.session.open(tmp_path / "project", create=True)
     app.press("Ctrl+3")
-    form = app.window.models.crop
+    form = app.window.models.ears.crop
     assert not form.train.isEnabled()
     with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=f"{tmp_path}/empty"):
         app.choose(form.source, "A folder of scans…")

@@ -1,34 +1,44 @@
-"""A model's card as a page."""
+"""A model's card as a page. Its subject says how a figure is written."""
 
+from collections.abc import Callable, Iterable
 from html import escape
 
 from cropviewer.learning.cards import Card, Comparison
 
-_UNITS = {"pct": "%", "mm": " mm", "deg": "°"}
-_GROUPS = "ends_visible", "end_hidden", "unhidden", "hidden", "over_half_hidden", "unflagged"
+Line = Callable[..., str]  # a row of a table, from a figure's name and its values
 
 
-def card_html(card: Card, scores: dict[str, float]) -> str:
-    notes = "".join(f"<li>{escape(note)}</li>" for note in card.notes)
+def card_html(card: Card, line: Line, scores: str, purpose: str = "") -> str:
+    """`scores` and `purpose` are sections of the page."""
+    comparison = _comparison(card.comparison, line) if card.comparison else ""
+    command = f"<h3>To reproduce it</h3><p><code>{escape(card.command)}</code></p>"
     return (
-        f"<h2>{escape(card.id)}</h2>{_comparison(card.comparison) if card.comparison else ''}"
+        f"<h2>{escape(card.id)}</h2>{purpose}{comparison}"
         f"<h3>What it learned from</h3><p>{escape(card.network)} with {card.parameters:,} "
-        f"parameters, trained on {escape(card.data)}.</p>{notes and f'<ul>{notes}</ul>'}"
-        f"<h3>On simulated shapes that it never saw</h3>{_scores(scores)}"
-        "<p>Size errors are means; centre and axis errors are medians. A real camera adds errors "
-        "of its own, so check a few ears with calipers.</p>"
-        f"<h3>To reproduce it</h3><p><code>{escape(card.command)}</code></p>"
+        f"parameters, trained on {escape(card.data)}.</p>{bullets(card.notes)}"
+        f"{scores}{card.command and command}"
     )
 
 
-def _comparison(comparison: Comparison) -> str:
+def bullets(lines: Iterable[object]) -> str:
+    items = "".join(f"<li>{escape(str(line))}</li>" for line in lines)
+    return items and f"<ul>{items}</ul>"
+
+
+def table_row(title: str, values: Iterable[float | None], form: str, unit: str = "") -> str:
+    texts = ("" if value is None else f"{value:{form}}{unit}" for value in values)
+    cells = "".join(f"<td align=right>{text}</td>" for text in texts)
+    return f"<tr><td>{escape(title)}</td>{cells}</tr>"
+
+
+def _comparison(comparison: Comparison, line: Line) -> str:
     contests = comparison.contests
     titles = "".join(
         f"<th colspan=2 width=200 align=right>On {escape(c.cases)}</th>" for c in contests
     )
     sides = "<td align=right>Current</td><td align=right>New</td>" * len(contests)
     rows = "".join(
-        _row(name, *(value for contest in contests for value in contest.figures[name]))
+        line(name, *(value for contest in contests for value in contest.figures[name]))
         for name in contests[0].figures
     )
     return (
@@ -36,33 +46,3 @@ def _comparison(comparison: Comparison) -> str:
         f"<tr><td></td>{titles}</tr><tr><td></td>{sides}</tr>"
         f"{rows}</table><p>“Current” is {escape(comparison.rival)}. {escape(comparison.basis)}</p>"
     )
-
-
-def _scores(scores: dict[str, float]) -> str:
-    """A column for each group of shapes, and then the scores of them all."""
-    grouped: dict[str, dict[str, float]] = {}
-    overall = ""
-    for name, value in scores.items():
-        if group := next((group for group in _GROUPS if name.startswith(f"{group}_")), None):
-            grouped.setdefault(group, {})[name.removeprefix(f"{group}_")] = value
-        else:
-            overall += _row(name, value)
-    titles = "".join(f"<th width=110 align=right>{_title(group)}</th>" for group in grouped)
-    names = dict.fromkeys(name for figures in grouped.values() for name in figures)
-    rows = "".join(_row(name, *(one.get(name) for one in grouped.values())) for name in names)
-    return (
-        f"<table cellpadding=2><tr><td></td>{titles}</tr>{rows}</table>"
-        f"<p></p><table cellpadding=2>{overall}</table>"
-    )
-
-
-def _row(name: str, *values: float | None) -> str:
-    words, _, unit = name.rpartition("_")
-    form, sign = (".1f", _UNITS[unit]) if unit in _UNITS else (",.0f", "")
-    texts = ("" if value is None else f"{value:{form}}{sign}" for value in values)
-    cells = "".join(f"<td align=right>{text}</td>" for text in texts)
-    return f"<tr><td>{_title(words if sign else name)}</td>{cells}</tr>"
-
-
-def _title(name: str) -> str:
-    return escape(name.replace("_", " ").replace("center", "centre").capitalize())

@@ -13,7 +13,7 @@ from cropviewer.core.progress import Check, Curves
 from cropviewer.gui import dialogs
 from cropviewer.gui.chart import Chart
 from cropviewer.gui.session import Session
-from cropviewer.gui.theme import INFERRED, MEASURED, ON_BACKDROP, SELECTED
+from cropviewer.gui.theme import INFERRED, MEASURED, SELECTED
 from cropviewer.gui.widgets import button, label, row, shrinking_label
 from cropviewer.jobs.worker import Failed
 from cropviewer.learning.cards import Card
@@ -33,7 +33,7 @@ class TrainingPanel(QWidget):
         self._stopping = False
         self.checks: tuple[Check, ...] = ()  # on the chart
         self.title, self.state, self.chart = label(bold=True), shrinking_label(), Chart()
-        self.chart.axes.addLegend(offset=(-4, 2), labelTextColor=ON_BACKDROP, verSpacing=-7)
+        self.chart.add_legend()
         self.stop = button("Stop and keep the best", self._stop, "flag-checkered")
         self.cancel = button("Cancel", self._cancel)
         self.resume = button("Resume", self._resume, "play")

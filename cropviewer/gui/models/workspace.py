@@ -1,142 +1,180 @@
-"""The Models workspace: the cards of the completion models, and training new ones."""
+"""The Models workspace: each subject's models with their cards, and making new ones."""
 
-import hashlib
-import shutil
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTextBrowser
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QTextBrowser, QWidget
 
-from cropviewer.core.errors import InputError
-from cropviewer.ears.recipes import RECIPES
-from cropviewer.formats.files import whole_file
 from cropviewer.gui import dialogs
-from cropviewer.gui.ears.workspace import SHAPE_NAMES
-from cropviewer.gui.models.card import card_html
-from cropviewer.gui.models.comparison import ComparisonForm
-from cropviewer.gui.models.ear_forms import WORKFLOWS, CropForm, SimulationForm
+from cropviewer.gui.actions import Actions
+from cropviewer.gui.models.ears.subject import EarModels
+from cropviewer.gui.models.lai.subject import LaiModels
+from cropviewer.gui.models.shelf import copy_in, read_cards
+from cropviewer.gui.models.subject import Scores, Subject
 from cropviewer.gui.models.training import TrainingPanel
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import button, column, label, row, split, tabs
+from cropviewer.gui.widgets import button, column, row, split, tabs
 from cropviewer.gui.workspace import Workspace
-from cropviewer.learning.cards import SHIPPED, SUFFIX, Card, read_card, shipped_model
-from cropviewer.project import edits
-from cropviewer.workflows.models import evaluate_ears
+from cropviewer.learning.cards import SHIPPED, SUFFIX, Card
 from cropviewer.workflows.rows import Row
 
 _COLUMNS = (
     Column("name", "Model"),
-    Column("subject", "For", 100),
-    Column("origin", "From", 100),
+    Column("subject", "For", 112),
+    Column("origin", "From", 90),
     Column("used", "In use"),
 )
 
 
 class ModelsWorkspace(Workspace):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
+        self.training = TrainingPanel(session, {**EarModels.workflows, **LaiModels.workflows})
+        self.ears = EarModels(session, self.training.start)
+        self.lai = LaiModels(session, self.training.start, actions["readings"])
+        self._subjects: tuple[Subject, ...] = self.ears, self.lai
         self._cards: dict[Path, Card] = {}
-        self._chosen = shipped_model("maize")
+        self._chosen = Path()
+        self._guessing = True  # at the subject, until the user has chosen one in this project
+        self.subjects, self.forms = QTabBar(expanding=False, drawBase=False), QStackedWidget()
         self.table, self.card = RowsTable("No models.", stretch=0), QTextBrowser()
-        self.table.chosen.connect(self._choose)
-        self.training = TrainingPanel(session, WORKFLOWS)
-        self.training.trained.connect(self._trained)
-        self.crop = CropForm(session, self.training.start)
-        self.simulation = SimulationForm(session, self.training.start)
-        self.train = self.simulation.train
-        self.comparison = ComparisonForm(session)
-        self.forms = tabs(
-            {
-                "Teach it your crop": self.crop,
-                "Train on simulation": self.simulation,
-                "Compare networks": self.comparison,
-            }
-        )
+        self.pages = tabs({"Model card": self.card})
         self.use = button("Use in this project", self._use, "check")
-        listed = column(
-            label("Models that complete ears and fruit", bold=True),
-            self.table,
-            row(
-                self.use,
-                button("Add a model file…", self._add),
-                button("Score afresh", self._score),
-            ),
-            grow=self.table,
-        )
-        left = split(Qt.Orientation.Vertical, (listed, 250), (self.forms, 430))
-        right = split(Qt.Orientation.Vertical, (self.training, 340), (self.card, 340))
-        self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
-        session.opened.connect(self._list)
+        self.add = button("Add a model file…", self._add)
+        self.score = button("Score on simulation", self._score)
+        for subject in self._subjects:
+            self._take_in(subject)
+        self._arrange()
+        self.subjects.currentChanged.connect(self._show_subject)
+        self.subjects.tabBarClicked.connect(self._settle)
+        self.table.chosen.connect(self._read)
+        self.training.trained.connect(self._trained)
+        session.opened.connect(self._opened)
         session.changed.connect(self._fill)
+        self._show_subject()
+
+    @property
+    def subject(self) -> Subject:
+        return self._subjects[self.subjects.currentIndex()]
 
     def hint(self) -> str:
-        return "Select a model to read its card. Using another one measures every ear again."
+        return self.subject.hint
 
-    def _list(self) -> None:
-        self._cards = {}
-        for path in [
-            *map(shipped_model, RECIPES),
-            *sorted(self._session.project.models.glob(f"[!.]*{SUFFIX}")),
-        ]:
-            with self._session.guarded():
-                self._cards[path] = read_card(path)
+    def showEvent(self, event: QShowEvent) -> None:
+        wanted = [number for number, subject in enumerate(self._subjects) if subject.is_wanted]
+        if self._guessing and not event.spontaneous():
+            self.subjects.setCurrentIndex(max(wanted, default=0))
+
+    def _take_in(self, subject: Subject) -> None:
+        self.subjects.addTab(subject.title)
+        self.forms.addWidget(tabs(subject.forms))
+        for title, report in subject.reports.items():
+            self.pages.addTab(report, title)
+        subject.made.connect(self._list)
+        subject.reported.connect(self._show_report)
+
+    def _arrange(self) -> None:
+        self.subjects.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        buttons = row(self.use, self.add, self.score)
+        listed = column(self.subjects, self.table, buttons, grow=self.table)
+        left = split(Qt.Orientation.Vertical, (listed, 250), (self.forms, 430))
+        right = split(Qt.Orientation.Vertical, (self.training, 340), (self.pages, 340))
+        self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
+
+    def _opened(self) -> None:
+        self._guessing = True
+        self._list()
+
+    def _settle(self) -> None:
+        self._guessing = False
+
+    def _list(self, new: Path | None = None) -> None:
+        """A `new` model is selected, among those of its own subject."""
+        shipped = [path for subject in self._subjects for path in subject.shipped]
+        self._cards = read_cards(self._session, shipped)
+        for number, subject in enumerate(self._subjects):
+            if new and new in self._models_of(subject):
+                self._chosen, self._guessing = new, False
+                self.subjects.setCurrentIndex(number)
+        self._show_subject()
+
+    def _models_of(self, subject: Subject) -> list[Path]:
+        return [path for path, card in self._cards.items() if card.subject in subject.kinds]
+
+    def _show_subject(self) -> None:
+        subject, models = self.subject, self._models_of(self.subject)
+        self.forms.setCurrentIndex(self.subjects.currentIndex())
+        if self.pages.currentWidget() not in subject.reports.values():
+            self.pages.setCurrentWidget(self.card)
+        for number in range(1, self.pages.count()):
+            self.pages.setTabVisible(number, self.pages.widget(number) in subject.reports.values())
+        self.pages.tabBar().setVisible(bool(subject.reports))
         self._fill()
-        self._choose(self._chosen if self._chosen in self._cards else shipped_model("maize"))
+        preferred = (path for path in (self._chosen, *subject.in_use, *models) if path in models)
+        self._choose(next(preferred, Path()))
+        self.hinted.emit()
+
+    def _show_report(self, report: QWidget) -> None:
+        if report in self.subject.reports.values():
+            self.pages.setCurrentWidget(report)
 
     def _fill(self) -> None:
-        self.table.fill(_COLUMNS, list(self._cards), self._row)
+        self.table.fill(_COLUMNS, self._models_of(self.subject), self._row)
+        self._offer()
 
     def _row(self, path: Path) -> Row:
         card = self._cards[path]
         return {
             "name": card.id,
-            "subject": SHAPE_NAMES.get(card.subject, card.subject),
+            "subject": self.subject.kinds.get(card.subject),
             "origin": "cropviewer" if path.parent == SHIPPED else "this project",
-            "used": "✓" if path == self._session.results.model_path else "",
+            "used": "✓" if path in self.subject.in_use else "",
         }
 
-    def _choose(self, path: Path) -> None:
-        self._chosen = path
+    def _read(self, path: Path, scores: Scores | None = None) -> None:
+        self._choose(path, scores)
+        self.pages.setCurrentWidget(self.card)
+
+    def _choose(self, path: Path, scores: Scores | None = None) -> None:
+        self._chosen, card = path, self._cards.get(path)
         self.table.select(path)
-        if card := self._cards.get(path):
-            self.card.setHtml(card_html(card, card.scores))
+        self.card.setHtml(self.subject.page(card, scores or card.scores) if card else "")
+        self._offer()
+
+    def _offer(self) -> None:
+        path, subject = self._chosen, self.subject
+        card = self._cards[path] if path in self._models_of(subject) else None
+        used, own = path in subject.in_use, path.parent != SHIPPED
+        self.use.setText("Stop using it" if used and own else "Use in this project")
+        self.use.setEnabled(bool(card) and (own or not used))
+        self.score.setEnabled(bool(card and subject.scoring(path, card)))
 
     def _use(self) -> None:
-        card, project = self._cards[self._chosen], self._session.project
-        own = "" if self._chosen.parent == SHIPPED else self._chosen.name
-        if card.subject in RECIPES:
-            self._session.do(
-                edits.change_settings(project, f"use {card.id}", shape=card.subject, model=own)
-            )
+        path = self._chosen
+        shipped = path.parent == SHIPPED or path in self.subject.in_use
+        self.subject.use(self._cards[path], "" if shipped else path.name)
 
     def _add(self) -> None:
         if path := dialogs.choose_file(self, "Add a model", (SUFFIX,)):
             with self._session.guarded():
-                card = read_card(path)
-                if card.subject not in RECIPES:
-                    raise InputError(f"{path.name} is not a model that completes ears.")
-                self._chosen = (
-                    self._session.project.models
-                    / f"{path.stem}-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}{SUFFIX}"
-                )
-                with whole_file(self._chosen) as draft:
-                    shutil.copyfile(path, draft)
-                self._list()
+                kinds = [kind for subject in self._subjects for kind in subject.kinds]
+                self._present(copy_in(path, self._session.project.models, kinds))
 
     def _score(self) -> None:
         card, path = self._cards[self._chosen], self._chosen
+        if work := self.subject.scoring(path, card):
+            show, label = partial(self._present, path), f"Scoring {card.id}"
+            self._session.background.run(None, work, show, slot="score", label=label)
 
-        def show(scores: dict[str, float]) -> None:
-            self._choose(path)
-            self.card.setHtml(card_html(card, scores))
-
-        work = partial(evaluate_ears, path, ears=500, seed=1)
-        self._session.background.run(None, work, show, slot="score", label=f"Scoring {card.id}")
+    def _present(self, path: Path, scores: Scores | None = None) -> None:
+        self._list(path)
+        if self._chosen == path:
+            self._read(path, scores)
 
     def _trained(self, path: Path) -> None:
-        self._chosen = path
-        self._list()
+        self._present(path)
         self._session.news.emit("The new model is ready. Read its card before you use it.")

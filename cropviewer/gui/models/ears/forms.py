@@ -1,20 +1,20 @@
 """Asks what a completion model should learn from."""
 
-import datetime
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.gui import dialogs
 from cropviewer.gui.ears.workspace import SHAPE_NAMES
-from cropviewer.gui.models.advanced import Advanced, number_box
+from cropviewer.gui.models.advanced import number_box
+from cropviewer.gui.models.form import Start, TrainingForm
 from cropviewer.gui.session import Session
-from cropviewer.gui.widgets import Choice, button, row, text_panel
-from cropviewer.learning.cards import SUFFIX, Card, shipped_model
+from cropviewer.gui.widgets import Choice
+from cropviewer.learning.cards import Card, shipped_model
 from cropviewer.learning.runs import Order
 from cropviewer.workflows import models
 from cropviewer.workflows.own_ears import (
@@ -33,44 +33,18 @@ WORKFLOWS: dict[str, Callable[..., Card]] = {
 _BRIEFLY = 0.04  # of a full run's ears and steps
 
 
-class _Form(QWidget):
-    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
-        super().__init__()
-        self._session = session
-        self.train = button("Train", lambda: start(self._order()), "school")
-        self.views, self.steps = (
-            number_box(models.MOST_VIEWS, 1000),
-            number_box(models.MOST_STEPS, 50),
-        )
-        self.rate, self.seed = number_box(0.1, 0.0001, 5), number_box(9999, 1, usual=False)
-        self.about = text_panel(2)
-        self.about.setMaximumHeight(1000)
-        self.about.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        self._questions = QFormLayout()
+class _Form(TrainingForm):
+    def __init__(self, session: Session, start: Start) -> None:
+        super().__init__(session, start, models.MOST_STEPS)
+        self.views = number_box(models.MOST_VIEWS, 1000)
 
-    def _order(self) -> Order:
-        raise NotImplementedError
-
-    def _arrange(self, questions: dict[str, QWidget], advanced: dict[str, QWidget]) -> None:
-        for title, field in questions.items():
-            self._questions.addRow(title, field)
-        common = {"Steps": self.steps, "Learning rate": self.rate, "Seed": self.seed}
-        self.advanced = Advanced({"Hidden views": self.views, **advanced, **common})
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(4, 8, 4, 4)
-        layout.addLayout(self._questions)
-        layout.addWidget(self.about, 1)
-        layout.addWidget(self.advanced)
-        layout.addWidget(row(None, self.train))
-
-    def _places(self, name: str) -> dict[str, Path]:
-        project = self._session.project
-        out = project.models / f"{name}-{datetime.datetime.now():%Y%m%d-%H%M%S}{SUFFIX}"
-        return {"out": out, "work": project.cache / "training"}
+    def _ask(self, questions: dict[str, QWidget], advanced: dict[str, QWidget]) -> None:
+        every = {"Hidden views": self.views, **advanced, **self._schedule}
+        self._arrange(questions, every, None, self.train)
 
 
 class CropForm(_Form):
-    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
+    def __init__(self, session: Session, start: Start) -> None:
         super().__init__(session, start)
         self._scans: Path | None = None
         self._clear: dict[str, bool] = {}
@@ -84,7 +58,7 @@ class CropForm(_Form):
         self.share.setMinimum(100 * models.SHARES[0])
         self.share.setValue(100 * models.SIMULATED_SHARE)
         self.share.setSuffix("% of the views")
-        self._arrange(
+        self._ask(
             {
                 "Learn from": self.source,
                 "Their unit": self.unit,
@@ -133,8 +107,7 @@ class CropForm(_Form):
             if not ready:
                 advice = f"It needs {FEWEST_EARS}: mark more ears that nothing hides."
             lines = [f"Unhidden ears to learn from: {count}. {advice}", *choice.notes]
-        if (text := "\n".join(lines)) != self.about.toPlainText():
-            self.about.setPlainText(text)
+        self._say(*lines)
         self.train.setEnabled(ready)
 
     def _looking(self) -> bool:
@@ -172,14 +145,14 @@ class CropForm(_Form):
 
 
 class SimulationForm(_Form):
-    def __init__(self, session: Session, start: Callable[[Order], None]) -> None:
+    def __init__(self, session: Session, start: Start) -> None:
         super().__init__(session, start)
         self.shape, self.effort, self.preset = (Choice(lambda: None) for _ in range(3))
         self.shape.offer(SHAPE_NAMES)
         self.effort.offer({"briefly": "Briefly (minutes)", "full": "Fully (hours without a GPU)"})
         self.preset.offer({"": "As shipped", "compact": "SCPAN alone", "paper": "The paper's size"})
-        self.about.setPlainText("Starts from nothing, and needs no captures.")
-        self._arrange({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
+        self._say("Starts from nothing, and needs no captures.")
+        self._ask({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
 
     def _order(self) -> Order:
         session, recipe = self._session, RECIPES[self.shape.chosen]

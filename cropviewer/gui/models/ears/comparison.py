@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from cropviewer.ears.recipes import Budget
 from cropviewer.gui import dialogs
+from cropviewer.gui.models.form import training_cache
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
 from cropviewer.gui.widgets import Choice, button, row
@@ -45,7 +46,7 @@ class ComparisonForm(QWidget):
             return
         start, kinds = session.project.folder / "comparison", {"Table": ".csv"}
         if out := dialogs.choose_new_file(self, "Save the comparison", start, kinds):
-            budget, work = BUDGETS[self.effort.chosen], session.project.cache / "training"
+            budget, work = BUDGETS[self.effort.chosen], training_cache(session.project)
             compare = partial(compare_ears, out, budget=budget, work=work)
             show = partial(self._show, out)
             session.background.run(None, compare, show, slot="comparison", label="Comparing")

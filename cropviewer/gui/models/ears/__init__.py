@@ -1,0 +1,1 @@
+"""The models that complete ears and fruit."""

@@ -1,0 +1,1 @@
+"""The models that estimate leaf area index."""

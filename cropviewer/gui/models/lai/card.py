@@ -1,0 +1,53 @@
+"""The page of an LAI model."""
+
+from cropviewer.gui.models.card import card_html, table_row
+from cropviewer.gui.models.subject import Scores
+from cropviewer.learning.cards import Card
+
+_PURPOSES = {
+    "lai-airborne": "It estimates the LAI of maize from airborne LiDAR.",
+    "lai-tripod": "It estimates the LAI of maize from a tripod's scan.",
+    "lai-surface": "It estimates LAI in clouds from photos, for the trial and stages read.",
+}
+_FIGURES = {  # their words, format and unit
+    "test_plots": ("Plots", ",.0f", ""),
+    "n": ("Samples", ",.0f", ""),
+    "measured_pct": ("Plots that were given an LAI", ".0f", "%"),
+    "rmse": ("Typical error (RMSE)", ".2f", ""),
+    "r2": ("R²", ".2f", ""),
+    "r2_within_dates": ("R² within dates", ".2f", ""),
+    "bias": ("Mean error (bias)", "+z.2f", ""),
+    "interval_covers_pct": ("The 90% interval holds the truth in", ".0f", "%"),
+    "beer_lambert_rmse": ("RMSE of Beer-Lambert alone", ".2f", ""),
+    "date_mean_rmse": ("RMSE of the date's mean", ".2f", ""),
+}
+_ON_READINGS = (
+    "<h3>Against the readings</h3>{}<p>Each plot was estimated by a model that never saw it. "
+    "The errors include the readings' own.</p>"
+)
+_ON_SIMULATION = (
+    "<h3>On simulated plots that it never saw</h3>{}<p>A real field differs from these, so check "
+    "it against readings of your own.</p>"
+)
+
+
+def lai_page(card: Card, scores: Scores) -> str:
+    rows = "".join(_row(name, value) for name, value in scores.items())
+    section = _ON_READINGS if "date_mean_rmse" in scores else _ON_SIMULATION
+    scored = rows and section.format(f"<table cellpadding=2>{rows}</table>")
+    return card_html(card, _row, scored, f"<p>{_PURPOSES[card.subject]} {_range(card)}</p>")
+
+
+def _range(card: Card) -> str:
+    match card.settings:
+        case {"lai": [float(least), float(most)], "top_m": [float(low_m), float(high_m)]} if most:
+            return (
+                f"It knows LAI from {least:.1f} to {most:.1f}, in crops {low_m:.1f} to "
+                f"{high_m:.1f} m tall."
+            )
+    return ""
+
+
+def _row(name: str, *values: float) -> str:
+    title, form, unit = _FIGURES.get(name, (name.replace("_", " ").capitalize(), "g", ""))
+    return table_row(title, values, form, unit)

@@ -1,0 +1,32 @@
+"""The model files that a project can use: those that are shipped, and its own."""
+
+import hashlib
+import shutil
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from cropviewer.core.errors import InputError
+from cropviewer.formats.files import whole_file
+from cropviewer.gui.session import Session
+from cropviewer.learning.cards import SUFFIX, Card, read_card
+
+
+def read_cards(session: Session, shipped: Iterable[Path]) -> dict[Path, Card]:
+    """A file that cannot be read is told of, and left out."""
+    cards = {}
+    for path in [*shipped, *sorted(session.project.models.glob(f"[!.]*{SUFFIX}"))]:
+        with session.guarded():
+            cards[path] = read_card(path)
+    return cards
+
+
+def copy_in(path: Path, folder: Path, kinds: Collection[str]) -> Path:
+    """The copy is named after its content, so that it replaces no other model."""
+    if (kind := read_card(path).subject) not in kinds:
+        raise InputError(
+            f"{path.name} measures {kind}, which this cropviewer does not. Update cropviewer."
+        )
+    copy = folder / f"{path.stem}-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}{SUFFIX}"
+    with whole_file(copy) as draft:
+        shutil.copyfile(path, draft)
+    return copy
