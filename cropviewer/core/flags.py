@@ -34,7 +34,7 @@ FLAGS = {
     "no_scanner": "The survey is a tripod's scan, and LAI needs the scanner's position.",
     "bad_scanner": "The scanner's position is under the ground, or far from the survey.",
     "not_one_scan": "The points are not one whole scan from the scanner's position.",
-    "no_ground_returns": "Too few pulses reach the soil, or the soil's points were removed.",
+    "no_ground_returns": "Too few pulses reach the soil, or its points are missing or blurred.",
     "returns_missing": "Some of the pulses' returns were left out, which falsifies the gaps.",
     "thinned": "The cloud was thinned to voxels, which falsifies the gaps.",
     "sparse_scan": "The scan is sparser than any that the LAI model has learned from.",

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _SENSORS = {lai_subject(kind): kind for kind in SCANNER_KINDS} | {SURFACE_SUBJECT: "photos"}
 _SEEDLINGS = 0.05  # the LAI that could hide under the ground cut
-_ROOM = 1.1  # past the ends of what a model has learned from
+_ROOM = 0.5, 1.1  # times the least and the most that a model has learned from
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,7 @@ def from_tiles(estimator: Estimator, plots: Sequence[Observation]) -> list[PlotL
         found = model.estimate(stacked([seen.tiles for seen in grown.values()]), unseen)
         for row, (number, seen) in enumerate(grown.items()):
             values, top_m = _row(found, row), max(tile.top_m for tile in seen.tiles)
-            usual = values[0] <= _ROOM * model.settings.lai[1]
-            usual &= top_m <= _ROOM * model.settings.top_m[1]
+            usual = _within(model.settings.lai, values[0]) and _within(model.settings.top_m, top_m)
             usual &= not model.settings.is_below(values[0], top_m)
             results[number] = _with(seen, estimator, values, usual)
     return results
@@ -117,6 +116,10 @@ def _network(estimator: Estimator) -> "LaiModel":
     from cropviewer.lai.model import LaiModel
 
     return LaiModel.load(estimator.path)
+
+
+def _within(learned: tuple[float, float], value: float) -> bool:
+    return _ROOM[0] * learned[0] <= value <= _ROOM[1] * learned[1]
 
 
 def _row(found: Estimates, row: int) -> tuple[float, float, float]:

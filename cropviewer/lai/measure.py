@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cropviewer.core.errors import UnmeasurableError
-from cropviewer.core.plots import PlotTraits
+from cropviewer.core.plots import Bounds, Plot, PlotTraits
 from cropviewer.lai.airborne import FromAbove, beer_lambert
 from cropviewer.lai.returns import CUT_M, Returns
 from cropviewer.lai.soil import best_ground, layering
@@ -15,7 +15,7 @@ from cropviewer.lai.station import Station
 from cropviewer.lai.tiles import Tile, cut_tiles
 from cropviewer.lai.tripod import FromTripod
 from cropviewer.plots.grid import Raster
-from cropviewer.plots.ground import Ground, SoilAround
+from cropviewer.plots.ground import Ground
 from cropviewer.plots.strip import Patch, Strip, crop_strip
 from cropviewer.plots.survey import Survey
 from cropviewer.plots.traits import LEAST_KEPT, Land, is_covered, without_strays
@@ -25,10 +25,12 @@ _SPARSEST_PER_M2 = 55
 _COARSEST_STEP_DEG = 0.95
 _STEEPEST_DEG = 56
 _FEWEST_ON_SOIL = 5  # pulses
-_ANY_LAYER, _CLEAR_LAYER = 1.45, 3  # see `layering`
+_ANY_LAYER, _CLEAR_LAYER, _PERFECT_LAYER = 1.45, 3, 15  # see `layering`
 _HOLES = 0.1
+_TIE_M = 0.0004
+_PATCH_M = 0.5
 _PARTLY_SEEN, _BARELY_SEEN = 0.2, 0.75  # the share that is unseen
-_BARE = 0.002  # Beer-Lambert's LAI
+_BARE = 0.01  # Beer-Lambert's LAI
 _TRIPOD_THIN_AIR = 1e-4  # few pulses get to the top of a canopy from inside it
 _BLADES_SHARE = 0.7  # of the shadow, at the least
 
@@ -63,12 +65,15 @@ def observe_plot(
     if land.kept_share < LEAST_KEPT:
         return Observation(flags=("excluded",))
     if not strip.inside:
-        return Observation(flags=("not_seen" if station else "off_cloud",))
+        hidden = station and _lies_within(plot, survey.summary.bounds)
+        return Observation(flags=("not_seen" if hidden else "off_cloud",))
     surface, flags = ground.under(strip)
-    if isinstance(ground, SoilAround):
-        surface = best_ground(strip, surface, survey.terrain)
     returns = _returns(survey, strip, surface, land, station)
-    layer = layering(returns.height)
+    if (layer := layering(returns.height)) < _PERFECT_LAYER:
+        other = best_ground(strip, surface, survey.terrain)
+        rival = returns if other is surface else _returns(survey, strip, other, land, station)
+        if layering(rival.height) > max(layer, _ANY_LAYER):
+            surface, returns, layer = other, rival, layering(rival.height)
     # A smooth top is a layer too, but nothing stands on it.
     if layer >= _CLEAR_LAYER and returns.height[-1 - len(returns) // 100] > CUT_M:
         flags = tuple(flag for flag in flags if flag != "ground_guess")
@@ -81,13 +86,19 @@ def observe_plot(
     return replace(found, flags=(*flags, *found.flags, *more))
 
 
+def _lies_within(plot: Plot, bounds: Bounds) -> bool:
+    x, y = plot.middle
+    return bounds.west <= x <= bounds.east and bounds.south <= y <= bounds.north
+
+
 def _returns(
     survey: Survey, strip: Strip, surface: Raster, land: Land, station: Station | None
 ) -> Returns:
     """From the lowest to the highest, so that the order in the file makes no difference."""
     inside, codes = strip.inside, strip.echoes
     assert codes is not None
-    heights = inside.above(surface).z
+    # Rounding would otherwise decide among equal heights, and with that which points a tile gets.
+    heights = inside.above(surface).z + _TIE_M * np.sin(37 * inside.along + 53 * inside.across)
     rows = np.argsort(heights)
     if land.excluded:
         rows = rows[land.keeps(inside.along, inside.across)[rows]]
@@ -144,7 +155,10 @@ def _from_tripod(land: Land, returns: Returns, view: FromTripod) -> Observation:
     plot = land.plot
     tiles = cut_tiles(plot, returns, view, land.keeps)
     weights = [tile.weight_m2 for tile in tiles]
-    unseen = max(1 - sum(weights) / (land.kept_share * plot.area_m2), 0)
+    patches = land.cells(_PATCH_M)
+    reached = np.isfinite(land.tops(Patch(returns.along, returns.across, returns.z), patches))
+    by_tiles = sum(weights) / (land.kept_share * plot.area_m2)
+    unseen = 1 - min(by_tiles, float(reached[patches].mean()) if patches.any() else 1)
     if unseen > _BARELY_SEEN:
         return Observation(flags=("not_seen",))
     flags = _raised(

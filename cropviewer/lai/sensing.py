@@ -8,6 +8,7 @@ import numpy as np
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.frames import Frame
 from cropviewer.core.lai import Sensing
+from cropviewer.lai.locating import correction
 from cropviewer.lai.returns import CUT_M
 from cropviewer.lai.signs import Signs
 from cropviewer.lai.station import Echoes, Station
@@ -17,8 +18,9 @@ Position = tuple[float, float, float]
 
 _UNMISTAKABLE_FALL = 4
 _FEW_STEEP = 0.02
-_SOME_MISSING, _MOST_MISSING = 0.05, 0.1
+_ANY_MISSING, _SOME_MISSING, _MOST_MISSING = 0.005, 0.05, 0.1
 _FARTHEST_M = 10  # outside the survey's bounds
+_LOCATING_POINTS = 1_000_000
 _LOWEST_M, _HIGHEST_M = 0.1, 30
 
 
@@ -84,7 +86,8 @@ def _check_returns(survey: Survey, signs: Signs) -> tuple[str, ...]:
             "Many pulses lack their last return, as when the soil's points are removed. "
             "Export every return.",
         )
-    if tally.missing > _MOST_MISSING:
+    # Alleys and margins dilute a loss that falls wholly on the foliage.
+    if tally.missing > (_ANY_MISSING if tally.lasts_only else _MOST_MISSING):
         raise UnmeasurableError(
             "returns_missing",
             f"By their return numbers, {tally.missing:.0%} of its returns are missing or "
@@ -120,6 +123,10 @@ def _checked(survey: Survey, position: Position) -> Position:
 
 
 def _station(survey: Survey, signs: Signs, position: Position) -> Station:
+    points = survey.store.sample(_LOCATING_POINTS)
+    offsets = np.column_stack([points.x, points.y, points.z]) - position
+    x, y, z = (position + correction(offsets, survey.tally.shares(points.echoes))).tolist()
+    position = x, y, z
     try:
         return Station.of(position, _echoes(survey, position))
     except UnmeasurableError as error:

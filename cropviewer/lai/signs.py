@@ -21,8 +21,8 @@ _PATCHES_POINTS, _MOST_ASKED = 200_000, 20_000
 # Of jumps.
 _JUDGED_PER_M2 = 1200
 _NEIGHBOURS = 9
-_LEAST_JUMP_M, _JUMP_OF_HEIGHT, _JUMP_OF_SPACING = 0.05, 0.15, 2.0
-_LEAST_JUMPING = 0.04
+_LEAST_JUMP_M, _JUMP_OF_HEIGHT, _JUMP_OF_SPACING = 0.05, 0.08, 2.0
+_LEAST_JUMPING = 0.055
 _FEWEST_RAISED = 30
 # Of a tripod's hot spot.
 _CELL_M, _MOST_CELLS = 0.25, 2_000_000
@@ -72,7 +72,12 @@ class Signs:
             _JUMP_OF_HEIGHT * np.median(heights[raised]),
             _JUMP_OF_SPACING * np.median(apart_m[:, 3]),
         )
-        return float(np.mean(np.abs(heights[raised] - np.median(heights[near], axis=1)) > least_m))
+        # A step leaves a point level with most of its neighbours, and a slope in their plane.
+        rises, offsets = heights[near] - heights[raised, None], places[near] - places[raised, None]
+        terms = np.insert(offsets, 0, 1, axis=-1)
+        planes = np.linalg.solve(terms.mT @ terms + 1e-9 * np.eye(3), terms.mT @ rises[..., None])
+        off_m = np.minimum(np.abs(np.median(rises, axis=1)), np.abs(planes[:, 0, 0]))
+        return float(np.mean(off_m > least_m))
 
     @property
     def is_surface(self) -> bool:

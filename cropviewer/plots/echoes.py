@@ -34,6 +34,7 @@ class Tally:
     several: bool = False  # some pulses have more than one return
     angled: bool = False  # scan angles were recorded
     firsts_only: bool = False  # the later returns were left out
+    lasts_only: bool = False
     missing: float = 0.0  # the share of the pulses' energy whose returns are lost or misnumbered
     lacks_lasts: bool = False  # those are mostly the last ones, which reach the soil
 
@@ -42,13 +43,14 @@ class Tally:
         """In a whole scan, pulses of n returns give as many first returns as second or nth."""
         ranks = [counts[n, 1 : n + 1] for n in range(1, _NUMBERS)]
         pulses = sum(each.max() for each in ranks) + counts[:, 0].sum()
-        firsts, later = counts[2:, 1].sum(), counts[:, 2:].sum()
+        firsts, later, lasts = counts[2:, 1].sum(), counts[:, 2:].sum(), np.trace(counts[2:, 2:])
         firsts_only = bool(later < _ROUNDING * firsts)
         lost = 0 if firsts_only else sum(each.max() - each.mean() for each in ranks)
         misnumbered = np.triu(counts, 1)[:, 2:].sum()
         missing = float((lost + misnumbered) / max(pulses + counts[0, 1], 1))
-        lacks_lasts = not firsts_only and bool(np.trace(counts[2:, 2:]) < 0.7 * firsts)
-        return cls(bool(counts[2:].any() or later), angled, firsts_only, missing, lacks_lasts)
+        several, lasts_only = bool(counts[2:].any() or later), bool(firsts < _ROUNDING * lasts)
+        lacks_lasts = not firsts_only and bool(lasts < 0.7 * firsts)
+        return cls(several, angled, firsts_only, lasts_only, missing, lacks_lasts)
 
     def shares(self, codes: Ints) -> Floats:
         """Each return's share of its pulse. A first return that is left alone stands for it all."""

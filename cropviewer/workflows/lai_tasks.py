@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from itertools import groupby, islice
+from itertools import groupby, islice, repeat
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import PlotLai, Sensing
@@ -23,6 +23,7 @@ _NO_PULSES = (
     "It is a surface with no laser pulses, as from photos, so its LAI needs a calibration on your "
     "own readings. If it is LiDAR, set its sensor."
 )
+_WRONG_MODEL = "Its sensor is {0}, and the model is for another. Choose one for {0} scans, or none."
 
 
 @dataclass(frozen=True)
@@ -83,11 +84,9 @@ def _sensed(files: SurveyFiles, sensing: Sensing) -> Sensed:
 def _estimated(tasks: Sequence[LaiTask], sensed: Sensed, progress: Progress) -> Iterator[PlotLai]:
     estimator = tasks[0].models.for_sensor(sensed.sensor)
     if not (estimator or sensed.problem):
-        wrong = f"It is {'a tripod' if sensed.station else 'an airborne'} scan, and the model is "
-        wrong += "for another sensor. Choose one for this sensor, or the shipped one."
         photos = sensed.sensor == "photos"
-        flag, problem = ("no_pulses", _NO_PULSES) if photos else ("wrong_model", wrong)
-        sensed = replace(sensed, flags=(flag,), problem=problem)
+        flag, problem = ("no_pulses", _NO_PULSES) if photos else ("wrong_model", _WRONG_MODEL)
+        sensed = replace(sensed, flags=(flag,), problem=problem.format(sensed.sensor))
     if sensed.problem or not estimator:
         yield from map(unestimated, _observed(tasks, sensed, progress))
     elif sensed.sensor == "photos":
@@ -106,21 +105,23 @@ def _observed(
     progress: Progress,
     options: TraitOptions | None = None,
 ) -> Iterator[Observation]:
-    def one(task: LaiTask) -> Observation:
-        base = task.base
-        survey, ground = opened(base.crop, base.bare_soil, silent)
-        plot, *excluded = map(base.crop.locate, (base.plot, *base.excluded))
-        if sensed.sensor == "photos":
-            traits = measure_plot(survey, ground, plot, options or base.options, excluded)
-            return Observation(sensed.sensor, traits=traits, flags=traits.flags)
-        seen = observe_plot(survey, ground, Land(plot, excluded), sensed.station)
-        return replace(seen, sensor=sensed.sensor, flags=seen.flags + sensed.flags)
-
     if sensed.problem:
-        yield from [Observation(sensed.sensor, flags=sensed.flags, problem=sensed.problem)] * len(
-            tasks
-        )
+        refused = Observation(sensed.sensor, flags=sensed.flags, problem=sensed.problem)
+        yield from repeat(refused, len(tasks))
         return
-    for done, seen in enumerate(in_threads(one, tasks)):
+    for done, seen in enumerate(in_threads(lambda t: _observe(t.base, sensed, options), tasks)):
         progress(done / len(tasks), "Estimating LAI")
         yield seen
+
+
+def _observe(task: PlotTask, sensed: Sensed, options: TraitOptions | None) -> Observation:
+    plot, *excluded = map(task.crop.locate, (task.plot, *task.excluded))
+    try:
+        survey, ground = opened(task.crop, task.bare_soil, silent)
+        if sensed.sensor == "photos":
+            traits = measure_plot(survey, ground, plot, options or task.options, excluded)
+            return Observation(sensed.sensor, traits=traits, flags=traits.flags)
+        seen = observe_plot(survey, ground, Land(plot, excluded), sensed.station)
+    except InputError as error:
+        return Observation(flags=("bad_survey",), problem=str(error))
+    return replace(seen, sensor=sensed.sensor, flags=seen.flags + sensed.flags)
