@@ -154,7 +154,7 @@ def test_real_readings_and_an_earlier_run_survive(typed, tmp_path):
 )
 def test_faces_as_modellers_write_them_have_their_area(obj, text, area_m2):
     mesh, _ = read_obj(obj(text), "m", "z")
-    assert mesh.blades[1].sum() == pytest.approx(area_m2)
+    assert mesh.blades.areas.sum() == pytest.approx(area_m2)
 
 
 def test_a_mesh_in_centimetres_with_y_up_is_scanned_where_it_is(obj, tmp_path):

@@ -24,6 +24,13 @@ BLADES = Organ.BLADE, Organ.DRY_BLADE  # what counts as leaf area
 
 
 @dataclass(frozen=True)
+class Facets:
+    centers: Floats  # (n, 3)
+    areas: Floats  # of one side
+    shadows: Floats  # straight down
+
+
+@dataclass(frozen=True)
 class Mesh:
     vertices: Floats  # (n, 3)
     triangles: Ints  # (m, 3)
@@ -53,8 +60,7 @@ class Mesh:
         )
 
     @cached_property
-    def blades(self) -> tuple[Floats, Floats]:
-        """The centre (n, 3) and the one-sided area (n,) of each triangle of a leaf's blade."""
+    def blades(self) -> Facets:
         return self.facets(BLADES)
 
     def facets(self, organs: Sequence[Organ]) -> tuple[Floats, Floats]:
@@ -62,4 +68,5 @@ class Mesh:
         triangles = self.triangles[np.isin(self.organs, organs)]
         a, b, c = (self.vertices.take(corner, axis=0) for corner in triangles.T)
         normals = np.cross(b - a, c - a)
-        return (a + b + c) / 3, np.sqrt(np.einsum("ij,ij->i", normals, normals)) / 2
+        areas = np.sqrt(np.einsum("ij,ij->i", normals, normals)) / 2
+        return Facets((a + b + c) / 3, areas, np.abs(normals[:, 2]) / 2)

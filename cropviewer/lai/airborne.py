@@ -9,6 +9,7 @@ from scipy.ndimage import uniform_filter
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.plots import Bounds
+from cropviewer.lai.pictures import COARSE_CELLS
 from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns
 from cropviewer.plots.grid import Grid
 
@@ -18,6 +19,7 @@ _FEWEST_IN_BAND = 200
 _CELL_M = 0.05
 _WINDOWS = 3, 7, 15  # cells
 _LEVEL_M = 0.01
+_LEAST_COVERED = 0.6
 _DENSEST = 6000  # pulses per m², past which a network sees no difference
 
 
@@ -73,7 +75,8 @@ class FromAbove:
             np.bincount(cell, weights, grid.size).reshape(grid.shape)
             for weights in (share, share * ~leafy)
         )
-        density = pulses / (_covered(fired) * tile.width_m * tile.height_m)
+        covered = _covered(fired)
+        density = pulses / (covered * tile.width_m * tile.height_m)
         local = np.stack([_depths(fired, soil, cells) for cells in _WINDOWS], axis=-1)
         local = local.reshape(grid.size, -1)
         lower = [share[returns.height <= cut_m].sum() for cut_m in (0.035, CUT_M, 0.15, 0.3)]
@@ -93,7 +96,12 @@ class FromAbove:
             return np.outer(cosines[rows], (0, 0, -1)), local[cell[rows]]
 
         shadow = leafy * share * cosines / (light * pulses)
-        return Gaps(np.full_like(share, 1 / density), light, shadow, np.array(summary), 1, around)
+        beam_m2, lights = (
+            np.full_like(share, 1 / density),
+            np.zeros((0, COARSE_CELLS, COARSE_CELLS)),
+        )
+        seen = float(covered >= _LEAST_COVERED * keeps(*grid.centers()).mean())
+        return Gaps(beam_m2, light, shadow, np.array(summary), lights, seen, around)
 
 
 def _depths(fired: Floats, soil: Floats, cells: int) -> Floats:
@@ -104,5 +112,5 @@ def _depths(fired: Floats, soil: Floats, cells: int) -> Floats:
 
 def _covered(fired: Floats) -> float:
     """The share of the tile that the survey covers, and that is not excluded."""
-    cells = max(math.ceil(math.sqrt(8 / fired.mean())), 3)
+    cells = max(math.ceil(math.sqrt(8 / fired.mean())), 9)
     return max(float(np.mean(uniform_filter(fired, cells) > 1e-6)), 0.05)

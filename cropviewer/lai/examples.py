@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
-from scipy.ndimage import gaussian_filter
 
 from cropviewer.core.arrays import Ints
 from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.geometry import unit
 from cropviewer.core.meshes import BLADES
 from cropviewer.core.plots import Bounds, Plot
 from cropviewer.core.scans import Scan
 from cropviewer.lai.airborne import FromAbove
+from cropviewer.lai.pictures import COARSE_CELLS, cells_in, grid_of
 from cropviewer.lai.returns import CUT_M, Returns, View
 from cropviewer.lai.scenes import Sighting
 from cropviewer.lai.station import Station
@@ -22,11 +23,10 @@ from cropviewer.plots.grid import Grid, Raster
 from cropviewer.simulate.lidar.scanners import Tripod
 from cropviewer.simulate.maize.canopy import Canopy
 
-_MAP_CELL_M = 0.1
-
 
 def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> Iterator[Arrays]:
-    """Each plot's tiles with their `lai`, and with `hints`: what the simulator knows of each point.
+    """Each plot's tiles with their `lai`, with `maps` of their leaf area and its shadow, and with
+    `hints` at each point: whether it is on a blade, and how level that is.
 
     The ground is the true one, spoilt about as much as finding it would.
     """
@@ -57,23 +57,24 @@ def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> 
 
 
 def _labels(canopy: Canopy, plot: Plot, tiles: list[Tile], scan: Scan, rows: Ints) -> Arrays:
-    mesh, (centers, areas) = canopy.mesh, canopy.mesh.blades
-    along, across = plot.along_across(centers[:, 0], centers[:, 1])
-    lai = [
-        areas[(along >= b.west) & (along < b.east) & (across >= b.south) & (across < b.north)].sum()
-        / (b.width_m * b.height_m)
-        for b in (tile.bounds for tile in tiles)
-    ]
-    picked = rows[np.stack([tile.rows for tile in tiles])]
-    triangles, points = scan.triangle[picked], scan.points[picked]
+    mesh, blades = canopy.mesh, canopy.mesh.blades
+    over = np.flatnonzero(plot.covers(blades.centers))
+    along, across = plot.along_across(*blades.centers[over, :2].T)
+    lai, maps = [], []
+    for box in (tile.bounds for tile in tiles):
+        own = (
+            (along >= box.west) & (along < box.east) & (across >= box.south) & (across < box.north)
+        )
+        grid, areas = grid_of(box, COARSE_CELLS), (blades.areas, blades.shadows)
+        cells = cells_in(grid, along[own], across[own])
+        found = np.stack([np.bincount(cells, each[over[own]], grid.size) for each in areas])
+        lai.append(found[0].sum() / (box.width_m * box.height_m))
+        maps.append(found.reshape(-1, *grid.shape) / grid.cell_m**2)
+    triangles = scan.triangle[rows[np.stack([tile.rows for tile in tiles])]]
     a, b, c = np.moveaxis(mesh.vertices[mesh.triangles[triangles]], 2, 0)
-    normals = np.cross(b - a, c - a)
-    grid = Grid.over(Bounds.around(plot.corners()).grown(0.5), _MAP_CELL_M)
-    columns = np.bincount(grid.cells_of(centers[:, 0], centers[:, 1]), areas, grid.size + 1)[:-1]
-    columns = gaussian_filter(columns.reshape(grid.shape) / _MAP_CELL_M**2, 1)
-    hints = [
-        np.isin(mesh.organs[triangles], BLADES),
-        np.abs(normals[..., 2]) / np.linalg.norm(normals, axis=-1).clip(1e-12),
-        np.log1p(Raster(grid, columns).at(points[..., 0], points[..., 1])),
-    ]
-    return {"lai": np.array(lai, np.float32), "hints": np.stack(hints, axis=-1).astype(np.float16)}
+    hints = np.isin(mesh.organs[triangles], BLADES), np.abs(unit(np.cross(b - a, c - a))[..., 2])
+    return {
+        "lai": np.array(lai, np.float32),
+        "maps": np.array(maps, np.float16),
+        "hints": np.stack(hints, axis=-1).astype(np.float16),
+    }

@@ -29,6 +29,7 @@ class Settings:
     backbone: str
     features: int
     summary: int
+    channels: int = 0
     encoding: int = ENCODING
     margin: float = 1.645  # standard deviations, to either end of the interval
     # What it has learned from, as least and most.
@@ -55,7 +56,8 @@ class LaiModel:
 
     @classmethod
     def untrained(cls, settings: Settings) -> "LaiModel":
-        return cls(LaiNetwork(settings.backbone, settings.features, settings.summary), settings)
+        widths = settings.features, settings.summary, settings.channels
+        return cls(LaiNetwork(settings.backbone, *widths), settings)
 
     @classmethod
     def load(cls, path: Path) -> "LaiModel":

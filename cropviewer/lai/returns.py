@@ -40,6 +40,7 @@ class Gaps:
     light: Floats  # the share of the pulses that get as far into the canopy
     shadow: Floats  # of the foliage that it stands for, seen or hidden, per unit of ground
     summary: Floats  # of the whole tile, scaled for a network
+    lights: Floats  # maps of how many pulses reach each storey; from above, the returns tell it
     seen: float  # the share of the canopy's volume that the scanner can judge
     # For some rows: their beams' directions (n, 3), and features (n, 3) of the gaps around them.
     around: Callable[[Ints], tuple[Floats, Floats]]

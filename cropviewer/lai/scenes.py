@@ -89,7 +89,7 @@ def clear_spot(
     reach = np.array([plot.length_m, plot.width_m]) / 4 + beyond_m
     places = plot.to_world(rng.uniform(-reach, reach, (3, 2)) + (plot.length_m / 2, 0))
     spots = np.column_stack([places, canopy.soil.level(*places.T) + height_m])
-    leaves = canopy.mesh.blades[0][::5]
+    leaves = canopy.mesh.blades.centers[::5]
     x, y, z = max(spots, key=lambda spot: np.abs(leaves - spot).max(axis=1).min()).tolist()
     return x, y, z
 

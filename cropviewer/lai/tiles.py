@@ -9,13 +9,13 @@ import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.plots import Bounds, Plot
+from cropviewer.lai.pictures import SIDE_M, picture_of
 from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns, View
 from cropviewer.lai.surfaces import surface_features
 
 # Raise it when a tile is described in another way. Models trained before then no longer fit.
 ENCODING = 1
-LONGEST_TILE_M = 2.5
-LEAF_POINTS, SOIL_POINTS = 448, 64
+LEAF_POINTS, SOIL_POINTS = 232, 24
 _FEWEST_RETURNS = 20
 _LEAST_KEPT = 0.2
 _FINEST_M = 0.015  # returns that are closer are thinned, for the leaves' surfaces alone
@@ -36,6 +36,7 @@ class Tile:
     points: Floats  # (n, 3): from its middle, and above the ground
     features: Floats  # (n, width)
     summary: Floats
+    picture: Floats
 
 
 def everywhere(along: Floats, across: Floats) -> Mask:
@@ -54,7 +55,7 @@ def cut_tiles(plot: Plot, returns: Returns, view: View, keeps: Keeps = everywher
             gaps = view.gaps(own, bounds, top_m, keeps)
             if gaps.seen >= _UNSEEN:
                 weight_m2 = bounds.width_m * bounds.height_m * kept * min(gaps.seen / _WELL_SEEN, 1)
-                tiles.append(_describe(bounds, weight_m2, rows, own, gaps))
+                tiles.append(_describe(bounds, weight_m2, rows, own, gaps, keeps))
     return tiles
 
 
@@ -66,6 +67,7 @@ def stacked(plots: Sequence[Sequence[Tile]]) -> Arrays:
     return {
         "points": np.stack([tile.points for tile in tiles]).astype(np.float16),
         "features": np.stack([tile.features for tile in tiles]).astype(np.float16),
+        "picture": np.stack([tile.picture for tile in tiles]).astype(np.float16),
         "summary": np.stack([tile.summary for tile in tiles]),
         "beer_lambert": np.array([tile.beer_lambert for tile in tiles], np.float32),
         "top_m": np.array([tile.top_m for tile in tiles], np.float32),
@@ -92,7 +94,7 @@ def _split(plot: Plot, returns: Returns) -> Iterator[tuple[Bounds, Ints]]:
         (returns.along, 0, plot.length_m),
         (returns.across, -plot.width_m / 2, plot.width_m),
     ):
-        count = math.ceil(size / LONGEST_TILE_M - 1e-6)
+        count = math.ceil(size / SIDE_M - 1e-6)
         edges.append(np.linspace(first, first + size, count + 1).tolist())
         indexes.append(((places - first) * (count / size)).astype(np.int32).clip(0, count - 1))
     tile = indexes[0] * (len(edges[1]) - 1) + indexes[1]
@@ -108,7 +110,9 @@ def _spread_over(bounds: Bounds) -> tuple[Floats, Floats]:
     return bounds.west + along * bounds.width_m, bounds.south + across * bounds.height_m
 
 
-def _describe(bounds: Bounds, weight_m2: float, rows: Ints, own: Returns, gaps: Gaps) -> Tile:
+def _describe(
+    bounds: Bounds, weight_m2: float, rows: Ints, own: Returns, gaps: Gaps, keeps: Keeps
+) -> Tile:
     rising, rng = np.argsort(own.height), np.random.default_rng(0)
     soil_count = int(np.count_nonzero(own.height <= CUT_M))
     # A tile with no foliage, or no soil, has its highest or lowest return stand in.
@@ -156,7 +160,8 @@ def _describe(bounds: Bounds, weight_m2: float, rows: Ints, own: Returns, gaps: 
         *gaps.summary,
     ]
     points = np.column_stack([cloud[picked, :2], height])
-    arrays = (np.asarray(each, np.float32) for each in (points, features, summary))
+    picture = picture_of(bounds, own, gaps, top_m, keeps)
+    arrays = (np.asarray(each, np.float32) for each in (points, features, summary, picture))
     return Tile(bounds, weight_m2, effective, top_m, rows[picked], *arrays)
 
 

@@ -11,7 +11,7 @@ from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.lai.datasets import Dataset
 from cropviewer.lai.model import LaiModel, Settings, tensors
 from cropviewer.lai.network import turned
-from cropviewer.lai.recipes import BATCH, Recipe
+from cropviewer.lai.recipes import BATCH, NETWORKS, Recipe
 from cropviewer.lai.tiles import Arrays, per_plot
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Batch, Schedule, best_device, fit
@@ -60,7 +60,8 @@ def train_model(
         (round(float(least), 2), round(float(most), 2))
         for least, most in np.quantile([train["lai"], train["top_m"]], [_RARE, 1 - _RARE], 1).T
     )
-    widths = train["features"].shape[-1], train["summary"].shape[-1]
+    channels = train["picture"].shape[1] * (recipe.network == NETWORKS[0])
+    widths = train["features"].shape[-1], train["summary"].shape[-1], channels
     model = LaiModel.untrained(Settings(recipe.kind, recipe.network, *widths, lai=lai, top_m=top_m))
     network = model.network
 

@@ -14,12 +14,13 @@ from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.geometry import unit
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.plots import Bounds, Plot
+from cropviewer.lai.pictures import COARSE_CELLS, STOREYS, cells_in, grid_of
 from cropviewer.lai.returns import CUT_M, Gaps, Keeps, Returns
 from cropviewer.lai.station import Station
 from cropviewer.plots.grid import Raster
 
 _LAYERS, _BLOCKS = 12, 4  # up a tile, and along each of its sides
-_PROBES = 6144
+_PROBES = 4096
 _GOLDEN_3D = 1.2207440846  # what the golden ratio is to a line, it is to a cube
 _DIMMEST = 0.01
 _LIT = 0.03
@@ -74,7 +75,10 @@ class FromTripod:
             toward = np.column_stack([returns.along[rows], returns.across[rows], returns.z[rows]])
             return unit(toward - scanner), features
 
-        return Gaps(beam_m2, light, stopped / light, np.array(summary), seen, around)
+        grid = grid_of(tile, COARSE_CELLS)
+        cell = layer * STOREYS // _LAYERS * grid.size + cells_in(grid, along[kept], across[kept])
+        lights = np.sqrt(_means(cell, reach, STOREYS * grid.size)).reshape(-1, *grid.shape)
+        return Gaps(beam_m2, light, stopped / light, np.array(summary), lights, seen, around)
 
     def _offsets(self, along: Floats, across: Floats, z: Floats) -> Floats:
         places = self.plot.to_world(np.column_stack([along, across]).astype(float))

@@ -65,7 +65,7 @@ def test_the_view_follows_the_newest_settings_and_is_what_gets_exported(
 
     press(app, designer.export, choose_new_file=tmp_path / "maïs.obj")
     mesh, origin = read_obj(tmp_path / "maïs.obj", "m", "z")
-    centers, areas = mesh.blades
+    centers, areas = mesh.blades.centers, mesh.blades.areas
     lai = areas[Plot("", (0, -3), (0, 3), 8.5).covers(centers + origin)].sum() / (8.5 * 6)
     assert view.figures.text().startswith(f"LAI {lai:.2f},")
 

@@ -46,7 +46,9 @@ class Lesson:
     @torch.no_grad()
     def embeddings(self) -> Tensor:
         """Of each tile. They hold for every model that keeps this one's features."""
-        return torch.cat([self.model.network.embed(batch)[0] for batch in batches(self.tiles)])
+        return torch.cat(
+            [self.model.network.read(batch).embedding for batch in batches(self.tiles)]
+        )
 
     @cached_property
     def _beer_lambert(self) -> Tensor:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from cropviewer.learning.nets.attention import mlp
 from cropviewer.learning.nets.sampling import farthest, take
 
-_LEVELS = (64, 0.25, 12), (16, 0.7, 12)  # centres, their radius, and their neighbours
+_LEVELS = (32, 0.3, 10), (8, 0.8, 8)  # centres, their radius, and their neighbours
 _SOURCES = 3  # from which a point's features are interpolated
 
 

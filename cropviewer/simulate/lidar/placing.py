@@ -38,7 +38,7 @@ def tripod_in(canopy: Canopy, wanted: Position | None) -> Position:
     between_m = (soil.first_row_m + soil.row_m / 2 + 1e-6) % soil.row_m
     places = np.array([wanted] if wanted else [(between_m, y, Tripod.position[2]) for y in _PLACES])
     places = places + np.outer(soil.level(places[:, 0], places[:, 1]), (0, 0, 1))
-    leaves = canopy.mesh.blades[0]
+    leaves = canopy.mesh.blades.centers
     near = leaves[np.abs(leaves[:, :2]).max(axis=1) < 2]
     room_m = [np.linalg.norm(near - place, axis=1).min(initial=np.inf) for place in places]
     x, y, z = places[np.argmax(room_m)].round(3).tolist()

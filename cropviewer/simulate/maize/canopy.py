@@ -51,8 +51,8 @@ class Canopy:
 
     def lai(self, plot: Plot) -> float:
         """One side of every blade that hangs over the plot, wherever it is rooted."""
-        centers, areas = self.mesh.blades
-        return float(areas[plot.covers(centers)].sum(dtype=float)) / plot.area_m2
+        blades = self.mesh.blades
+        return float(blades.areas[plot.covers(blades.centers)].sum(dtype=float)) / plot.area_m2
 
 
 def grow_canopy(maize: Maize, size_m: tuple[float, float], rng: Generator) -> Canopy:

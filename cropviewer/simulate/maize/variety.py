@@ -12,7 +12,24 @@ from cropviewer.simulate.maize.design import SETTINGS, STAGES, Maize
 from cropviewer.simulate.maize.plants import expected_lai
 
 Span = tuple[float, float]
-_CANDIDATES = 60
+_CANDIDATES = 40
+_ODD = 0.35
+# Spans about published maize, and far wider ones for the odd stands, so that a model learns to
+# look and not to assume. The first three are shares of what is usual at the stage.
+_ARCHITECTURE = {
+    "leaves": ((0.85, 1.15), (0.6, 1.3)),
+    "leaf_width_m": ((0.85, 1.25), (0.65, 1.6)),
+    "stem_m": ((0.6, 1.55), (0.4, 1.6)),
+    "leaf_bend_deg": ((35, 135), (5, 140)),
+    "break_at": ((0.45, 0.75), (0.2, 0.9)),
+    "top_erectness": ((0, 0.5), (-0.3, 0.7)),
+    "leaf_twist_deg": ((15, 60), (0, 90)),
+    "leaf_fold_deg": ((5, 30), (-10, 40)),
+    "leaf_wave": ((0.05, 0.4), (0, 0.6)),
+    "leaf_taper": ((0.7, 1.2), (0.2, 1.4)),
+    "variation": ((0.05, 0.15), (0.01, 0.16)),
+}
+_RANK_SCATTER_DEG = (20, 50), (5, 80)
 
 
 @dataclass(frozen=True)
@@ -50,23 +67,17 @@ def sometimes(rng: Generator, chance: float, most: float) -> float:
 
 
 def _plant(stage: str, rng: Generator) -> dict[str, float]:
-    usual, size = STAGES[stage], log_uniform(rng, 0.65, 1.25)
-    return {
+    usual, size, odd = STAGES[stage], log_uniform(rng, 0.65, 1.25), rng.random() < _ODD
+    values = {name: rng.uniform(*spans[odd]) for name, spans in _ARCHITECTURE.items()}
+    for name in ("leaves", "leaf_width_m", "stem_m"):
+        values[name] *= getattr(usual, name)
+    return values | {
         "height_m": usual.height_m * log_uniform(rng, 0.5, 1.35),
-        "leaves": usual.leaves * rng.uniform(0.65, 1.25),
-        "leaf_length_m": usual.leaf_length_m * size * log_uniform(rng, 0.85, 1.15),
-        "leaf_width_m": usual.leaf_width_m * size * log_uniform(rng, 0.75, 1.45),
-        "leaf_angle_deg": rng.uniform(8, 65),
-        "leaf_bend_deg": rng.uniform(5, 140),
-        "stem_m": usual.stem_m * log_uniform(rng, 0.45, 1.6),
+        "leaf_length_m": usual.leaf_length_m * size,
+        "leaf_width_m": values["leaf_width_m"] * size,
+        "leaf_angle_deg": rng.uniform(10, 65),
         "dried": usual.dried * rng.uniform(0, 1.4) + sometimes(rng, 0.15, 0.25),
-        "break_at": rng.uniform(0.2, 0.9),
-        "top_erectness": rng.uniform(-0.3, 0.7),
-        "leaf_twist_deg": sometimes(rng, 0.8, 90),
-        "leaf_fold_deg": rng.uniform(-10, 40),
-        "leaf_wave": sometimes(rng, 0.8, 0.6),
-        "leaf_taper": rng.uniform(0.2, 1.4),
-        "rank_scatter_deg": log_uniform(rng, 4, 80),
+        "rank_scatter_deg": log_uniform(rng, *_RANK_SCATTER_DEG[odd]),
     }
 
 
@@ -81,6 +92,5 @@ def _stand(stage: str, rng: Generator) -> dict[str, float]:
         "weed_lai": sometimes(rng, 0.25, 0.4),
         "relief_m": sometimes(rng, 0.7, 0.12),
         "ridge_m": sometimes(rng, 0.25, 0.12),
-        "variation": rng.uniform(0.01, 0.16),
         "patchiness": sometimes(rng, 0.35, 0.2),
     }
