@@ -59,7 +59,7 @@ def test_height_and_weeds_leave_the_lai_alone():
     short, tall, weedy = grown(height_m=1.2), grown(height_m=2.4), grown(weed_lai=0.5)
     assert leaf_m2(short) == pytest.approx(leaf_m2(tall), rel=0.01)
     assert leaf_m2(weedy) == leaf_m2(grown())
-    assert weedy.mesh.facets([Organ.WEED])[1].sum() == pytest.approx(0.5 * 2.6 * 3, rel=0.2)
+    assert weedy.mesh.facets([Organ.WEED]).areas.sum() == pytest.approx(0.5 * 2.6 * 3, rel=0.2)
 
 
 def test_rows_and_density_are_those_asked_for():

@@ -63,8 +63,7 @@ class Mesh:
     def blades(self) -> Facets:
         return self.facets(BLADES)
 
-    def facets(self, organs: Sequence[Organ]) -> tuple[Floats, Floats]:
-        """The same, of the triangles of any organs."""
+    def facets(self, organs: Sequence[Organ]) -> Facets:
         triangles = self.triangles[np.isin(self.organs, organs)]
         a, b, c = (self.vertices.take(corner, axis=0) for corner in triangles.T)
         normals = np.cross(b - a, c - a)

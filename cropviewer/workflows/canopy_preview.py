@@ -27,7 +27,8 @@ def preview_canopy(season: Season) -> Preview:
     width = max(round(_PATCH_M / maize.row_m), 2) * maize.row_m
     length = float(np.clip(_SHOWN_PLANTS / maize.plants_per_m2 / width, 0.5, _PATCH_M))
     patch = replace(season, plots=1, plot_m=(width, length)).grow(stage)[0].mesh
-    near = (np.abs(patch.vertices[:, :2]) < (width / 2 + 0.3, length / 2 + 0.4)).all(axis=1)
+    x, y, _ = np.abs(patch.vertices.T)
+    near = (x < width / 2 + 0.3) & (y < length / 2 + 0.4)
     shown = ~np.isin(patch.organs, (Organ.SOIL, Organ.WEED)) | near[patch.triangles].all(axis=1)
     used, triangles = np.unique(patch.triangles[shown], return_inverse=True)
     patch = Mesh(patch.vertices[used], triangles.reshape(-1, 3), patch.organs[shown])

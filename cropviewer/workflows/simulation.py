@@ -166,7 +166,7 @@ def scan_mesh(
     progress(0, f"Reading {path.name}")
     mesh, origin = read_obj(path, unit, up)
     organs = [Organ(organ) for organ in np.unique(mesh.organs)]
-    areas_m2 = {organ: float(mesh.facets([organ])[1].sum(dtype=float)) for organ in organs}
+    areas_m2 = {organ: float(mesh.facets([organ]).areas.sum(dtype=float)) for organ in organs}
     size_m = tuple(np.ptp(mesh.vertices, axis=0).tolist())
     if soil and Organ.SOIL not in organs:
         mesh = with_soil(mesh)
@@ -182,7 +182,7 @@ def scan_mesh(
 
 def _over_the_middle(mesh: Mesh, origin: Position) -> Position:
     """At the paper's height above the soil there, or else above the lowest point."""
-    area, soil = flown_area(mesh), mesh.facets([Organ.SOIL])[0]
+    area, soil = flown_area(mesh), mesh.facets([Organ.SOIL]).centers
     middle = (area.west + area.east) / 2, (area.south + area.north) / 2
     nearest = np.argsort(np.hypot(*(soil[:, :2] - middle).T))[:1]
     level_m = soil[nearest[0], 2] if len(soil) else mesh.vertices[:, 2].min()

@@ -1,5 +1,7 @@
 """A patch of the canopy in 3D, coloured by organ, with the field's exact LAI."""
 
+from typing import Any
+
 import numpy as np
 import pyvista
 from PySide6.QtGui import QColor
@@ -75,6 +77,7 @@ class CanopyView(QWidget):
 
 
 def _colored(mesh: Mesh) -> pyvista.PolyData:
-    surface = pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.triangles)
+    arrays: Any = mesh.vertices, mesh.triangles  # pyvista's types allow only Python's numbers
+    surface = pyvista.PolyData.from_regular_faces(*arrays)
     surface.cell_data["color"] = _COLORS[mesh.organs]
     return surface

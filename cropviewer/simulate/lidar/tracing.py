@@ -23,7 +23,8 @@ class Scene:
     def __init__(self, mesh: Mesh, threads: int = 0) -> None:
         self.caster = open3d.t.geometry.RaycastingScene(threads)
         self.caster.add_triangles(
-            mesh.vertices.astype(np.float32), mesh.triangles.astype(np.uint32)
+            open3d.core.Tensor.from_numpy(mesh.vertices.astype(np.float32, order="C")),
+            open3d.core.Tensor.from_numpy(mesh.triangles.astype(np.uint32, order="C")),
         )
         self._threads, self._reflectances = threads, _REFLECTANCES[mesh.organs]
         self._levels_m = float(mesh.vertices[:, 2].min()), float(mesh.vertices[:, 2].max())

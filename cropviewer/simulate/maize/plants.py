@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.meshes import Organ
 from cropviewer.simulate.maize.design import FINAL_LEAVES, STAGES, WHORL_LEAVES, Maize
 from cropviewer.simulate.maize.organs import OUTLINE_SHARE, Blades, pointing, tubes
@@ -75,7 +75,7 @@ def _ranks(stage: str, leaves: int) -> tuple[Floats, Floats]:
     return ranks, areas / areas.max()
 
 
-def _blades(maize: Maize, count: int, rng: Generator) -> tuple[Blades, Ints]:
+def _blades(maize: Maize, count: int, rng: Generator) -> tuple[Blades, Mask]:
     """Every blade of every plant, and which (plants, leaves) have dried."""
     ranks, areas = _ranks(maize.stage, maize.leaves)
     shape, upward = (count, len(ranks)), np.linspace(-1, 1, len(ranks))
