@@ -28,7 +28,11 @@ from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
 from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan, zed_folder
 
-_LONG_JOBS = {"train": "A model is being trained.", "export": "The tables are being exported."}
+_LONG_JOBS = {
+    "train": "A model is being trained.",
+    "tune": "A model is being improved.",
+    "export": "The tables are being exported.",
+}
 
 
 class Files(QObject):

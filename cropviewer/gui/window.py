@@ -102,8 +102,10 @@ class MainWindow(QMainWindow):
         self.files.sdk_missing.connect(partial(self._show_text, "The ZED SDK", _NO_SDK, 260))
         self.files.shown_survey = lambda: self.field.surveyor.survey
         tables = self.files.tables
-        for signal in (tables.laid_out, tables.map_read, tables.readings.imported):
+        for signal in (tables.laid_out, tables.map_read):
             signal.connect(lambda *_: self.go_to("Field"))
+        asked = self.models.lai.readings.isVisible
+        tables.readings.imported.connect(lambda: self.go_to("Models" if asked() else "Field"))
         tables.map_read.connect(self.field.tools.name_plots)
         tables.joined.connect(self.field.show_book)
         tables.readings.imported.connect(self.field.show_readings)

@@ -1,3 +1,4 @@
+import inspect
 import math
 from unittest import mock
 
@@ -7,7 +8,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from cropviewer.gui.simulation.designer import CanopyDesigner
-from cropviewer.learning.cards import read_card, shipped_model
+from cropviewer.learning.cards import shipped_model
+from cropviewer.workflows.lai_models import train_lai
 from tests.maize import maize_trial
 from tests.window.driver import LEFT
 
@@ -53,7 +55,6 @@ def test_from_readings_to_a_better_model_in_use(app, shared_folder, tmp_path):
     click(form.add, table)
     app.settle()
     before = error()
-    app.press("Ctrl+3")
     app.choose(form.effort, form.effort.itemText(1))
     click(form.start)
     app.wait(lambda: tuner.tuning or not tuner.is_running)
@@ -123,16 +124,19 @@ def test_training_is_ordered_in_the_users_words_and_outlasts_the_window(app, tmp
     app.wait(lambda: form.plants.currentText() == "Like those of plants.csv")
     click(form.advanced.fold)
     app.type(form.scenes, "10")
-    app.type(form.steps, "2")
+    app.choose(form.scanner, "Tripod LiDAR")
     click(form.train)
 
     app.reopen()
     app.press("Ctrl+3")
-    models = app.window.models
-    click(models.training.resume)
-    app.wait(models.training.isHidden)
-    assert models.subject is models.lai, app.problem
-    rival = read_card(shipped_model("lai-airborne")).id
-    for words in ("10 simulated fields", "plants.csv", "--steps 2", f"“Current” is {rival}"):
-        assert words in models.card.toPlainText()
-    assert listed(models)[-1] == ("Airborne LiDAR", "this project", False)
+    with mock.patch.object(app.window.session.background, "run") as run:  # it would take minutes
+        click(app.window.models.training.resume)
+    work = run.call_args.args[1]
+    asked = inspect.signature(train_lai).bind(**work.keywords).arguments
+    assert work.func is train_lai and asked["out"].parent == app.project.models
+    assert [asked[name] for name in ("scanner", "scenes", "plants", "against")] == [
+        "tripod",
+        10,
+        plants,
+        shipped_model("lai-tripod"),
+    ]

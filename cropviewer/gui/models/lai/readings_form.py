@@ -62,9 +62,10 @@ class ReadingsForm(Form):
             },
             self.add, self.switch, None, self.stop, self.start,
         )  # fmt: skip
-        for signal in (session.changed, tuner.changed, self.steps.valueChanged):
+        for signal in (session.changed, tuner.changed):
             signal.connect(self._describe)
-        self.scenes.valueChanged.connect(self._describe)
+        for box in (self.steps, self.scenes):
+            box.valueChanged.connect(self._describe)
         session.background.activities_changed.connect(
             self._show_activity, Qt.ConnectionType.QueuedConnection
         )
@@ -90,8 +91,8 @@ class ReadingsForm(Form):
             self._tuner.is_running,
             self._lack(),
         )
-        self._offer()
-        for control in (self.sensor, self.effort, self.advanced):
+        self._offer_choices()
+        for control in (self.sensor, self.effort):
             control.setEnabled(not running)
         self.switch.setVisible(bool(lai.readings) and not lai.is_on)
         self.stop.setVisible(running)
@@ -104,12 +105,14 @@ class ReadingsForm(Form):
         else:
             count = f"Readings that match a plot and a survey: {lai.readings.used}."
             plan = _FOR_PHOTOS if self.sensor.chosen == "photos" else _FOR_LIDAR
-            self._say(self._tuner.problem or lai.readings.problem or f"{count}\n{plan}")
+            failure = self._tuner.problem if self._tuner.is_current else ""
+            self._say(failure or lai.readings.problem or f"{count}\n{plan}")
 
-    def _offer(self) -> None:
+    def _offer_choices(self) -> None:
         field, (steps, scenes) = self._session.results.field, self._spending()
         samples = filter(None, (field.lai.sample(survey.name) for survey in field.crops))
-        if (found := {one.sensor for one in samples}) or not field.lai.pending():
+        if not field.lai.pending():  # or a sensor could vanish, and take the user's choice along
+            found = {one.sensor for one in samples}
             self.sensor.offer({name: SENSOR_NAMES[name] for name in SENSORS if name in found})
         cost = duration(scenes, steps * FOLDS * len(_SLOW))
         self.effort.offer(

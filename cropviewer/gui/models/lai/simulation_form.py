@@ -82,7 +82,7 @@ class SimulationForm(TrainingForm):
 
     def _order(self) -> Order:
         scanner, (scenes, steps) = self.scanner.chosen, self._spending()
-        options = {
+        options: dict[str, bool | int | float | str | None] = {
             "scanner": scanner,
             "network": self.network.chosen,
             "scenes": scenes,

@@ -95,7 +95,8 @@ class StandingsView(QStackedWidget):
         return None if self.date.chosen == _ALL else self.date.chosen
 
     def _rows(self, standings: Standings) -> dict[str, Row]:
-        standing = {DATE_MEAN: "The one to beat", standings.winner: "Winner"}
+        winner = "Winner so far" if self._tuner.to_come else "Winner"
+        standing = {DATE_MEAN: "The one to beat", standings.winner: winner}
         rows: dict[str, Row] = {}
         for name in standings.estimates:
             score = asdict(standings.score(name, self._date))

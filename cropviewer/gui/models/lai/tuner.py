@@ -93,7 +93,7 @@ class Tuner(QObject):
         self.to_come = [] if found.sensor == "photos" else untried
         if self.to_come:
             work = partial(self._tune, None, strategies=self.to_come[:1])
-            self._run(work, self._compared, STRATEGIES[self.to_come[0]].title)
+            self._run(work, self._compared, f"Trying “{STRATEGIES[self.to_come[0]].title}”")
         else:
             self.changed.emit()
 
