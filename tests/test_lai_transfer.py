@@ -141,6 +141,18 @@ def test_no_strategy_looks_at_the_readings_that_test_it(strategy, monkeypatch):
     assert (found > lai + 1e-4).all()  # any use of the others would have made it NaN
 
 
+def test_a_fifth_of_the_training_plots_decides_when_to_stop_and_not_always_the_same():
+    (tiles, _), plots = made_up(40), np.arange(40) % 20
+    lesson = learners.Lesson(new_model(), tiles, plots.astype(float), plots, Budget())
+    deciding = set()
+    for tested in range(4):
+        halves = lesson.split(np.flatnonzero(plots // 5 != tested))
+        learning, stopping = ({*half["lai"].tolist()} for half in halves)
+        assert (len(learning), len(stopping), learning & stopping) == (12, 3, set())
+        deciding |= stopping
+    assert len(deciding) > 7
+
+
 def test_stopping_keeps_the_strategies_that_are_done():
     (tiles, lai), shown = made_up(12), []
     standings = compare(

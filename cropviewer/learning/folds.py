@@ -16,7 +16,7 @@ def numbered(labels: Sequence[str]) -> Ints:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def grouped_folds(groups: Ints, seed: int, count: int = FOLDS) -> Ints:
+def grouped_folds(groups: Ints, seed: int | Sequence[int], count: int = FOLDS) -> Ints:
     """Each case's fold. The groups are shuffled, and dealt out like cards."""
     distinct, group = np.unique(groups, return_inverse=True)
     return np.random.default_rng(seed).permutation(len(distinct))[group] % count

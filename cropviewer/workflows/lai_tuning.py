@@ -103,7 +103,7 @@ def tune_lai(
     words += ["--scanner", *scanner] if scanner else []
     words += [w for name, v in options.items() if v is not None for w in (f"--{name}", v)]
     command = shlex.join(word.name if isinstance(word, Path) else str(word) for word in words)
-    sampled = replace(sampled, notes=(*trial.report.problems, *sampled.notes))
+    sampled = replace(sampled, notes=(*dict.fromkeys(trial.report.problems), *sampled.notes))
     wishes = Wishes(model, strategies, use, budget, work, command)
     return tune(sampled, wishes, out, None, part(progress, _READING, 1), watch, show)
 

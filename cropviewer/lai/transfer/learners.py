@@ -68,7 +68,8 @@ class Lesson:
 
     def split(self, rows: Ints) -> tuple[Batch, Batch]:
         """Those to learn from, and a fifth of the plots to tell when to stop."""
-        apart = grouped_folds(self.groups[rows], self.budget.seed) == 0
+        # With one seed for all folds, nearly the same few plots would decide in each of them.
+        apart = grouped_folds(self.groups[rows], [self.budget.seed, *rows.tolist()]) == 0
         return chosen(self.plots, rows[~apart]), chosen(self.plots, rows[apart])
 
 
