@@ -107,8 +107,9 @@ def test_a_tripods_tiles_recover_the_lai_of_random_leaves(position, zeniths_deg,
     assert station.pulses_per_rad2 == pytest.approx(np.radians(0.75) ** -2, rel=0.02)
     grid = Grid.over(Bounds(0, -1, 2.4, 1), 0.1)
     view = FromTripod(station, plot, Raster(grid, np.zeros(grid.shape)))
-    [tile] = cut_tiles(plot, every[np.flatnonzero(swept & plot.covers(found.points))], view)
-    assert tile.beer_lambert == pytest.approx(LAI, rel=0.1)
+    tiles = cut_tiles(plot, every[np.flatnonzero(swept & plot.covers(found.points))], view)
+    lai, weights = np.transpose([(tile.beer_lambert, tile.weight_m2) for tile in tiles])
+    assert np.average(lai, weights=weights) == pytest.approx(LAI, rel=0.1)
 
 
 def test_a_pulse_that_an_edge_cuts_returns_from_both_surfaces():
