@@ -183,7 +183,8 @@ def test_what_a_tripod_does_not_see_is_flagged(stand, measured):
     whole, part = (measured(each, scanner=TRIPOD) for each in (points, half))
     assert part["flags"] == "partly_seen"
     assert part["lai_beer_lambert"] == pytest.approx(whole["lai_beer_lambert"], rel=0.25)
-    assert refused(measured(points, [Plot("1", (10, 0), (10, 2), 1.5)], scanner=TRIPOD), "not_seen")
+    behind = Plot("1", (0, -2), (0, TRIPOD[1] + 0.1), 2)
+    assert refused(measured(half, [behind], scanner=TRIPOD), "not_seen")
 
 
 def test_a_surface_gets_no_number_but_bare_xyz_from_a_laser_does(stand, measured):
@@ -206,11 +207,17 @@ def test_colours_hide_a_laser_only_if_nothing_else_shows_it(stand, measured):
     assert measured(las, sensor="airborne")["lai"] is not None
 
 
-@pytest.mark.parametrize("name", ["potato_canopy.laz", "EX_DSM1.tif"])
-def test_the_real_potato_trial_has_no_pulses(real_data, tmp_path, name):
+def test_a_raster_has_no_pulses_whatever_is_said_of_it(measured, tmp_path):
+    heights = np.random.default_rng(0).choice([0, 1.5], (80, 80))
+    header = "ncols 80\nnrows 80\nxllcorner 0\nyllcorner 0\ncellsize 0.05"
+    np.savetxt(tmp_path / "a.asc", heights, "%.2f", header=header, comments="")
+    assert refused(measured(tmp_path / "a.asc", [SQUARE], sensor="airborne"), "no_pulses")
+
+
+def test_the_real_potato_trial_has_no_pulses(real_data, tmp_path):
     folder = real_data / "trials" / "potato"
     layout = folder / "potato_plot_endpoints.csv"
-    rows = measure_lai([folder / name], layout, tmp_path / "lai.csv").rows
+    rows = measure_lai([folder / "potato_canopy.laz"], layout, tmp_path / "lai.csv").rows
     assert len(rows) == 126
     assert all(refused(dict.fromkeys(VALUES) | row, "no_pulses") for row in rows)
 

@@ -105,10 +105,9 @@ def _returns(
     ordered = heights[rows]
     kept = without_strays(ordered, _TRIPOD_THIN_AIR) if station else without_strays(ordered)
     rows = rows[np.searchsorted(ordered, kept[0]) :][: len(kept)] if len(kept) else rows
-    along, across, z, codes = (v.take(rows) for v in (inside.along, inside.across, inside.z, codes))
-    return Returns(
-        along, across, z, kept, survey.tally.shares(codes), survey.tally.angles_deg(codes)
-    )
+    along, across, z = (values.take(rows) for values in (inside.along, inside.across, inside.z))
+    tally, codes = survey.tally, codes.take(rows)
+    return Returns(along, across, z, kept, tally.shares(codes), tally.angles_deg(codes))
 
 
 def _from_above(

@@ -159,7 +159,7 @@ class Signs:
         counts = np.bincount(grid.cells_of(points.x, points.y), shares, grid.size + 1)[:-1]
         filled = np.flatnonzero(counts)
         places = np.column_stack(np.divmod(filled, grid.shape[1])[::-1]) * grid.cell_m
-        return places, counts[filled], (grid, filled)
+        return places, counts[filled].astype(float), (grid, filled)
 
     def _rings(self, middle: Floats, edges_m: Floats) -> Floats:
         """The usual count of a cell in each (ring, sector). Medians pass over poles and holes."""

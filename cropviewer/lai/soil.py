@@ -37,8 +37,12 @@ def best_ground(strip: Strip, given: Raster, terrain: Raster) -> Raster:
 
 
 def layering(heights: Floats) -> float:
-    """How many times more returns lie on the ground than just off it. Leaves give about 1."""
-    under, layer, over = np.diff(np.searchsorted(heights, _LAYER_M * np.float32([-3, -1, 1, 3])))
+    """How many times more returns lie on the ground than just off it. Leaves give about 1.
+
+    The heights are in order.
+    """
+    edges = _LAYER_M * np.array([-3, -1, 1, 3], heights.dtype)
+    under, layer, over = np.diff(np.searchsorted(heights, edges).tolist())
     return float(layer / (under + over + 1)) if layer >= _FEWEST_IN_LAYER else 0
 
 
@@ -48,7 +52,7 @@ def _edge(fit: int) -> float:
 
 def _fit(heights: Floats) -> int:
     """Nothing lies under true soil."""
-    return np.count_nonzero(np.abs(heights) < 0.025) - 2 * np.count_nonzero(heights < -0.05)
+    return int(np.sum(np.abs(heights) < 0.025) - 2 * np.sum(heights < -0.05))
 
 
 def _profile(raised: Patch, width_m: float) -> tuple[Floats, Floats]:
