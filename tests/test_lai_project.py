@@ -102,8 +102,8 @@ def test_export_computes_lai_as_the_command_does_and_puts_it_in_every_table(
     assert (traits[0]["lai"], traits[0]["lai_model"]) == (flown["lai"], flown["model"])
     assert "no_pulses" in traits[1]["flags"] and float(traits[1]["height_m"]) > 0.3
     assert read_csv(out / "traits_wide.csv")[0][f"lai_{AIRBORNE}"] == flown["lai"]
-    workbook = CalamineWorkbook.from_path(out / "tables.xlsx", load_merged_cells=False)
-    sheet = workbook.get_sheet_by_name("lai").to_python()
+    workbook = CalamineWorkbook.from_path(out / "tables.xlsx")
+    sheet = workbook.get_sheet_by_name("lai", load_merged_cells=False).to_python()
     assert sheet[1][3] == alone["lai"]
     layer, _, _, columns = pyogrio.raw.read(out / "traits.gpkg", layer="traits")
     assert columns[list(layer["fields"]).index("lai")][0] == alone["lai"]

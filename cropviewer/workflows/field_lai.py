@@ -63,8 +63,12 @@ class FieldLai:
 
     @cached_property
     def tasks(self) -> dict[Place, LaiTask]:
-        plots = self._project.plots.values()
-        return {(plot.id, name): self._task(plot, name) for name in self._visits for plot in plots}
+        plots, surveys = list(self._project.plots.values()), self._project.surveys
+        return {
+            (plot.id, name): LaiTask(visit.task(plot), surveys[name].sensing, self.models)
+            for name, visit in self._visits.items()
+            for plot in plots
+        }
 
     def pending(self) -> list[LaiTask]:
         """A plot waits for its other traits, and so for its survey to be aligned."""
@@ -77,7 +81,7 @@ class FieldLai:
         """None until it is known for the plot, the survey and the models as they are now."""
         if self.unusable:
             return PlotLai(flags=("bad_model",), problem=" ".join(self.unusable.values()))
-        return self._project.lai_results.get(self._task(plot, survey).key)
+        return self._project.lai_results.get(self.tasks[plot.id, survey].key)
 
     def sample(self, survey: str) -> PlotLai | None:
         """Any current result in a survey of the crop. It tells the sensor, and any problem."""
@@ -106,7 +110,3 @@ class FieldLai:
     @property
     def _measured(self) -> dict[str, str]:
         return MEASURED if self._project.lai_readings else {}
-
-    def _task(self, plot: Plot, survey: str) -> LaiTask:
-        sensing = self._project.surveys[survey].sensing
-        return LaiTask(self._visits[survey].task(plot), sensing, self.models)

@@ -50,7 +50,7 @@ class FieldReadings:
 
     def value(self, plot_id: str, survey: SurveyRecord) -> float | None:
         """The mean of the plot's readings. Surveys of one day share them."""
-        return self._values.get((plot_id, _day(survey)))
+        return self._values.get((plot_id, _day(survey))) if self._values else None
 
     @property
     def used(self) -> int:

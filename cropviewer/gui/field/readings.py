@@ -7,7 +7,7 @@ from cropviewer.gui.field.pane import Pane
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import Choice, button, row, shrinking_label
+from cropviewer.gui.widgets import Choice, button, label, row
 from cropviewer.project import lai_edits
 
 _COLUMNS = (
@@ -20,7 +20,7 @@ _COLUMNS = (
 class ReadingsReview(Pane):
     def __init__(self, session: Session, surveyor: Surveyor, actions: Actions) -> None:
         super().__init__(session, surveyor)
-        self.file, self.summary = Choice(self.fill, letters=16), shrinking_label()
+        self.file, self.summary = Choice(self.fill, letters=16), label(wrap=True)
         self.remove = button("Remove it", self._remove)
         self.table = RowsTable("Rows of your readings that cannot be used appear here.")
         add = button("Import readings…", actions["readings"].trigger)

@@ -109,7 +109,8 @@ class SurveysPanel(QWidget):
         self._form.setRowVisible(self.sensor, field.lai.is_on and survey in field.crops)
         if survey:
             found = field.lai.sample(survey.name)
-            sensor = found and found.sensor or survey.sensing.sensor
+            said = "tripod" if survey.sensing.position else survey.sensing.sensor
+            sensor = found and found.sensor or said
             self.sensor.setText(f"{SENSOR_NAMES.get(sensor, 'Set it')}…")
 
     def _facts(self, survey: SurveyRecord) -> str:

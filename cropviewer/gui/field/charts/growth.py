@@ -46,10 +46,7 @@ class Growth(Pane):
         days = self._days(season)
         self._draw(days, selected, named=bool(by) and len(self.curves) <= len(GROUPS))
         if self.surveyor.trait == "lai" and results.field.lai.is_on and not by and selected:
-            self._draw_interval(days, selected)
-            words = "Bars are the 90% interval. " + "Blue dots are your readings." * bool(
-                results.field.lai.readings
-            )
+            words = self._draw_interval(days, selected)
         self.note.setText(words if len(season.surveys) > 1 else "Curves need two surveys or more.")
 
     def _days(self, season: Season) -> Floats:
@@ -76,13 +73,17 @@ class Growth(Pane):
             if selected in curves:
                 self._curve(days, curves[selected], SELECTED, 2.5, selected)
 
-    def _draw_interval(self, days: Floats, plot_id: str) -> None:
+    def _draw_interval(self, days: Floats, plot_id: str) -> str:
+        """Returns what the marks mean."""
         field = self.session.results.field
         rows = field.rows_of(field.project.plots[plot_id]).values()
         names = "lai_low", "lai_high", "lai_measured"
         low, high, own = (np.array([row.get(name) for row in rows], float) for name in names)
         self.chart.bars(days, low, high, SELECTED)
         self.chart.dots(days[np.isfinite(own)], own[np.isfinite(own)], MEASURED, 8)
+        self.chart.axes.legend.clear()  # it would pass for the end of the first bar
+        yours = " Blue dots are your readings." * bool(np.isfinite(own).any())
+        return f"Bars are the 90% interval.{yours}"
 
     def _curve(self, days: Floats, curve: Floats, color: str, width: float, name: str) -> None:
         known = np.isfinite(curve)
