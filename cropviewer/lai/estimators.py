@@ -1,6 +1,8 @@
 """The models that serve each sensor, and their LAI for what was observed."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 _SENSORS = {lai_subject(kind): kind for kind in SCANNER_KINDS} | {SURFACE_SUBJECT: "photos"}
 _SEEDLINGS = 0.05  # the LAI that could hide under the ground cut
 _ROOM = 0.5, 1.1  # times the least and the most that a model has learned from
+_TURN = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,10 @@ def from_tiles(estimator: Estimator, plots: Sequence[Observation]) -> list[PlotL
     ]
     grown = {n: seen for n, seen in enumerate(plots) if seen.tiles and not seen.is_bare}
     if grown:
-        model, unseen = _network(estimator), np.array([seen.unseen for seen in grown.values()])
-        found = model.estimate(stacked([seen.tiles for seen in grown.values()]), unseen)
+        tiles = stacked([seen.tiles for seen in grown.values()])
+        with _on_one_core():
+            model = _network(estimator)
+            found = model.estimate(tiles, np.array([seen.unseen for seen in grown.values()]))
         for row, (number, seen) in enumerate(grown.items()):
             values, top_m = _row(found, row), max(tile.top_m for tile in seen.tiles)
             usual = _within(model.settings.lai, values[0]) and _within(model.settings.top_m, top_m)
@@ -109,6 +114,20 @@ def from_traits(estimator: Estimator, seen: Observation, area_m2: float) -> Plot
 @lru_cache(4)
 def calibration(estimator: Estimator) -> SurfaceModel:
     return SurfaceModel.load(estimator.path)
+
+
+@contextmanager
+def _on_one_core() -> Iterator[None]:
+    """The other cores are cutting tiles, and torch's own threads would only wait for them."""
+    with _TURN:
+        import torch
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 @lru_cache(4)

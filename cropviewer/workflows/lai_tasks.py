@@ -1,9 +1,11 @@
 """Gives plots their LAI, from surveys' sorted copies in a cache."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
-from itertools import groupby, islice, repeat
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
+from typing import TypeVar
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import PlotLai, Sensing
@@ -16,9 +18,11 @@ from cropviewer.lai.sensing import Sensed, sense
 from cropviewer.plots.traits import Land, measure_plot
 from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles, opened
 
+Result = TypeVar("Result")
+
 # Raise it when the method changes what it computes, so that stored results are computed again.
 _METHOD = 1
-_PLOTS_AT_ONCE = 32
+_PLOTS_AT_ONCE = 16
 _NO_PULSES = (
     "It is a surface with no laser pulses, as from photos, so its LAI needs a calibration on your "
     "own readings. If it is LiDAR, set its sensor."
@@ -41,39 +45,39 @@ class LaiTask:
 
 def run_lai_tasks(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, PlotLai]:
     """A survey that cannot be used gives flagged rows, and does not stop the others."""
-    results: dict[str, PlotLai] = {}
-    for alike, sensed, here in _by_survey(tasks, progress):
-        found = _estimated(alike, sensed, here)
-        results |= {task.key: lai for task, lai in zip(alike, found, strict=True)}
-    return results
+    return _each(tasks, _estimated, progress)
 
 
 def observe(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, Observation]:
-    """What a model would be given for each plot. A tile takes about 75 kB."""
-    return {
-        task.key: seen
-        for alike, sensed, here in _by_survey(tasks, progress)
-        for task, seen in zip(alike, _observed(alike, sensed, here), strict=True)
-    }
+    """What a model would be given for each plot. Every tile is held in memory."""
+    return _each(tasks, _observed, progress)
 
 
-def _by_survey(
-    tasks: Sequence[LaiTask], progress: Progress
-) -> Iterator[tuple[list[LaiTask], Sensed, Progress]]:
+def _each(
+    tasks: Sequence[LaiTask],
+    work: Callable[[Sensed, Sequence[LaiTask]], list[Result]],
+    progress: Progress,
+) -> dict[str, Result]:
+    """Survey by survey, with a few plots to a thread."""
+    results: dict[str, Result] = {}
     done = 0
     for (crop, bare_soil, sensing, _), group in groupby(
         tasks, lambda task: (task.base.crop, task.base.bare_soil, task.sensing, task.models)
     ):
-        alike = list(group)
-        here = part(progress, done / len(tasks), (done + len(alike)) / len(tasks))
-        done += len(alike)
+        alike, share = list(group), done / len(tasks)
         try:
-            opened(crop, bare_soil, part(here, 0, 0))
-            here(0, "Estimating LAI")
+            opened(crop, bare_soil, part(progress, share, share))
+            progress(share, "Estimating LAI")
             sensed = _sensed(crop.survey, sensing)
         except InputError as error:
             sensed = Sensed("", flags=("bad_survey",), problem=str(error))
-        yield alike, sensed, here
+        size = min(math.ceil(len(alike) / 4), _PLOTS_AT_ONCE)
+        batches = [alike[first : first + size] for first in range(0, len(alike), size)]
+        for some, found in zip(batches, in_threads(partial(work, sensed), batches), strict=True):
+            results |= {task.key: one for task, one in zip(some, found, strict=True)}
+            done += len(some)
+            progress(done / len(tasks), "Estimating LAI")
+    return results
 
 
 @lru_cache(8)
@@ -81,45 +85,35 @@ def _sensed(files: SurveyFiles, sensing: Sensing) -> Sensed:
     return sense(files.open(), sensing, files.frame)
 
 
-def _estimated(tasks: Sequence[LaiTask], sensed: Sensed, progress: Progress) -> Iterator[PlotLai]:
-    estimator = tasks[0].models.for_sensor(sensed.sensor)
-    if not (estimator or sensed.problem):
-        photos = sensed.sensor == "photos"
-        flag, problem = ("no_pulses", _NO_PULSES) if photos else ("wrong_model", _WRONG_MODEL)
-        sensed = replace(sensed, flags=(flag,), problem=problem.format(sensed.sensor))
-    if sensed.problem or not estimator:
-        yield from map(unestimated, _observed(tasks, sensed, progress))
-    elif sensed.sensor == "photos":
-        options = TraitOptions(calibration(estimator).cut_m)
-        for task, seen in zip(tasks, _observed(tasks, sensed, progress, options), strict=True):
-            yield from_traits(estimator, seen, task.base.plot.area_m2)
-    else:
-        observed = _observed(tasks, sensed, progress)
-        while some := list(islice(observed, _PLOTS_AT_ONCE)):
-            yield from from_tiles(estimator, some)
-
-
-def _observed(
-    tasks: Sequence[LaiTask],
-    sensed: Sensed,
-    progress: Progress,
-    options: TraitOptions | None = None,
-) -> Iterator[Observation]:
+def _estimated(sensed: Sensed, tasks: Sequence[LaiTask]) -> list[PlotLai]:
+    estimator, photos = tasks[0].models.for_sensor(sensed.sensor), sensed.sensor == "photos"
     if sensed.problem:
-        refused = Observation(sensed.sensor, flags=sensed.flags, problem=sensed.problem)
-        yield from repeat(refused, len(tasks))
-        return
-    for done, seen in enumerate(in_threads(lambda t: _observe(t.base, sensed, options), tasks)):
-        progress(done / len(tasks), "Estimating LAI")
-        yield seen
+        return [unestimated(seen) for seen in _observed(sensed, tasks)]
+    if not estimator:
+        flag, problem = ("no_pulses", _NO_PULSES) if photos else ("wrong_model", _WRONG_MODEL)
+        refused = PlotLai(
+            flags=(flag,), sensor=sensed.sensor, problem=problem.format(sensed.sensor)
+        )
+        return [refused] * len(tasks)
+    if not photos:
+        return from_tiles(estimator, _observed(sensed, tasks))
+    options = TraitOptions(calibration(estimator).cut_m)
+    bases = [replace(task.base, options=options) for task in tasks]
+    return [from_traits(estimator, _observe(base, sensed), base.plot.area_m2) for base in bases]
 
 
-def _observe(task: PlotTask, sensed: Sensed, options: TraitOptions | None) -> Observation:
+def _observed(sensed: Sensed, tasks: Sequence[LaiTask]) -> list[Observation]:
+    if sensed.problem:
+        return [Observation(sensed.sensor, flags=sensed.flags, problem=sensed.problem)] * len(tasks)
+    return [_observe(task.base, sensed) for task in tasks]
+
+
+def _observe(task: PlotTask, sensed: Sensed) -> Observation:
     plot, *excluded = map(task.crop.locate, (task.plot, *task.excluded))
     try:
         survey, ground = opened(task.crop, task.bare_soil, silent)
         if sensed.sensor == "photos":
-            traits = measure_plot(survey, ground, plot, options or task.options, excluded)
+            traits = measure_plot(survey, ground, plot, task.options, excluded)
             return Observation(sensed.sensor, traits=traits, flags=traits.flags)
         seen = observe_plot(survey, ground, Land(plot, excluded), sensed.station)
     except InputError as error:
