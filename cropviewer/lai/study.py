@@ -78,7 +78,8 @@ class Experiments:
                     yield {**about, **_scored(found, exam, rows)}
 
     def strategies(self, progress: Progress) -> Standings:
-        seed, budget = self.study.seed, Budget(self.study.tuning_steps, seed=self.study.seed)
+        seed, scenes = self.study.seed, min(self.study.recipe("airborne").scenes, Budget.scenes)
+        budget = Budget(self.study.tuning_steps, scenes, seed)
         simulated = Dataset("airborne", "train", budget.scenes, seed)
         path = self.work / f"{simulated.key}-other-field.safetensors"
         make_shards(

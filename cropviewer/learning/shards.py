@@ -1,6 +1,7 @@
 """Makes a data set in pieces, on every core. Pieces that exist are kept, so a stop loses little."""
 
 import multiprocessing
+import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -19,7 +20,8 @@ Maker = Callable[[], dict[str, Floats]]  # it is pickled, to run in another proc
 def make_shards(shards: Mapping[Path, Maker], doing: str, progress: Progress) -> None:
     missing = [shard for shard in shards.items() if not shard[0].exists()]
     pool = ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), exit_with_parent)
-    few = len(missing) <= 2  # done before a process could start
+    # A few are done before a process could start, but on macOS Open3D must be kept from torch.
+    few = len(missing) <= 2 and sys.platform != "darwin"
     try:
         progress(1 - len(missing) / len(shards), doing)
         for done, _ in enumerate((map if few else pool.map)(_make, missing), 1):

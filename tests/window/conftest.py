@@ -4,25 +4,9 @@ from unittest import mock
 
 import pytest
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QApplication
 
 from tests.window import forks
 from tests.window.driver import App
-
-
-class PatientApp(App):
-    def settle(self):
-        """A quiet moment may be only the gap between a job and the one that its answer starts."""
-        while True:
-            super().settle()
-            if not any(self._starts_a_job() for _ in range(3)):
-                return
-
-    def _starts_a_job(self):
-        requests = self.window.session.background._requests
-        before = set(requests.values())
-        QApplication.processEvents()
-        return bool(set(requests.values()) - before)
 
 
 @pytest.fixture(scope="session")
@@ -52,7 +36,7 @@ def app(qtbot, tmp_path, _workers):
         mock.patch("cropviewer.workflows.demo.user_documents_path", return_value=tmp_path),
     ):
         before = set(multiprocessing.active_children())
-        driver = PatientApp()
+        driver = App()
         yield driver
         driver.close()
     assert set(multiprocessing.active_children()) <= before

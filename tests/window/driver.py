@@ -76,8 +76,16 @@ class App:
         while True:
             self.wait(lambda: not any(map(background.is_running, slots)))
             self.pause(0.03)
-            if not any(map(background.is_running, slots)):
+            if not any(map(background.is_running, slots)) and not self._starts_a_job():
                 return
+
+    def _starts_a_job(self):
+        """A quiet moment may be only the gap between a job and the one that its answer starts."""
+        requests = self.window.session.background._requests
+        before = set(requests.values())
+        for _ in range(3):
+            QApplication.processEvents()
+        return bool(set(requests.values()) - before)
 
     def drop(self, *paths):
         data = QMimeData()

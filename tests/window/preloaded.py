@@ -9,7 +9,8 @@ import rasterio  # noqa: F401
 from transformers import Sam2Model  # noqa: F401
 
 from cropviewer.ears import measure, sam_download, segment, training  # noqa: F401
-from cropviewer.workflows import demo, export, models, proposals, suggesting  # noqa: F401
+from cropviewer.lai import model  # noqa: F401
+from cropviewer.workflows import demo, export, lai_tasks, models, proposals, suggesting  # noqa: F401
 from tests.window import forks  # noqa: F401
 
 gc.freeze()  # or each fork's collector would touch, and so copy, all of it
