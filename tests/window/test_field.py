@@ -10,7 +10,7 @@ from tests.conftest import read_csv
 from tests.window.driver import LEFT, MIDDLE
 
 
-def test_draw_drag_rename_delete_reopen_and_export(app, field, trial, tmp_path):
+def test_draw_drag_rename_delete_reopen_and_export(spawned, app, field, trial, tmp_path):
     app.drop(field / "crop_2026-07-01.laz")
     space, (first, second, third) = app.window.field, trial.plots[:3]
     app.type(space.plot_width, "1.4")
@@ -97,7 +97,7 @@ def test_the_demo_button_opens_a_project_with_its_truth(refusing_hub, app, tmp_p
     QTest.mouseClick(models.use, LEFT)
     app.settle()
     assert {row["model"][:5] for row in app.window.ears.table.rows} == {"round"}
-    QTest.mouseClick(models.train, LEFT)
+    QTest.mouseClick(models.ears.simulation.train, LEFT)
     app.wait(lambda: "Simulating" in app.window.status.doing.text())
     QTest.mouseClick(app.window.status.cancel, LEFT)
     app.wait(lambda: not app.window.session.background.is_running("train"))
