@@ -312,3 +312,21 @@ def test_torch_is_not_loaded_unless_a_network_is_needed(stand, tmp_path):
     files = stand.photos, stand.layout, tmp_path / "lai.csv"
     subprocess.run([sys.executable, "-c", script, *files], check=True)
     assert read_csv(tmp_path / "lai.csv")[0]["flags"] == "no_pulses"
+
+
+def test_a_tripod_must_look_up_through_the_leaves_but_need_not_above_them(stand, measured):
+    las = laspy.read(stand.tripod)
+
+    def within(highest_deg, lowest_deg):
+        offsets = las.xyz - TRIPOD
+        zeniths = np.degrees(np.arctan2(np.hypot(*offsets.T[:2]), offsets[:, 2]))
+        return measured(kept(las, (zeniths > highest_deg) & (zeniths < lowest_deg)), scanner=TRIPOD)
+
+    assert within(90, 180)["flags"] == ""  # it stands above the canopy
+    assert refused(within(120, 180), "not_upward")
+    assert "unusual_station" in within(0, 128)["flags"]
+
+
+def test_a_tripod_that_is_said_to_be_airborne_is_flagged(stand, measured):
+    assert "like_tripod" in measured(stand.tripod, sensor="airborne")["flags"]
+    assert measured(stand.airborne, sensor="airborne")["flags"] == ""

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer import __version__
 from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.lai import ScannerKind, Sensing
 from cropviewer.core.plots import Bounds, Plot
@@ -17,7 +16,7 @@ from cropviewer.core.progress import silent
 from cropviewer.core.shift import Shift
 from cropviewer.formats.clouds.scan_out import write_scan
 from cropviewer.lai.datasets import Dataset
-from cropviewer.lai.measure import Observation, observe_plot
+from cropviewer.lai.measure import METHOD, Observation, observe_plot
 from cropviewer.lai.scenes import any_airborne, any_tripod, clear_spot, scene_rng
 from cropviewer.lai.sensing import sense
 from cropviewer.lai.tiles import Arrays, joined, stacked
@@ -81,7 +80,7 @@ class Exam(Dataset):
 
     @property
     def key(self) -> str:
-        return f"{super().key}-{self.condition}-{__version__}"
+        return f"{super().key}-{self.condition}-{METHOD}"
 
     def tiles_of(self, numbers: range) -> Arrays:
         parts = []

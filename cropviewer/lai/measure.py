@@ -20,6 +20,8 @@ from cropviewer.plots.strip import Patch, Strip, crop_strip
 from cropviewer.plots.survey import Survey
 from cropviewer.plots.traits import LEAST_KEPT, Land, is_covered, without_strays
 
+# Raise it when the method changes what it computes, so that stored results are computed again.
+METHOD = 1
 # What the models have learned from, with a little room.
 _SPARSEST_PER_M2 = 55
 _COARSEST_STEP_DEG = 0.95

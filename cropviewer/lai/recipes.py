@@ -93,5 +93,5 @@ def kind_named(name: str) -> ScannerKind:
 
 
 # Those of the shipped models.
-RECIPES = {"airborne": Recipe("airborne", 6000, 12_000), "tripod": Recipe("tripod", 4000, 10_000)}
+RECIPES = {"airborne": Recipe("airborne", 6000, 17_000), "tripod": Recipe("tripod", 3600, 15_000)}
 BRIEF = Study(scenes=200, steps=300, test_scenes=30, tuning_steps=40)

@@ -22,6 +22,8 @@ _ANY_MISSING, _SOME_MISSING, _MOST_MISSING = 0.005, 0.05, 0.1
 _FARTHEST_M = 10  # outside the survey's bounds
 _LOCATING_POINTS = 1_000_000
 _LOWEST_M, _HIGHEST_M = 0.1, 30
+# What the models have learned from, with a little room.
+_USUAL_M, _WIDEST_ABOVE_DEG, _WIDEST_BELOW_DEG = (0.4, 3.7), 40, 47
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,12 @@ def sense(survey: Survey, said: Sensing, frame: Frame) -> Sensed:
             )
         flags = _check_returns(survey, signs)
         if not said.position:
-            return Sensed(sensor, flags=flags)
-        position = _checked(survey, _in_metres(survey, said.position, frame))
-        return Sensed(sensor, _station(survey, signs, position), flags)
+            is_odd = said.sensor and _is_from_tripod(survey, signs)
+            return Sensed(sensor, flags=flags + (("like_tripod",) if is_odd else ()))
+        station = _station(
+            survey, signs, _checked(survey, _in_metres(survey, said.position, frame))
+        )
+        return Sensed(sensor, station, flags + _check_view(survey, station))
     except UnmeasurableError as error:
         return Sensed(sensor, flags=(error.flag,), problem=str(error))
 
@@ -111,7 +116,7 @@ def _checked(survey: Survey, position: Position) -> Position:
             "The scanner's position is far from the points, which are near "
             f"{header.near[0]:.9g}, {header.near[1]:.9g}. Give it in the survey's own coordinates.",
         )
-    ground = float(survey.terrain.at(np.array([x]), np.array([y]))[0])
+    ground = _ground_at(survey, position)
     if not _LOWEST_M <= z - ground <= _HIGHEST_M:
         raise UnmeasurableError(
             "bad_scanner",
@@ -120,6 +125,23 @@ def _checked(survey: Survey, position: Position) -> Position:
             "Give the scanner's z as the survey's points have theirs.",
         )
     return position
+
+
+def _ground_at(survey: Survey, position: Position) -> float:
+    return float(survey.terrain.at(np.array(position[:1]), np.array(position[1:2]))[0])
+
+
+def _check_view(survey: Survey, station: Station) -> tuple[str, ...]:
+    above_deg, below_deg = station.blind_deg
+    if above_deg > _WIDEST_ABOVE_DEG:
+        raise UnmeasurableError(
+            "not_upward",
+            f"The scan ends {above_deg:.0f}° from straight up, among leaves, so those above were "
+            f"never seen. Scan to within {_WIDEST_ABOVE_DEG}° of straight up.",
+        )
+    height_m = station.position[2] - _ground_at(survey, station.position)
+    is_usual = _USUAL_M[0] <= height_m <= _USUAL_M[1] and below_deg <= _WIDEST_BELOW_DEG
+    return () if is_usual else ("unusual_station",)
 
 
 def _station(survey: Survey, signs: Signs, position: Position) -> Station:

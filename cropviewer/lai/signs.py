@@ -38,6 +38,7 @@ _BIN_M, _BINS = 1e-4, 2**18
 _VOXELS_M = 0.015, 0.125
 _FEWEST_PAIRS = 100
 _STRETCH_M, _ABOVE_NOISE = 0.5, 3.5
+_ABOVE_ALL_NOISE = 4.5  # the largest of 1,500 frequencies passes it in one cloud of a thousand
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ class Signs:
         sharpness = (waves / np.maximum(median_filter(waves, 301), 1))[first:]
         size_m = _BINS * _BIN_M / (first + int(sharpness.argmax()))
         level = min(_rhythm(x, size_m), _rhythm(y, size_m))
-        return size_m if min(sharpness.max(), level) > _ABOVE_NOISE else None
+        is_strict = sharpness.max() > _ABOVE_ALL_NOISE and level > _ABOVE_NOISE
+        return size_m if is_strict else None
 
     def _patches(self, most_per_m2: float) -> Points:
         """Whole cells, spread over the survey."""

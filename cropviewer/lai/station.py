@@ -4,6 +4,7 @@ A file holds no misses. But a scanner steps evenly in zenith and azimuth, so it 
 pulses into each cell of those angles, and the cells in which all came back tell how many.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _STEEP_RING = 37  # from 111°, a pulse meets the soil within three times the sc
 _EVEN = 0.05
 _LEAST_EVEN = 0.4  # of the steep cells that have returns
 _FEWEST_PER_CELL = 3
+_THICK, _CLOSE_STEP = 0.15, 61  # the share of the pulses that is stopped within 2 m
 
 # Returns as offsets (n, 3) from the scanner, their shares of a pulse, and which are foliage.
 Echoes = tuple[Floats, Floats, Mask]
@@ -30,6 +32,7 @@ class Station:
     position: tuple[float, float, float]  # in the survey's coordinates
     pulses_per_rad2: float  # of zenith times azimuth
     passing: Floats  # (rings, sectors, ranges): the share of pulses that no foliage has stopped
+    blind_deg: tuple[float, float]  # the cones of foliage that it missed: above it, and below
 
     @classmethod
     def of(cls, position: tuple[float, float, float], parts: Iterable[Echoes]) -> "Station":
@@ -47,7 +50,11 @@ class Station:
         fired = _fired(came_back, usual, highest / _CELL_RAD, lowest)
         stopped = counts[..., :-1].cumsum(axis=-1) - counts[..., :-1] / 2
         passing = (fired[..., None] - stopped) / np.maximum(fired, 1e-9)[..., None]
-        return cls(position, usual / _CELL_RAD**2, passing.clip(0).astype(np.float32))
+        # A canopy thins out to its top. If it is thick in the highest ring, the scan ended first.
+        edge = min(math.ceil(highest / _CELL_RAD) + 1, _RINGS - 1)
+        is_cut = stopped[edge, :, _CLOSE_STEP].sum() > _THICK * fired[edge].sum()
+        blind_deg = math.degrees(highest) * is_cut, 180 - math.degrees(lowest * _CELL_RAD)
+        return cls(position, usual / _CELL_RAD**2, passing.clip(0).astype(np.float32), blind_deg)
 
     def light(self, offsets: Floats) -> Floats:
         """The share of the pulses aimed at each place that reach it."""

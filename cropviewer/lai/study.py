@@ -16,6 +16,7 @@ from cropviewer.lai.datasets import Dataset
 from cropviewer.lai.estimates import Estimates
 from cropviewer.lai.exams import CONDITIONS, Exam
 from cropviewer.lai.judging import answers, covered_pct, errors, truth_of
+from cropviewer.lai.measure import METHOD
 from cropviewer.lai.model import LaiModel
 from cropviewer.lai.other_field import other_field, samples_of
 from cropviewer.lai.recipes import Study
@@ -75,13 +76,14 @@ class Experiments:
                     >= _FEWEST_PLOTS
                 ):
                     about = {"scanner": condition.kind, "scan": condition.title, "stems": stems}
-                    yield {**about, **_scored(found, exam, rows)}
+                    refused = self.study.test_scenes - len(rows) if stems == "All" else None
+                    yield {**about, **_scored(found, exam, rows), "refused_plots": refused}
 
     def strategies(self, progress: Progress) -> Standings:
         seed, scenes = self.study.seed, min(self.study.recipe("airborne").scenes, Budget.scenes)
         budget = Budget(self.study.tuning_steps, scenes, seed)
         simulated = Dataset("airborne", "train", budget.scenes, seed)
-        path = self.work / f"{simulated.key}-other-field.safetensors"
+        path = self.work / f"{simulated.key}-other-field-{METHOD}.safetensors"
         make_shards(
             {path: partial(other_field, seed)}, "Simulating a trial", part(progress, 0, 0.1)
         )

@@ -13,15 +13,13 @@ from cropviewer.core.plots import TraitOptions
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.threads import in_threads
 from cropviewer.lai.estimators import Estimators, calibration, from_tiles, from_traits, unestimated
-from cropviewer.lai.measure import Observation, observe_plot
+from cropviewer.lai.measure import METHOD, Observation, observe_plot
 from cropviewer.lai.sensing import Sensed, sense
 from cropviewer.plots.traits import Land, measure_plot
 from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles, opened
 
 Result = TypeVar("Result")
 
-# Raise it when the method changes what it computes, so that stored results are computed again.
-_METHOD = 1
 _PLOTS_AT_ONCE = 16
 _NO_PULSES = (
     "It is a surface with no laser pulses, as from photos, so its LAI needs a calibration on your "
@@ -40,7 +38,7 @@ class LaiTask:
     def key(self) -> str:
         """Names everything that affects the result."""
         said = self.sensing
-        return f"lai {_METHOD}/{said.sensor}/{said.position}/{self.models.key}/{self.base.key}"
+        return f"lai {METHOD}/{said.sensor}/{said.position}/{self.models.key}/{self.base.key}"
 
 
 def run_lai_tasks(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, PlotLai]:
