@@ -72,7 +72,7 @@ class FromAbove:
         grid = Grid.over(tile, _CELL_M)
         cell = np.minimum(grid.cells_of(returns.along, returns.across), grid.size - 1)
         fired, soil = (
-            np.bincount(cell, weights, grid.size).reshape(grid.shape)
+            np.bincount(cell, weights, grid.size).astype(float).reshape(grid.shape)
             for weights in (share, share * ~leafy)
         )
         covered = _covered(fired)

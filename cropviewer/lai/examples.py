@@ -36,7 +36,7 @@ def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> 
     shares, station = 1 / scan.returns.astype(np.float32), None
     if isinstance(sighting.scanner, Tripod):
         position = sighting.scanner.position
-        offsets = scan.points - np.float32(position)
+        offsets = scan.points - np.array(position, np.float32)
         try:
             station = Station.of(position, [(offsets, shares, height > CUT_M)])
         except UnmeasurableError:
@@ -49,8 +49,8 @@ def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> 
         view: View = FromAbove()
         if station:
             grid = Grid.over(Bounds(0, -plot.width_m / 2, plot.length_m, plot.width_m / 2), 0.1)
-            places = np.moveaxis(plot.to_world(np.stack(grid.centers(), axis=-1)), -1, 0)
-            ground = Raster(grid, canopy.soil.level(*places, ridges) + error_m)
+            east, north = np.moveaxis(plot.to_world(np.stack(grid.centers(), axis=-1)), -1, 0)
+            ground = Raster(grid, canopy.soil.level(east, north, ridges) + error_m)
             view = FromTripod(station, plot, ground)
         if tiles := cut_tiles(plot, replace(every[rows], along=along, across=across), view):
             yield stacked([tiles]) | _labels(canopy, plot, tiles, scan, rows)

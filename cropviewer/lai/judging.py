@@ -27,8 +27,12 @@ def answers(model: LaiModel, exam: Arrays) -> Estimates:
 
 
 def errors(lai: Floats, truth: Floats) -> dict[str, float]:
-    figures = {"rmse": rmse(lai, truth), "r2": r_squared(lai, truth), "bias": np.mean(lai - truth)}
-    return {name: round(float(value), 3) for name, value in figures.items()}
+    figures = {
+        "rmse": rmse(lai, truth),
+        "r2": r_squared(lai, truth),
+        "bias": float(np.mean(lai - truth)),
+    }
+    return {name: round(value, 3) for name, value in figures.items()}
 
 
 def covered_pct(found: Estimates, truth: Floats) -> float:
@@ -52,6 +56,6 @@ def against(model: LaiModel, rival: LaiModel, rival_id: str, exam: Arrays) -> Co
     figures = {
         name: (was, errors(new, truth)[name]) for name, was in errors(current, truth).items()
     }
-    misses = ((lai - truth) ** 2 for lai in (current, new))
-    found = contest("simulated test plots", np.arange(len(truth)), *misses, figures)
+    before, after = ((lai - truth) ** 2 for lai in (current, new))
+    found = contest("simulated test plots", np.arange(len(truth)), before, after, figures)
     return Comparison(rival_id, (found,), _VERDICTS[found.outcome])

@@ -43,7 +43,7 @@ def other_field(seed: int) -> Arrays:
         plots += [seen.tiles for seen in observe_scan(canopy, laid_out, _SCANNER, rng)]
         readings += [canopy.lai(plot) * rng.normal(1, _READING_ERROR) for plot in laid_out]
     tiles = stacked(plots)
-    return tiles | {"lai": np.float32(readings)[tiles["plot"].astype(int)]}
+    return tiles | {"lai": np.array(readings, np.float32)[tiles["plot"].astype(int)]}
 
 
 def samples_of(field: Arrays) -> list[Sample]:

@@ -37,14 +37,13 @@ class Station:
     @classmethod
     def of(cls, position: tuple[float, float, float], parts: Iterable[Echoes]) -> "Station":
         """From every return of the scan, in any number of parts."""
-        counts = np.zeros(_RINGS * _SECTORS * _RANGES)
+        counts = np.zeros((_RINGS, _SECTORS, _RANGES))
         lowest, highest = 0.0, np.pi
         for offsets, shares, leafy in parts:
             if len(offsets):
                 ring, sector, step = _cells(offsets)
                 counts += _blended(ring, sector, np.where(leafy, step, _RANGES - 1), shares)
                 lowest, highest = max(lowest, ring.max()), min(highest, ring.min() * _CELL_RAD)
-        counts = counts.reshape(_RINGS, _SECTORS, _RANGES)
         came_back = counts.sum(axis=-1)
         usual = _fired_per_cell(came_back, lowest)
         fired = _fired(came_back, usual, highest / _CELL_RAD, lowest)
@@ -81,7 +80,7 @@ def _blended(ring: Floats, sector: Floats, step: Floats, shares: Floats) -> Floa
     """Each return is shared among four cells, or the scanner's grid would beat against ours."""
     (row, column), step = (ring.astype(np.intp), sector.astype(np.intp)), np.rint(step).astype(int)
     down, right = ring - row, sector - column
-    return sum(
+    corners = [
         np.bincount(
             ((row + r) * _SECTORS + (column + c) % _SECTORS) * _RANGES + step,
             shares * (down if r else 1 - down) * (right if c else 1 - right),
@@ -89,7 +88,8 @@ def _blended(ring: Floats, sector: Floats, step: Floats, shares: Floats) -> Floa
         )
         for r in (0, 1)
         for c in (0, 1)
-    )
+    ]
+    return np.sum(corners, axis=0, dtype=float).reshape(_RINGS, _SECTORS, _RANGES)
 
 
 def _fired_per_cell(came_back: Floats, lowest_ring: float) -> float:

@@ -8,6 +8,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
+from cropviewer.core.errors import CropviewerError
 from cropviewer.core.plots import Bounds, Plot
 from cropviewer.lai.pictures import SIDE_M, picture_of
 from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns, View
@@ -78,6 +79,8 @@ def stacked(plots: Sequence[Sequence[Tile]]) -> Arrays:
 
 def joined(parts: Sequence[Arrays]) -> Arrays:
     """The plots are numbered anew."""
+    if not parts:
+        raise CropviewerError("No simulated plot could be measured. Check the plants' sizes.")
     firsts = np.cumsum([0, *(part["plot"][-1] + 1 for part in parts[:-1])], dtype=np.float32)
     parts = [p | {"plot": p["plot"] + first} for p, first in zip(parts, firsts, strict=True)]
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
@@ -85,7 +88,7 @@ def joined(parts: Sequence[Arrays]) -> Arrays:
 
 def per_plot(tiles: Arrays, values: Floats) -> Floats:
     """The mean of a value over each plot's tiles."""
-    return np.bincount(tiles["plot"].astype(int), tiles["weight"] * values)
+    return np.bincount(tiles["plot"].astype(int), tiles["weight"] * values).astype(float)
 
 
 def _split(plot: Plot, returns: Returns) -> Iterator[tuple[Bounds, Ints]]:
@@ -122,7 +125,7 @@ def _describe(
     picked = np.append(leaves, soil[_evenly(gaps.beam_m2[soil], SOIL_POINTS)])
 
     middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2, own.z[rising[0]]
-    cloud = np.column_stack([own.along, own.across, own.z]) - np.float32(middle)
+    cloud = np.column_stack([own.along, own.across, own.z]) - np.array(middle, np.float32)
     near = rng.random(len(own), np.float32) * _FINEST_M**2 < gaps.beam_m2
     near &= own.height > CUT_M
     near[leaves] = True

@@ -71,7 +71,8 @@ class FromTripod:
             own = self.station.light(offsets[rows]).clip(_DIMMEST)
             range_m = np.linalg.norm(offsets[rows], axis=1) + 0.3
             features = np.log([nearby[rows] / light[rows], own / nearby[rows], range_m / 2]).T
-            scanner = *self.plot.along_across(*self.station.position[:2]), self.station.position[2]
+            position = np.array(self.station.position)
+            scanner = np.append(self.plot.to_local(position), position[2])
             toward = np.column_stack([returns.along[rows], returns.across[rows], returns.z[rows]])
             return unit(toward - scanner), features
 
