@@ -1,47 +1,121 @@
-"""Takes the manual's screenshots from the real window.
+"""Takes the manual's screenshots from the real window: those that are named, or else all.
 
-python -m benchmarks.screenshots
+python -m benchmarks.screenshots [ears field season grid designer lai lai-readings]
 """
 
+import csv
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
+from PySide6.QtTest import QTest
 
-from benchmarks.stage import window_and_demo
+from benchmarks.stage import window, window_and_demo
+from cropviewer.gui.simulation import designer
+from tests.window.driver import LEFT, App
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 _FAR_CORNERS = ("108", -0.75), ("101", 0.75)
+_PATIENCE_S = 900
+
+
+def tour_the_demo(app: App, demo: Path) -> Iterator[str]:
+    """Stops at each picture, with its name."""
+    app.drop(demo)
+    app.press("N")
+    app.settle()
+    app.click_photo(640, 380)
+    app.press("Return", "A")
+    app.settle()
+    app.click_row(app.window.ears.table, 2)
+    app.zoom(app.window.ears.photo, (640, 330), 1)
+    app.wait(lambda: app.window.session.background.idle)
+    yield "ears"
+
+    app.press("Ctrl+2")
+    app.click_row(app.window.field.table, 4)
+    yield "field"
+
+    field = app.window.field
+    app.choose(field.coloring, "Plots: Height (m)")
+    app.open_tab(field.panel.views, "Growth")
+    app.choose(field.panel.growth.by, "variety")
+    yield "season"
+
+    app.choose(field.coloring, "Survey: colour")
+    plots = app.project.plots
+    corners = [plots["101"].corners()[3], plots["108"].corners()[0]]
+    corners += [plots[plot].to_world(np.array([14.4, side])) for plot, side in _FAR_CORNERS]
+    app.press("Ctrl+A", "Del", "G")
+    app.click_map(*corners)
+    app.type(app.tool.alleys, "1.2")
+    app.tick(app.tool.serpentine)
+    yield "grid"
+
+
+def tour_lai(app: App, scratch: Path) -> Iterator[str]:
+    background, field, models = app.window.session.background, app.window.field, app.window.models
+    QTest.mouseClick(app.window.welcome.simulate, LEFT)
+    dialog = app.window.findChild(designer.CanopyDesigner)
+    dialog.activateWindow()
+    QTest.qWaitForWindowActive(dialog)
+    app.wait(lambda: not background.is_running(designer.PREVIEW))
+    yield "designer"
+
+    app.type(dialog.plots, "20")
+    app.type(dialog.scanner.density, "300")
+    with mock.patch.object(designer, "projects_folder", return_value=scratch):
+        QTest.mouseClick(dialog.trial, LEFT)
+    app.wait(lambda: app.project.surveys, _PATIENCE_S)
+    app.activate()
+    app.wait(lambda: all("lai" in row for row in field.table.rows), _PATIENCE_S)
+    app.settle()
+    app.click_row(field.table, 2)
+    app.open_tab(field.panel.views, "Growth")
+    yield "lai"
+
+    app.drop(_readings_of_a_leafier_crop(app.project.folder / "data" / "readings.csv", scratch))
+    app.press("Ctrl+3")
+    QTest.mouseClick(models.lai.readings.start, LEFT)
+    app.wait(lambda: not models.lai.tuner.is_running, _PATIENCE_S)
+    yield "lai-readings"
+
+
+def _readings_of_a_leafier_crop(exact: Path, folder: Path) -> Path:
+    """A quarter more than the exact values, with errors of 6%, so that there is work to do."""
+    rng, lines = np.random.default_rng(0), ["plot_id,date,lai"]
+    for row in csv.DictReader(exact.read_text(encoding="utf-8-sig").splitlines()):
+        lai = float(row["lai"]) * 1.25 * rng.normal(1, 0.06)
+        lines.append(f"{row['plot_id']},{row['date']},{lai:.2f}")
+    (folder / exact.name).write_text("\n".join(lines))
+    return folder / exact.name
+
+
+_TOURS = {
+    ("ears", "field", "season", "grid"): (window_and_demo, tour_the_demo),
+    ("designer", "lai", "lai-readings"): (window, tour_lai),
+}
+
+
+def take(wanted: set[str]) -> None:
+    if unknown := wanted.difference(*_TOURS):
+        sys.exit(f"There is no picture called {', '.join(sorted(unknown))}.\n{__doc__}")
+    for names, (stage, tour) in _TOURS.items():
+        if wanted <= set(names):
+            with stage() as (app, folder):
+                for name in tour(app, folder):
+                    if name in wanted:
+                        app.screenshot(IMAGES / f"{name}.png")
+                        wanted.remove(name)
+                    if not wanted:
+                        return
+        elif own := wanted.intersection(names):  # a process can have only one QApplication
+            subprocess.run([sys.executable, "-m", "benchmarks.screenshots", *own], check=True)
+
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
-    with window_and_demo() as (app, demo):
-        app.drop(demo)
-        app.press("N")
-        app.settle()
-        app.click_photo(640, 380)
-        app.press("Return", "A")
-        app.settle()
-        app.click_row(app.window.ears.table, 2)
-        app.zoom(app.window.ears.photo, (640, 330), 1)
-        app.wait(lambda: app.window.session.background.idle)
-        app.screenshot(IMAGES / "ears.png")
-
-        app.press("Ctrl+2")
-        app.click_row(app.window.field.table, 4)
-        app.screenshot(IMAGES / "field.png")
-
-        field = app.window.field
-        app.choose(field.coloring, "Plots: Height (m)")
-        app.open_tab(field.panel.views, "Growth")
-        app.choose(field.panel.growth.by, "variety")
-        app.screenshot(IMAGES / "season.png")
-
-        app.choose(field.coloring, "Survey: colour")
-        plots = app.project.plots
-        corners = [plots["101"].corners()[3], plots["108"].corners()[0]]
-        corners += [plots[plot].to_world(np.array([14.4, side])) for plot, side in _FAR_CORNERS]
-        app.press("Ctrl+A", "Del", "G")
-        app.click_map(*corners)
-        app.type(app.tool.alleys, "1.2")
-        app.tick(app.tool.serpentine)
-        app.screenshot(IMAGES / "grid.png")
+    take(set(sys.argv[1:]) or {name for names in _TOURS for name in names})

@@ -1,5 +1,6 @@
 """The first screen."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
@@ -12,7 +13,7 @@ from cropviewer.workflows.demo import projects_folder
 
 
 class Welcome(QWidget):
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, simulate: Callable[[], None]) -> None:
         super().__init__()
         title = label("cropviewer", bold=True)
         title.setStyleSheet("font-size: 30px")
@@ -24,8 +25,9 @@ class Welcome(QWidget):
         )
         self.zed = button("Capture with a ZED camera…", files.open_zed, "camera")
         self.survey = button(
-            "Open a survey, to measure plots…", files.choose_surveys, "map-outline"
+            "Open a survey, to measure plots and their LAI…", files.choose_surveys, "map-outline"
         )
+        self.simulate = button("Simulate LiDAR of maize, to try leaf area index…", simulate, "leaf")
         self.recent: list[QPushButton] = []
         for folder in recent_projects():
             name = folder.name.replace("&", "&&")
@@ -43,7 +45,7 @@ class Welcome(QWidget):
         layout.addWidget(title)
         layout.addWidget(label("Ears and plots, from field captures to tables."))
         layout.addSpacing(16)
-        for start in (self.demo, self.captures, self.zed, self.survey):
+        for start in (self.demo, self.captures, self.zed, self.survey, self.simulate):
             start.setIconSize(QSize(28, 28))
             start.setStyleSheet("text-align: left; padding: 10px")
             layout.addWidget(start)

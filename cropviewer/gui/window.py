@@ -28,6 +28,7 @@ from cropviewer.gui.files import Files
 from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
+from cropviewer.gui.simulation.designer import CanopyDesigner
 from cropviewer.gui.status import Banner, StatusBar
 from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
 from cropviewer.gui.tables_out import Exporter
@@ -83,7 +84,8 @@ class MainWindow(QMainWindow):
             "Field": self.field,
             "Models": self.models,
         }
-        self.welcome, self.banner, self.status = Welcome(self.files), Banner(), StatusBar(session)
+        self.welcome = Welcome(self.files, self._simulate)
+        self.banner, self.status = Banner(), StatusBar(session)
         self.pages = QStackedWidget()
         for page in (self.welcome, *self.workspaces.values()):
             self.pages.addWidget(page)
@@ -109,6 +111,8 @@ class MainWindow(QMainWindow):
         tables.map_read.connect(self.field.tools.name_plots)
         tables.joined.connect(self.field.show_book)
         tables.readings.imported.connect(self.field.show_readings)
+        self.field.improving.connect(partial(self.go_to, "Models"))
+        self.field.improving.connect(self.models.show_readings_form)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -203,6 +207,7 @@ class MainWindow(QMainWindow):
             Command("new", "New project…", files.new_project, ("Ctrl+N",)),
             Command("project", "Open a project…", files.choose_project),
             Command("demo", "Open the demo", files.open_demo),
+            Command("simulate", "Simulate maize and LiDAR…", self._simulate),
         )
         add(
             "File",
@@ -271,6 +276,9 @@ class MainWindow(QMainWindow):
         if capture := project.captures.get(self.ears.marker.capture):
             with self.session.guarded():
                 self.files.describe_camera(absolute(capture.root, project.folder))
+
+    def _simulate(self) -> None:
+        CanopyDesigner(self.session, self).open()
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()

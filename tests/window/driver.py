@@ -169,4 +169,5 @@ class App:
 
     def screenshot(self, path):
         self.pause(0.5)
-        self.window.screen().grabWindow(self.window.winId()).save(str(path))
+        shown = QApplication.activeModalWidget() or self.window
+        shown.screen().grabWindow(shown.winId()).save(str(path))

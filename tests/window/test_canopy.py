@@ -33,10 +33,9 @@ def press(app, pushed, **answers):
 
 
 @pytest.fixture
-def designer(app, tmp_path):
-    app.window.session.open(tmp_path / "project", create=True)
-    dialog = CanopyDesigner(app.window.session, app.window)
-    dialog.open()
+def designer(app):
+    QTest.mouseClick(app.window.welcome.simulate, LEFT)
+    dialog = app.window.findChild(CanopyDesigner)
     assert QTest.qWaitForWindowExposed(dialog)
     dialog.activateWindow()
     assert QTest.qWaitForWindowActive(dialog)
@@ -107,3 +106,4 @@ def test_scanning_a_mesh_then_the_field_then_a_trial_that_opens_in_field(app, de
     }
     assert len(project.surveys) == 2 and len(project.lai_readings["readings.csv"].rows) == 4
     assert project.settings.lai_crop == "maize"
+    assert app.window.field.coloring.currentText() == "Plots: LAI"

@@ -6,6 +6,8 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QInputDialog
 
+from cropviewer.gui.field.columns import table_columns
+from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
 from tests.maize import TRIPOD, maize_field
 from tests.window.driver import LEFT
@@ -47,6 +49,11 @@ def test_from_a_flight_and_a_tripods_scan_to_exported_lai(
         ("readings.csv", 3)
     ]
 
+    app.open_tab(space.tables, "Plots")
+    header, titles = space.table.horizontalHeader(), table_columns(app.window.session.results)
+    notes = [column.name for column in titles].index("flags")
+    assert header.sectionPosition(notes) + header.sectionSize(notes) < space.table.width()
+
     app.choose(space.coloring, "Plots: LAI")
     app.click_map(maize.plots[0].middle)
     app.open_tab(space.panel.views, "Growth")
@@ -60,3 +67,26 @@ def test_from_a_flight_and_a_tripods_scan_to_exported_lai(
         (flown["lai"], "airborne", "1.5"),
         (scanned["lai"], "tripod", "1.5"),
     ]
+
+
+def test_a_cloud_from_photos_leads_to_readings_and_they_to_a_calibration(app, shared_folder):
+    maize, space, models = maize_field(shared_folder), app.window.field, app.window.models
+    app.drop(maize.photos)
+    app.tick(space.lai)
+    assert space.coloring.currentText() == "Survey: height"  # there are no plots to colour yet
+    app.drop(maize.layout)
+    assert space.table.rows[0].get("lai") is None and space.notice.readings.isVisible()
+    assert not space.notice.simulate.isVisible()
+    with mock.patch.object(Results, "truth_columns", return_value=["true_height_m"]):  # the demo
+        app.window.session.refresh()
+        assert space.notice.simulate.isVisible() and not space.notice.readings.isVisible()
+
+    app.drop(maize.readings)
+    app.press("Ctrl+3")
+    app.open_tab(models.forms.currentWidget(), "Compare methods")
+    QTest.mouseClick(models.subjects, LEFT, pos=models.subjects.tabRect(0).center())
+    app.press("Ctrl+2")
+    app.open_tab(space.tables, "LAI readings")
+    QTest.mouseClick(space.readings.improve, LEFT)
+    assert models.lai.readings.isVisible()
+    assert "from photos" in models.lai.readings.about.toPlainText()

@@ -108,6 +108,14 @@ def test_an_added_model_is_offered_only_for_its_own_subject(app, tmp_path):
     assert listed(models) == [*ears, (ears[1][0], "this project", False)]
     assert len(listed(open_lai_models(app))) == 3
 
+    click(models.add, shipped_model("lai-airborne"))
+    click(models.use)
+    app.click_row(models.table, 0)
+    for folder in "other", "project":
+        app.window.session.open(tmp_path / folder, create=True)
+    open_lai_models(app)
+    assert models.use.text() == "Stop using it"  # the project's own model is the one shown
+
 
 def test_training_is_ordered_in_the_users_words_and_outlasts_the_window(app, tmp_path):
     (plants := tmp_path / "plants.csv").write_text("stage,height_cm\nV7,60\nV7,75\n")

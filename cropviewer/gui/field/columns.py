@@ -44,4 +44,7 @@ def traits(results: Results) -> dict[str, Column]:
 def table_columns(results: Results) -> list[Column]:
     first, area = Column("plot_id", "Plot", 80), Column("area_m2", "Area (m²)", number=".2f")
     ours = [first, *measured_traits(results), area]
-    return [*ours, Column("flags", "Notes", 150), *book_columns(results)]
+    lai = sum(column.name in _LAI_TITLES for column in ours)
+    # LAI's columns would push the notes off a laptop's screen, and a doubtful LAI would look sound.
+    ours.insert(1 + lai if lai else len(ours), Column("flags", "Notes", 150))
+    return [*ours, *book_columns(results)]

@@ -12,7 +12,12 @@ from cropviewer.project import lai_edits
 from cropviewer.project.edits import Edit
 
 _NO_PULSES = "This survey has no laser pulses, as from photos, so its LAI needs a calibration. "
-_SENSOR_MAY_HELP = {"no_scanner", "no_pulses", "bad_scanner", "not_one_scan", "wrong_model"}
+_IN_THE_DEMO = "The demo's surveys are like clouds from photos, and LAI needs a laser's pulses."
+_SENSOR_MAY_HELP = {
+    "no_scanner": "Give its position…",
+    "bad_scanner": "Correct its position…",
+    **dict.fromkeys(("no_pulses", "not_one_scan", "wrong_model"), "Set the sensor…"),
+}
 
 
 def switch_lai(session: Session, on: bool) -> bool:
@@ -40,13 +45,14 @@ class LaiNotice(QFrame):
         self.setStyleSheet("LaiNotice { background: #d6ecfa } QLabel { color: #06283d }")
         self.text = label(wrap=True)
         self.readings = button("Import readings…", actions["readings"].trigger)
-        self.models = button("Open Models", actions["Models"].trigger)
+        self.models = button("Open Models", actions["improve"].trigger)
+        self.simulate = button("Simulate LiDAR to try it…", actions["simulate"].trigger)
         self.sensor = button("", actions["sensor"].trigger)
         self.reset = button("Stop using it", self._forget_models)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 4, 4, 4)
         layout.addWidget(self.text, 1)
-        for one in (self.readings, self.models, self.sensor, self.reset):
+        for one in (self.readings, self.models, self.simulate, self.sensor, self.reset):
             one.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             layout.addWidget(one)
         self.hide()
@@ -56,8 +62,12 @@ class LaiNotice(QFrame):
         lai = self._session.results.field.lai
         found = lai.sample(self._surveyor.survey) or PlotLai()
         flags = set(found.flags)
+        uncalibrated = "no_pulses" in flags and not lai.readings
+        is_demo = uncalibrated and bool(self._session.results.truth_columns(of_ears=False))
         if "bad_model" in flags:
             words = f"No plot has an LAI. {found.problem} Put it back and press F5."
+        elif is_demo:
+            words = _IN_THE_DEMO
         elif "no_pulses" in flags and lai.readings:
             words = _NO_PULSES + "Make one from your readings in Models."
         elif "no_pulses" in flags:
@@ -65,12 +75,14 @@ class LaiNotice(QFrame):
         else:
             words = f"This survey has no LAI. {found.problem}"
         self.text.setText(words)
-        self.readings.setVisible("no_pulses" in flags and not lai.readings)
+        self.readings.setVisible(uncalibrated and not is_demo)
+        self.simulate.setVisible(is_demo)
         self.models.setVisible(
             "wrong_model" in flags or "no_pulses" in flags and bool(lai.readings)
         )
-        self.sensor.setText("Give its position…" if "no_scanner" in flags else "Set the sensor…")
-        self.sensor.setVisible(bool(flags & _SENSOR_MAY_HELP))
+        remedy = next(filter(None, map(_SENSOR_MAY_HELP.get, found.flags)), "")
+        self.sensor.setText(remedy)
+        self.sensor.setVisible(bool(remedy) and not is_demo)
         self.reset.setVisible("bad_model" in flags)
         self.setVisible(bool(found.problem) and "bad_survey" not in flags)
 

@@ -24,17 +24,19 @@ class ReadingsReview(Pane):
         self.remove = button("Remove it", self._remove)
         self.table = RowsTable("Rows of your readings that cannot be used appear here.")
         add = button("Import readings…", actions["readings"].trigger)
-        heading = row(self.summary, self.file, self.remove, add, grow=self.summary)
+        self.improve = button("Improve the model…", actions["improve"].trigger, "school")
+        self.improve.setToolTip("Readings change no estimate until a model has learned from them.")
+        heading = row(self.summary, self.file, self.remove, add, self.improve, grow=self.summary)
         self.arrange(heading, self.table, grow=self.table)
 
     def fill(self) -> None:
         files, readings = self.session.project.lai_readings, self.session.results.field.lai.readings
         self.file.offer({name: name for name in files})
-        for widget in (self.file, self.remove):
+        for widget in (self.file, self.remove, self.improve):
             widget.setVisible(bool(files))
         if files:
-            counts = f"Readings used: {readings.used}. Left out: {len(readings.bad_rows)}."
-            words = " ".join([readings.problem or counts, *files[self.file.chosen].notes])
+            counts = f"Readings that match: {readings.used}; left out: {len(readings.bad_rows)}."
+            words = " ".join([*files[self.file.chosen].notes, readings.problem or counts])
         else:
             words = (
                 "Drop a table of plot_id, lai and date to see your own LAI beside the estimates."

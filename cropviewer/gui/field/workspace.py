@@ -1,6 +1,6 @@
 """Assembles the Field workspace."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from cropviewer.core.plots import LONGEST_SIDE_M, SHORTEST_SIDE_M
@@ -34,6 +34,8 @@ from cropviewer.plots.layouts import Adjustment
 
 
 class FieldWorkspace(Workspace):
+    improving = Signal()  # the user wants a better LAI model
+
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
@@ -46,7 +48,11 @@ class FieldWorkspace(Workspace):
         actions.add(
             "Field", Command("rename", "Rename the plot", self.panel.start_renaming, ("F2",))
         )
-        actions.add("Field", Command("lai", "Estimate leaf area index (maize only)", self._switch))
+        actions.add(
+            "Field",
+            Command("lai", "Estimate leaf area index (maize only)", self._switch),
+            Command("improve", "Improve LAI with my readings…", self.improving.emit),
+        )
         self._lai_action = actions["lai"]
         self._lai_action.setCheckable(True)
         self.notice = LaiNotice(session, surveyor, actions)
@@ -62,6 +68,7 @@ class FieldWorkspace(Workspace):
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)
         surveyor.changed.connect(self._fill)
+        session.opened.connect(self._show_lai)
         self.map.used.connect(self.hinted)
         self.tools.switched.connect(self.hinted)
 
@@ -138,9 +145,18 @@ class FieldWorkspace(Workspace):
     def _switch(self) -> None:
         on = not self._session.results.field.lai.is_on
         if switch_lai(self._session, on) and on:
-            self.map.set_look(GREY)
-            self.surveyor.choose_trait("lai")
+            self._show_lai()
         self._show_switch()
+
+    def _show_lai(self) -> None:
+        """As a heat map, once there are plots. Laying them out needs the survey's colours."""
+        on = self._session.results.field.lai.is_on
+        if on and self._session.project.plots:
+            self.map.set_look(GREY)
+        elif self.map.look == GREY:
+            self.map.set_look(HEIGHT)
+        if on:
+            self.surveyor.choose_trait("lai")
 
     def _show_switch(self) -> None:
         on = self._session.results.field.lai.is_on

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QTextBrowser, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QTabWidget, QTextBrowser, QWidget
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Actions
@@ -64,6 +64,13 @@ class ModelsWorkspace(Workspace):
     def hint(self) -> str:
         return self.subject.hint
 
+    def show_readings_form(self) -> None:
+        self._guessing = False
+        self.subjects.setCurrentIndex(self._subjects.index(self.lai))
+        for forms in self.forms.findChildren(QTabWidget):
+            if forms.indexOf(self.lai.readings) >= 0:
+                forms.setCurrentWidget(self.lai.readings)
+
     def showEvent(self, event: QShowEvent) -> None:
         wanted = [number for number, subject in enumerate(self._subjects) if subject.is_wanted]
         if self._guessing and not event.spontaneous():
@@ -86,7 +93,8 @@ class ModelsWorkspace(Workspace):
         self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
 
     def _opened(self) -> None:
-        self._guessing = True
+        self._chosen, self._guessing = Path(), True
+        self.pages.setCurrentWidget(self.card)
         self._list()
 
     def _settle(self) -> None:

@@ -18,6 +18,9 @@ from cropviewer.gui.theme import INFERRED, MEASURED, SELECTED
 from cropviewer.gui.widgets import Choice, label, row
 from cropviewer.plots.season import agreement
 
+_NO_BOOK = "Drop a field book with your own readings, such as ruler heights."
+_NO_LAI = "Drop your own readings: a table of plot_id, lai and date."
+
 
 class Comparison(Pane):
     def __init__(self, session: Session, surveyor: Surveyor) -> None:
@@ -40,7 +43,7 @@ class Comparison(Pane):
         reading, trait = self.reading.chosen, traits(results).get(surveyor.trait)
         self.chart.begin(own.get(reading, reading), trait.title if trait else "")
         if not reading:
-            self.note.setText("Drop a field book with your own readings, such as ruler heights.")
+            self.note.setText(_NO_LAI if surveyor.trait.startswith("lai") else _NO_BOOK)
             return
         theirs, ours = results.season(reading), results.season(surveyor.trait)
         dates = [self.pooled.isChecked() or name == surveyor.survey for name in ours.surveys]

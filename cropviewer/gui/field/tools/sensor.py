@@ -23,7 +23,8 @@ class SensorTool(FormTool):
     title = "The survey's sensor"
     advice = (
         "Each sensor has its own model for LAI. For a tripod, give the centre of the scanner "
-        "as its software reports it, in the survey's own coordinates and units."
+        "as its software reports it, in the survey's own coordinates and units. Z is an elevation, "
+        "as the points' is, and not the tripod's height."
     )
 
     def __init__(self, desk: Desk) -> None:
