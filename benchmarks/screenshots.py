@@ -65,7 +65,6 @@ def tour_lai(app: App, scratch: Path) -> Iterator[str]:
     app.wait(lambda: not background.is_running(designer.PREVIEW))
     yield "designer"
 
-    app.type(dialog.plots, "20")
     app.type(dialog.scanner.density, "300")
     with mock.patch.object(designer, "projects_folder", return_value=scratch):
         QTest.mouseClick(dialog.trial, LEFT)
@@ -86,10 +85,10 @@ def tour_lai(app: App, scratch: Path) -> Iterator[str]:
 
 def _readings_of_a_leafier_crop(exact: Path, folder: Path) -> Path:
     """A quarter more than the exact values, with errors of 6%, so that there is work to do."""
-    rng, lines = np.random.default_rng(0), ["plot_id,date,lai"]
+    rng, lines = np.random.default_rng(0), ["plot_id,date,lai,kind"]
     for row in csv.DictReader(exact.read_text(encoding="utf-8-sig").splitlines()):
         lai = float(row["lai"]) * 1.25 * rng.normal(1, 0.06)
-        lines.append(f"{row['plot_id']},{row['date']},{lai:.2f}")
+        lines.append(f"{row['plot_id']},{row['date']},{lai:.2f},true")
     (folder / exact.name).write_text("\n".join(lines))
     return folder / exact.name
 

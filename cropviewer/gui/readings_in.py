@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.readings import Readings
+from cropviewer.formats.readings import CLUMPING
+from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
 from cropviewer.gui.field.lai import switch_lai
 from cropviewer.gui.session import Session
@@ -16,6 +18,12 @@ from cropviewer.project import edits, lai_edits
 from cropviewer.workflows.dropped_tables import Question, open_readings
 
 _TURN_ON = "Readings go with the estimates of LAI, whose models know maize only. Turn LAI on?"
+_FACTOR = Question(
+    "True LAI is effective LAI divided by a clumping factor. "
+    f"Type yours, from {CLUMPING[0]} to {CLUMPING[1]}:",
+    (),
+)
+_TO_GIVE_A_FACTOR = "To give one, choose File > Import effective LAI readings."
 _MOST_TOLD = 2
 
 
@@ -35,6 +43,11 @@ class ReadingsImporter(QObject):
 
     def read(self, path: Path) -> None:
         self._read(_Request(path))
+
+    def choose_effective(self) -> None:
+        """For a table that does not itself say that its LAI is effective."""
+        if path := dialogs.choose_file(self._window, "Choose effective LAI", TABLE_SUFFIXES):
+            self._received(_Request(path), _FACTOR)
 
     def _read(self, request: _Request) -> None:
         work = partial(open_readings, request.path, request.clumping, request.column)
@@ -66,5 +79,6 @@ class ReadingsImporter(QObject):
             bad = [str(row) for row in matched.bad_rows if row.file == readings.name]
             more = f"The tab LAI readings lists all {len(bad)} rows that are left out."
             told = [matched.problem, *bad[:_MOST_TOLD], more * (len(bad) > _MOST_TOLD)]
-            if words := " ".join(filter(None, [*told, *readings.notes])):
+            doubt = any("need a clumping factor" in note for note in readings.notes)
+            if words := " ".join(filter(None, [*told, *readings.notes, _TO_GIVE_A_FACTOR * doubt])):
                 session.problem.emit(words)

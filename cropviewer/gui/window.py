@@ -58,6 +58,7 @@ _NEED_A_PROJECT = (
     "field_map",
     "book",
     "readings",
+    "effective",
     "survey_table",
     "recheck",
     "export",
@@ -193,6 +194,11 @@ class MainWindow(QMainWindow):
             Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
             Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
             Command("readings", "Import LAI readings…", partial(table, READINGS)),
+            Command(
+                "effective",
+                "Import effective LAI readings…",
+                files.tables.readings.choose_effective,
+            ),
             Command("survey_table", "Import dates and tripod positions…", partial(table, SURVEYS)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
         )

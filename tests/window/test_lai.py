@@ -4,7 +4,7 @@ from unittest import mock
 
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QFileDialog, QInputDialog
 
 from cropviewer.gui.field.columns import table_columns
 from cropviewer.workflows.results import Results
@@ -82,6 +82,15 @@ def test_a_cloud_from_photos_leads_to_readings_and_they_to_a_calibration(app, sh
         assert space.notice.simulate.isVisible() and not space.notice.readings.isVisible()
 
     app.drop(maize.readings)
+    assert "File > Import effective LAI readings" in app.problem
+    with (
+        mock.patch.object(QFileDialog, "getOpenFileName", return_value=(str(maize.readings), "")),
+        mock.patch.object(QInputDialog, "getText", return_value=("0,5", True)),
+    ):
+        app.window.commands["effective"].trigger()
+    app.settle()
+    assert space.table.rows[0]["lai_measured"] == pytest.approx(2 * maize.lai["1"])
+
     app.press("Ctrl+3")
     app.open_tab(models.forms.currentWidget(), "Compare methods")
     QTest.mouseClick(models.subjects, LEFT, pos=models.subjects.tabRect(0).center())
