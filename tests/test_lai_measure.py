@@ -1,4 +1,4 @@
-"""From survey files to each plot's LAI. The bounds hold for any decent model."""
+"""From survey files to each plot's LAI."""
 
 import subprocess
 import sys
@@ -80,7 +80,7 @@ def test_a_trial_gets_a_row_for_each_plot(cli, shared_folder, tmp_path):
     lai, low, high, plain = np.array([[float(row[name]) for row in rows] for name in VALUES])
     truth = [trial.lai[row["plot_id"]] for row in rows]
     assert plain == pytest.approx(truth, rel=0.25)
-    assert lai == pytest.approx(truth, rel=0.6)
+    assert lai == pytest.approx(truth, rel=0.3)
     assert ((low < lai) & (lai < high)).all()
 
 

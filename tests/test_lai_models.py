@@ -15,6 +15,7 @@ from cropviewer.lai.recipes import RECIPES
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.workflows.lai_models import evaluate_lai, train_lai
 from tests.conftest import read_csv
+from tests.helios import measure_scenes
 
 SCENES = 4
 
@@ -41,6 +42,13 @@ def test_a_shipped_model_is_small_and_its_card_repeats_it(kind):
 def test_a_shipped_model_beats_beer_lambert_on_unseen_fields(kind, work):
     scores = evaluate_lai(shipped_model(f"lai-{kind}"), scenes=SCENES, work=work)
     assert scores["rmse"] < min(scores["beer_lambert_rmse"], 0.6)
+
+
+@pytest.mark.parametrize("kind", RECIPES)
+def test_another_simulators_maize_raised_and_unclassified(real_data, kind, tmp_path):
+    rows = measure_scenes(real_data / "lai", kind, tmp_path, raised_m=300)
+    assert len(rows) == 8
+    assert np.sqrt(np.mean([(row["lai"] - row["truth"]) ** 2 for row in rows])) <= 0.6
 
 
 def test_a_scene_is_the_same_whichever_others_are_made_with_it(tiles):

@@ -18,7 +18,6 @@ from cropviewer.learning.cards import Card, read_card, save_model
 from cropviewer.learning.loop import Batch, best_device
 
 _TILES_AT_ONCE = 32
-_SHARED_ERROR = 0.5  # of the variance: a plot's tiles have one architecture, and err together
 _LOW = 0.8  # of the least that readings covered
 _UNEVENNESS = 0.12  # by which the unseen part of a plot may differ from the rest
 
@@ -32,6 +31,7 @@ class Settings:
     channels: int = 0
     encoding: int = ENCODING
     margin: float = 1.645  # standard deviations, to either end of the interval
+    shared_error: float = 0.5  # of the variance: a plot's tiles are alike, and err together
     # What it has learned from, as least and most.
     lai: tuple[float, float] = (0, 0)
     top_m: tuple[float, float] = (0, 0)
@@ -94,12 +94,17 @@ class LaiModel:
         return Estimates.around(lai, margin)
 
     @torch.no_grad()
-    def spreads(self, tiles: Arrays) -> tuple[Floats, Floats]:
-        """Each plot's LAI, and the standard deviation of its error."""
+    def of_tiles(self, tiles: Arrays) -> tuple[Floats, Floats]:
+        """Each tile's LAI, and the standard deviation of its error."""
         found = [self.network(batch) for batch in batches(tiles)]
         lai, spread = (torch.cat(each).cpu().numpy() for each in zip(*found, strict=True))
+        return lai, spread
+
+    def spreads(self, tiles: Arrays) -> tuple[Floats, Floats]:
+        """Each plot's LAI, and the standard deviation of its error."""
+        (lai, spread), shared = self.of_tiles(tiles), self.settings.shared_error
         together, apart = per_plot(tiles, spread) ** 2, per_plot(tiles, tiles["weight"] * spread**2)
-        spread = np.sqrt(_SHARED_ERROR * together + (1 - _SHARED_ERROR) * apart)
+        spread = np.sqrt(shared * together + (1 - shared) * apart)
         return self.calibrated(per_plot(tiles, lai)), spread
 
     def calibrated(self, lai: Floats) -> Floats:

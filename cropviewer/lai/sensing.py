@@ -121,7 +121,7 @@ def _checked(survey: Survey, position: Position) -> Position:
         raise UnmeasurableError(
             "bad_scanner",
             f"The scanner would be {abs(z - ground):.1f} m {'above' if z > ground else 'under'} "
-            f"the ground, whose z is {ground / survey.summary.header.vertical_m:.2f} there. "
+            f"the ground, whose z is {ground / survey.summary.header.vertical_m:z.2f} there. "
             "Give the scanner's z as the survey's points have theirs.",
         )
     return position

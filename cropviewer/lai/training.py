@@ -19,6 +19,7 @@ from cropviewer.learning.precision import fast_products
 from cropviewer.simulate.maize.variety import Variety
 
 _RARE = 0.002  # a canopy that is rarer than this among the examples is outside their range
+_WILD = 5  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,23 @@ def train_model(
         network, loss, tensors(train), tensors(validation), schedule, progress, turned, watch,
         checkpoint,
     )  # fmt: skip
-    found, spread = model.spreads(validation)
-    misses = np.abs(found - per_plot(validation, validation["lai"])) / spread
-    margin = round(float(np.quantile(misses, 0.9)), 3)
-    return replace(model, settings=replace(model.settings, margin=margin)), curves
+    return with_honest_intervals(model, validation), curves
+
+
+def with_honest_intervals(model: LaiModel, validation: Arrays) -> LaiModel:
+    """They hold for 90% of the validation plots, and narrow with a plot's tiles as those do."""
+    lai, spread = model.of_tiles(validation)
+    scores = ((lai - validation["lai"]) / spread).clip(-_WILD, _WILD)
+    plot = validation["plot"].astype(int)
+    counts, products = (
+        np.bincount(plot),
+        np.bincount(plot, scores) ** 2 - np.bincount(plot, scores**2),
+    )
+    shared = products.sum() / max((counts * (counts - 1)).sum(), 1) / np.mean(scores**2)
+    settings = replace(model.settings, shared_error=round(float(np.clip(shared, 0, 1)), 3))
+
+    lai, spread = replace(model, settings=settings).spreads(validation)
+    misses = np.abs(lai - per_plot(validation, validation["lai"])) / spread
+    return replace(
+        model, settings=replace(settings, margin=round(float(np.quantile(misses, 0.9)), 3))
+    )

@@ -110,7 +110,7 @@ class Standings:
         winner, best, plots = self.winner, self.best, len(set(self.plots))
         words = [self._against_the_model(winner)] if AS_IT_IS in self.estimates else []
         words.append(self.against_the_date(winner))
-        if best != winner:
+        if round(self.score(best).rmse, 2) < round(self.score(winner).rmse, 2):
             words.append(
                 f"{STRATEGIES[best].title} has the least error ({self.score(best).rmse:.2f}), "
                 "but its lead could be chance."

@@ -1,6 +1,6 @@
 """How long work on LAI will take, so that a form can say so before it starts."""
 
-_SCENE_S, _STEP_S = 0.15, 0.1  # on two cores
+_SCENE_S, _STEP_S = 0.15, 0.12  # on two cores
 
 
 def duration(scenes: int, steps: int) -> str:
