@@ -330,3 +330,11 @@ def test_a_tripod_must_look_up_through_the_leaves_but_need_not_above_them(stand,
 def test_a_tripod_that_is_said_to_be_airborne_is_flagged(stand, measured):
     assert "like_tripod" in measured(stand.tripod, sensor="airborne")["flags"]
     assert measured(stand.airborne, sensor="airborne")["flags"] == ""
+
+
+def test_a_plot_far_from_the_tripod_is_flagged(stand, measured):
+    def north_by(north_m):
+        return measured(stand.tripod, [Plot("1", (-1, north_m), (1, north_m), 1)], scanner=TRIPOD)
+
+    assert "far_from_tripod" not in north_by(1.8)["flags"]
+    assert "far_from_tripod" in north_by(3.6)["flags"]

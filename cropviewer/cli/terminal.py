@@ -65,7 +65,7 @@ def tell(report: "Report", out: Path) -> None:
 
 def tell_table(rows: Sequence["Row"]) -> None:
     names = list(dict.fromkeys(name for row in rows for name in row))
-    lines = [names, *([str(row.get(name, "")) for name in names] for row in rows)]
+    lines = [names, *(["" if row.get(n) is None else str(row[n]) for n in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print(*(cell.ljust(width) for cell, width in zip(line, widths, strict=True)))

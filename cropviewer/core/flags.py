@@ -44,6 +44,7 @@ FLAGS = {
     "steep_scan": "The pulses slant over 55°, which is more than the LAI model has learned from.",
     "unusual_canopy": "Its height or LAI is outside the range that the model has learned from.",
     "partly_seen": "The tripod sees only part of the plot. The rest is taken to be alike.",
+    "far_from_tripod": "It is over 3 m from the tripod, where the interval is too narrow.",
     "not_seen": "The tripod sees too little of the plot.",
     "bad_model": "The project's LAI model is missing or cannot be used.",
     "wrong_model": "The LAI model is for another kind of sensor.",

@@ -31,6 +31,7 @@ _ANY_LAYER, _CLEAR_LAYER, _PERFECT_LAYER = 1.45, 3, 15  # see `layering`
 _HOLES = 0.1
 _TIE_M = 0.0004
 _PATCH_M = 0.5
+_FAR_M = 3  # beyond it, the intervals hold for only four validation plots in five
 _PARTLY_SEEN, _BARELY_SEEN = 0.2, 0.75  # the share that is unseen
 _BARE = 0.01  # Beer-Lambert's LAI
 _TRIPOD_THIN_AIR = 1e-4  # few pulses get to the top of a canopy from inside it
@@ -162,7 +163,10 @@ def _from_tripod(land: Land, returns: Returns, view: FromTripod) -> Observation:
     unseen = 1 - min(by_tiles, float(reached[patches].mean()) if patches.any() else 1)
     if unseen > _BARELY_SEEN:
         return Observation(flags=("not_seen",))
+    middles = np.array([tile.middle for tile in tiles])
+    apart_m = np.hypot(*(middles - plot.to_local(np.array(view.station.position))).T)
     flags = _raised(
+        far_from_tripod=np.average(apart_m, weights=weights) > _FAR_M,
         partly_seen=unseen > _PARTLY_SEEN,
         sparse_scan=math.degrees(view.station.pulses_per_rad2**-0.5) > _COARSEST_STEP_DEG,
     )

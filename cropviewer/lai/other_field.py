@@ -18,12 +18,12 @@ from cropviewer.simulate.maize.design import Maize
 
 _PLOTS, _COLUMNS, _PLOT_M, _ALLEY_M = 32, 8, (3.0, 4.0), 1.0
 _DATES = {"V7": datetime.date(2026, 6, 15), "V13": datetime.date(2026, 7, 9)}
-_SCANNER = Airborne(Beam(1.5e-3, 2, 0.8, 0.004, 0.02), 50, 500, (-12, 20), line_stretch=3)
+_SCANNER = Airborne(Beam(1.5e-3, 3, 0.1, 0.004, 0.01), 50, 500, (-12, 20), line_stretch=3)
 _READING_ERROR = 0.05
 
 
 def other_field(seed: int) -> Arrays:
-    """The tiles of each plot on each date in turn. Each carries its plot's reading as `lai`."""
+    """The tiles of each plot on each date in turn, with that `sample`'s reading as `lai`."""
     rng = np.random.default_rng([seed, 64])
     densities, sizes, angles = rng.uniform((4.5, 0.8, 20), (11, 1.15, 50), (_PLOTS, 3)).T
     plots, readings = [], []
@@ -42,13 +42,16 @@ def other_field(seed: int) -> Arrays:
         canopy, laid_out = grow_trial(stands, _COLUMNS, _PLOT_M, _ALLEY_M, rng)
         plots += [seen.tiles for seen in observe_scan(canopy, laid_out, _SCANNER, rng)]
         readings += [canopy.lai(plot) * rng.normal(1, _READING_ERROR) for plot in laid_out]
-    tiles = stacked(plots)
-    return tiles | {"lai": np.array(readings, np.float32)[tiles["plot"].astype(int)]}
+    measured = np.flatnonzero([len(tiles) for tiles in plots])
+    tiles = stacked([plots[number] for number in measured])
+    sample = measured[tiles["plot"].astype(int)]
+    return tiles | {"lai": np.array(readings, np.float32)[sample], "sample": sample.astype(float)}
 
 
 def samples_of(field: Arrays) -> list[Sample]:
     dates, readings = list(_DATES.values()), per_plot(field, field["lai"]).tolist()
+    numbers = np.unique(field["sample"]).astype(int).tolist()
     return [
         Sample(str(number % _PLOTS), "", dates[number // _PLOTS], value)
-        for number, value in enumerate(readings)
+        for number, value in zip(numbers, readings, strict=True)
     ]

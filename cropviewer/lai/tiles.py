@@ -9,7 +9,7 @@ import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.errors import CropviewerError
-from cropviewer.core.plots import Bounds, Plot
+from cropviewer.core.plots import Bounds, Plot, Point
 from cropviewer.lai.pictures import SIDE_M, picture_of
 from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns, View
 from cropviewer.lai.surfaces import surface_features
@@ -38,6 +38,11 @@ class Tile:
     features: Floats  # (n, width)
     summary: Floats
     picture: Floats
+
+    @property
+    def middle(self) -> Point:
+        bounds = self.bounds
+        return (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
 
 
 def everywhere(along: Floats, across: Floats) -> Mask:
