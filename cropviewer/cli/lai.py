@@ -1,5 +1,7 @@
 """`cropviewer lai ...`"""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -55,6 +57,9 @@ def measure(
     """Write the LAI of each plot in each survey. The shipped models know only maize."""
     from cropviewer.workflows.lai import measure_lai
 
+    # Collecting garbage among torch's objects, as it loads and at the end, takes a tenth of a run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with progress_bar() as progress:
         report = measure_lai(
             cloud or [], plots, out, scanner=scanner, sensor=sensor.casefold(), models=model or [],
