@@ -1,4 +1,4 @@
-"""Simulated scans that no training sees. They take a user's road: from a LAZ file, with the
+"""Simulated scans that no training sees. They take a user's road: from a LAS file, with the
 sensor told from the points and the ground found in them."""
 
 import tempfile

@@ -8,9 +8,9 @@ from laspy import ScaleAwarePointRecord as Points
 
 from cropviewer.core.frames import parse_crs
 from cropviewer.core.scans import Scan
+from cropviewer.formats.clouds.las import SCAN_ANGLE_DEG
 from cropviewer.formats.clouds.las_out import write_points
 
-_SCAN_ANGLE_DEG = 0.006
 _PULSE_S = 1e-5
 
 
@@ -26,6 +26,6 @@ def write_scan(
     points.x, points.y, points.z = (scan.points.astype(float) + origin).T
     points.return_number, points.number_of_returns = scan.number, scan.returns
     points.intensity = (scan.intensity.clip(0, 1) * 65535).astype(np.uint16)
-    points.scan_angle = np.round(scan.angle_deg / _SCAN_ANGLE_DEG).astype(np.int16)
+    points.scan_angle = np.round(scan.angle_deg / SCAN_ANGLE_DEG).astype(np.int16)
     points.gps_time = scan.pulse * _PULSE_S
     write_points(path, header, [points])
