@@ -1,0 +1,34 @@
+"""Cuts: plants that the user harvested from a known area, and weighed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cropviewer.core.readings import Readings
+
+Weight = Literal["dry", "fresh", ""]  # empty if nobody said which
+
+
+@dataclass(frozen=True)
+class CutChoices:
+    """What the user may say about a table of cuts. What is left as None is taken from the table."""
+
+    value_column: str | None = None
+    unit: str | None = None  # g/m2, kg/ha, t/ha and the like, or g or kg with an area
+    area_m2: float | None = None  # of one cut
+    weight: str | None = None  # dry or fresh
+    id_column: str | None = None
+    date_column: str | None = None  # empty if the cuts are to have no dates
+    day_first: bool | None = None  # whether 03/04/2021 is in April
+    year: int | None = None  # of dates such as 25-Jan
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Cuts:
+    readings: Readings  # in g/m2
+    weight: Weight = ""
+    area_m2: float | None = None  # of one cut, if it is known and the same for all
+
+    @property
+    def name(self) -> str:
+        return self.readings.name
