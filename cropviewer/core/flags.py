@@ -48,6 +48,15 @@ FLAGS = {
     "not_seen": "The tripod sees too little of the plot.",
     "bad_model": "The project's LAI model is missing or cannot be used.",
     "wrong_model": "The LAI model is for another kind of sensor.",
+    "was_cut": "The plot was cut for this survey, or before it.",
+    "hole": "A row has a bare patch, maybe from a cut, which lowers the biomass. Exclude it.",
+    "no_skill": "The biomass model does not tell the plots of one date apart.",
+    "extrapolated_size": "The canopy is smaller or larger than any that was cut.",
+    "extrapolated_date": "The survey is not within the cuts' dates, so the interval may not hold.",
+    "other_field": "The cuts were taken in another field, so the interval may not hold.",
+    "other_sensor": "The cloud sees much more or less deeply into the crop than the cuts' did.",
+    "too_sparse": "The cloud is too sparse for this biomass model. Fit one on this survey.",
+    "bad_biomass_model": "The project's biomass model is missing or cannot be used.",
 }
 
 # What a flag adds to an ear's doubt. They rank ears for review, and estimate nothing.

@@ -68,14 +68,22 @@ _CARD = TypeAdapter(Card)
 
 def save_model(path: Path, weights: dict[str, Floats], card: Card) -> Card:
     """The card goes inside the file, and beside it as JSON for people to read."""
-    settings = json.dumps(card.settings, sort_keys=True).encode()
-    card = replace(card, digest=hashlib.sha256(save(weights) + settings).hexdigest())
+    card = replace(card, digest=_digest(card, weights))
     text = _CARD.dump_json(card, indent=2, exclude_defaults=True).decode()
     with whole_file(path) as draft:
         draft.write_bytes(save(weights, {"card": text}))
     with whole_file(path.with_suffix(".json")) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
     return card
+
+
+def is_intact(card: Card, weights: dict[str, Floats]) -> bool:
+    return card.digest == _digest(card, weights)
+
+
+def _digest(card: Card, weights: dict[str, Floats]) -> str:
+    settings = json.dumps(card.settings, sort_keys=True).encode()
+    return hashlib.sha256(save(weights) + settings).hexdigest()
 
 
 def read_card(path: Path) -> Card:

@@ -29,15 +29,22 @@ LEAST_KEPT = 0.1
 def measure_plot(
     survey: Survey, ground: Ground, plot: Plot, options: TraitOptions, excluded: Sequence[Plot] = ()
 ) -> PlotTraits:
+    return read_plot(survey, ground, Land(plot, excluded), options)[0]
+
+
+def read_plot(
+    survey: Survey, ground: Ground, land: "Land", options: TraitOptions
+) -> tuple[PlotTraits, Patch | None]:
+    """Its traits, and the points that they are of, with z as their height above the ground."""
     try:
-        strip = crop_strip(survey.store, plot)
+        strip = crop_strip(survey.store, land.plot)
     except UnmeasurableError as error:
-        return PlotTraits(flags=(error.flag,))
+        return PlotTraits(flags=(error.flag,)), None
     if not strip.inside:
-        return PlotTraits(points=0, flags=("off_cloud",))
+        return PlotTraits(points=0, flags=("off_cloud",)), None
     surface, flags = ground.under(strip)
-    traits = _traits_of(Land(plot, excluded), strip.inside.above(surface), options)
-    return replace(traits, flags=(*flags, *traits.flags))
+    traits, points = _traits_of(land, strip.inside.above(surface), options)
+    return replace(traits, flags=(*flags, *traits.flags)), points
 
 
 @dataclass(frozen=True)
@@ -79,15 +86,14 @@ class Land:
         return np.where(cells, tops.reshape(cells.shape), -np.inf)
 
 
-def _traits_of(land: Land, points: Patch, options: TraitOptions) -> PlotTraits:
-    """`points` are the plot's, with z as their height above the ground."""
+def _traits_of(land: Land, points: Patch, options: TraitOptions) -> tuple[PlotTraits, Patch | None]:
     plot, count, cut_m = land.plot, len(points), options.cut_m
     kept_share = land.kept_share
     excluded_m2 = (1 - kept_share) * plot.area_m2
     if land.excluded:
         points = points[land.keeps(points.along, points.across)]
     if kept_share < LEAST_KEPT or not points:
-        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("excluded",))
+        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("excluded",)), None
     heights = without_strays(np.sort(points.z))
     if len(heights) < len(points):
         points = points[(points.z >= heights[0]) & (points.z <= heights[-1])]
@@ -97,7 +103,7 @@ def _traits_of(land: Land, points: Patch, options: TraitOptions) -> PlotTraits:
     cell_tops = land.tops(points, land.cells(cell_m))
     tops = cell_tops[np.isfinite(cell_tops)]
     if len(points) < _TOO_FEW_POINTS or not len(tops):
-        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("few_points",))
+        return PlotTraits(points=count, excluded_m2=excluded_m2, flags=("few_points",)), None
     whole = is_covered(land, cell_tops, spacing_m)
     canopy = heights[np.searchsorted(heights, np.float32(cut_m), "right") :]
     grown = len(canopy) >= max(3, _LEAST_CANOPY * len(heights))
@@ -115,15 +121,15 @@ def _traits_of(land: Land, points: Patch, options: TraitOptions) -> PlotTraits:
         cover=float(np.mean(tops > cut_m)),
         volume_m3=float(np.mean(tops * (tops > cut_m)) * plot.area_m2) if whole else None,
         index_3dvi=_voxel_index(land, points, options) if whole else None,
-        index_3dpi=_profile_index(canopy, len(heights)),
+        index_3dpi=float(profile_index(canopy, len(heights), np.ones(1))[0]),
         excluded_m2=excluded_m2,
         flags=tuple(flag for flag, is_raised in raised.items() if is_raised),
     )
     if cell_m > SHORTEST_STRETCH_M:  # too coarse to tell a gap
-        return traits
+        return traits, points
     sides_m = plot.length_m / cell_tops.shape[0], plot.width_m / cell_tops.shape[1]
     gap_share, rows = row_tops(cell_tops, sides_m, cut_m)
-    return replace(traits, gap_share=gap_share, row_tops=rows)
+    return replace(traits, gap_share=gap_share, row_tops=rows), points
 
 
 def without_strays(ordered: Floats, thin_air: float = _THIN_AIR) -> Floats:
@@ -162,9 +168,9 @@ def _voxel_index(land: Land, points: Patch, options: TraitOptions) -> float:
     return int(columns.ravel()[filled % columns.size].sum()) / max(int(columns.sum()), 1)
 
 
-def _profile_index(ordered_canopy: Floats, all_points: int) -> float:
-    """3DPI with k = 1: each layer's share of the points, weighted by the share above it."""
+def profile_index(ordered_canopy: Floats, all_points: int, extinctions: Floats) -> Floats:
+    """3DPI for each k: each layer's share of the points, weighted by the share above it."""
     top_m = ordered_canopy[-1] if len(ordered_canopy) else 0
     edges = np.arange(0, top_m + 2 * _LAYER_M, _LAYER_M).astype(ordered_canopy.dtype)
     shares = np.diff(np.searchsorted(ordered_canopy, edges))[::-1] / all_points
-    return float(np.sum(shares * np.exp(np.cumsum(shares) - shares)))
+    return np.sum(shares * np.exp(extinctions[:, None] * (np.cumsum(shares) - shares)), axis=1)

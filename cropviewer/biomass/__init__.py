@@ -1,0 +1,1 @@
+"""Biomass for every plot, calibrated on the user's own cuts."""

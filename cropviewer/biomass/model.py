@@ -1,0 +1,127 @@
+"""A fitted biomass model, and its file."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import TypeAdapter
+from safetensors.numpy import load_file
+
+from cropviewer.biomass.calibration import Calibration
+from cropviewer.biomass.forest import Forest
+from cropviewer.biomass.indices import INDICES, Index
+from cropviewer.biomass.intervals import Intervals
+from cropviewer.biomass.lessons import Scorer
+from cropviewer.biomass.observing import Observation
+from cropviewer.biomass.scope import Occasion, Scope
+from cropviewer.core.biomass import DATE_MEAN, METHODS, NETWORKS, SUBJECT, PlotBiomass
+from cropviewer.core.errors import InputError
+from cropviewer.learning.cards import Card, is_intact, read_card, save_model
+
+# Raise it, and keep reading the older ones, when a model's settings come to mean something else.
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str
+    basis: Literal["dry", "fresh", ""]
+    has_skill: bool
+    calibration: Calibration
+    intervals: Intervals
+    scope: Scope
+    scorer: dict[str, Any]
+    format: int = FORMAT
+
+
+_SETTINGS = TypeAdapter(Settings)
+
+
+@dataclass(frozen=True)
+class BiomassModel:
+    settings: Settings
+    scorer: Scorer
+    id: str = ""
+
+    @property
+    def sees_tiles(self) -> bool:
+        return self.settings.method in NETWORKS
+
+    def estimate(self, occasion: Occasion, seen: Observation) -> PlotBiomass:
+        settings, scope = self.settings, self.settings.scope
+        flags = *seen.flags, *scope.flags(occasion, seen.canopy)
+        unknown = PlotBiomass(flags=flags, model=self.id, problem=seen.problem)
+        if not seen.canopy:
+            return unknown
+        flags += () if settings.has_skill else ("no_skill",)
+        if settings.method == DATE_MEAN and {"extrapolated_date", "other_field"} & {*flags}:
+            return replace(unknown, flags=flags)
+        score = self.scorer.scores([seen.canopy])
+        if np.isnan(score[0]):
+            return replace(unknown, flags=(*flags, "too_sparse"))
+        day, elsewhere = np.array([occasion.day]), scope.is_elsewhere(occasion)
+        grams = settings.calibration.grams(score, day, elsewhere)
+        low, high = settings.intervals.around(grams, scope.has_cuts(occasion))
+        return PlotBiomass(grams.item(), low.item(), high.item(), settings.basis, flags, self.id)
+
+    def save(self, path: Path, card: Card) -> Card:
+        weights = self.scorer.stored()[1]
+        settings = _SETTINGS.dump_python(self.settings, mode="json")
+        parameters = sum(values.size for values in weights.values())
+        return save_model(path, weights, replace(card, settings=settings, parameters=parameters))
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """A model that is known to be one of biomass. Only `load` may need torch."""
+
+    path: Path
+    id: str
+    digest: str
+
+    @classmethod
+    def of(cls, path: Path) -> "ModelFile":
+        card = read_card(path)
+        settings_of(card, path.name)
+        return cls(path, card.id, card.digest)
+
+    def load(self) -> BiomassModel:
+        return _loaded(self)
+
+
+def settings_of(card: Card, name: str) -> Settings:
+    if card.subject != SUBJECT:
+        raise InputError(f"{name} is not a biomass model. Fit one to your own cuts.")
+    if card.settings.get("format") != FORMAT:
+        raise InputError(f"{name} was made by a newer cropviewer. Update this one to use it.")
+    try:
+        settings = _SETTINGS.validate_python(card.settings)
+    except ValueError as error:
+        raise _damaged(name) from error
+    if settings.method not in METHODS or not settings.scope.days:
+        raise _damaged(name)
+    return settings
+
+
+def _damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged. Copy it again, or fit it again.")
+
+
+@lru_cache(2)
+def _loaded(file: ModelFile) -> BiomassModel:
+    card, weights = read_card(file.path), load_file(file.path)
+    if not is_intact(card, weights):
+        raise _damaged(file.path.name)
+    settings = settings_of(card, file.path.name)
+    scorer: Scorer
+    if settings.method in NETWORKS:
+        from cropviewer.biomass.tuning import Tuned
+
+        scorer = Tuned.load(settings.method, file.path)
+    elif settings.method in INDICES:
+        scorer = Index(**settings.scorer)
+    else:
+        scorer = Forest(**settings.scorer, **weights)
+    return BiomassModel(settings, scorer, card.id)

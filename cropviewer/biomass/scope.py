@@ -1,0 +1,142 @@
+"""What a model's cuts covered, and so where it extrapolates."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cropviewer.biomass.lessons import UNDATED, Lessons
+from cropviewer.biomass.observing import Canopy
+from cropviewer.core.plots import Bounds, Plot, Point
+
+Span = tuple[float, float]
+
+_FIELD_M = 50.0  # around the layout
+_NEAR_DAYS, _SEASON_DAYS = 3, 30  # beyond the cuts' first date or their last
+_OWN_SPAN_FROM = 8  # cuts; a date with fewer is judged by all of them
+_ROOM = 0.1  # of a span, at each end
+_DEEPER = 1.8
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """One plot in one survey."""
+
+    plot: Plot
+    survey: str
+    day: int
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Of logarithms."""
+
+    height: Span
+    bulk: Span
+    depth: Span | None
+
+    @classmethod
+    def of(cls, canopies: Sequence[Canopy]) -> "Spans":
+        heights, bulks, depths = np.array([_sizes(canopy) for canopy in canopies]).T
+        depths = depths[np.isfinite(depths)]
+        least, most = np.quantile(depths, (0.05, 0.95)).tolist() if len(depths) else (0, 0)
+        depth = least - np.log(_DEEPER).item(), most + np.log(_DEEPER).item()
+        return cls(_roomy(heights.tolist()), _roomy(bulks.tolist()), depth if len(depths) else None)
+
+    def flags(self, canopy: Canopy) -> Iterator[str]:
+        height, bulk, depth = _sizes(canopy)
+        if _is_outside(height, self.height) or _is_outside(bulk, self.bulk):
+            yield "extrapolated_size"
+        if self.depth and _is_outside(depth, self.depth):
+            yield "other_sensor"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A plot's first."""
+
+    middle: Point
+    day: int  # its own, or its survey's if that is earlier
+
+
+@dataclass(frozen=True)
+class Scope:
+    field: Bounds
+    days: tuple[int, ...]
+    surveys: tuple[str, ...]
+    spans: Spans
+    dated_spans: dict[int, Spans]
+    cut: dict[str, Cut]  # by plot
+
+    @classmethod
+    def of(
+        cls,
+        cuts: Lessons,
+        layout: Sequence[Plot],
+        surveys: Sequence[str],
+        cut_on: Mapping[str, int],
+    ) -> "Scope":
+        by_day = {
+            day: cuts[np.flatnonzero(cuts.days == day)] for day in sorted({*cuts.days.tolist()})
+        }
+        return cls(
+            Bounds.around(np.array([plot.middle for plot in layout])).grown(_FIELD_M),
+            tuple(by_day),
+            tuple(sorted(set(surveys))),
+            Spans.of(cuts.canopies),
+            {
+                d: Spans.of(own.canopies)
+                for d, own in by_day.items()
+                if len(own.days) >= _OWN_SPAN_FROM
+            },
+            {plot.id: Cut(plot.middle, cut_on[plot.id]) for plot in layout if plot.id in cut_on},
+        )
+
+    def is_elsewhere(self, occasion: Occasion) -> bool:
+        """In another field or season, where the levels of the cuts' dates mean nothing."""
+        return not self._is_in_field(occasion.plot) or self._days_beyond(occasion) > _SEASON_DAYS
+
+    def has_cuts(self, occasion: Occasion) -> bool:
+        return occasion.day in self.days and not self.is_elsewhere(occasion)
+
+    def flags(self, occasion: Occasion, canopy: Canopy | None) -> Iterator[str]:
+        cut = self.cut.get(occasion.plot.id)
+        since = occasion.day - cut.day if cut and occasion.plot.contains(cut.middle) else -1
+        if 0 <= since < 365:
+            yield "was_cut"
+            if since and canopy and canopy.tops.holes():
+                yield "hole"
+        if canopy:
+            dated = self.has_cuts(occasion) and self.dated_spans.get(occasion.day)
+            yield from (dated or self.spans).flags(canopy)
+            if self._days_beyond(occasion) > _NEAR_DAYS:
+                yield "extrapolated_date"
+            if not self._is_in_field(occasion.plot):
+                yield "other_field"
+
+    def _is_in_field(self, plot: Plot) -> bool:
+        (x, y), field = plot.middle, self.field
+        return field.west <= x <= field.east and field.south <= y <= field.north
+
+    def _days_beyond(self, occasion: Occasion) -> float:
+        if occasion.day == UNDATED and self.days == (UNDATED,):
+            # Another survey with no date may be of any day, but is likelier of this season.
+            return 0 if occasion.survey in self.surveys else _SEASON_DAYS
+        return max(self.days[0] - occasion.day, occasion.day - self.days[-1], 0)
+
+
+def _sizes(canopy: Canopy) -> list[float]:
+    structure = canopy.structure
+    found: list[float] = np.log(
+        [structure.height_m, structure.bulk_m, structure.depth + 1e-3]
+    ).tolist()
+    return found
+
+
+def _roomy(values: list[float]) -> Span:
+    room = min(_ROOM * (max(values) - min(values)), 0.15)
+    return min(values) - room, max(values) + room
+
+
+def _is_outside(value: float, span: Span) -> bool:
+    return value < span[0] or value > span[1]

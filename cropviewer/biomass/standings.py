@@ -1,0 +1,155 @@
+"""How each method did on plots that it had not seen, and which one to use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.biomass import DATE_MEAN, METHODS
+from cropviewer.core.errors import InputError
+from cropviewer.core.readings import Sample
+from cropviewer.learning.folds import FOLDS, clearly_worse, numbered
+from cropviewer.learning.metrics import (
+    mare,
+    r_squared,
+    r_squared_within,
+    rank_correlation,
+    rank_correlation_within,
+    rmse,
+)
+
+FEWEST_CUTS, FEWEST_PLOTS = 10, FOLDS
+ENOUGH_CUTS, ENOUGH_PLOTS = 30, 12
+
+
+@dataclass(frozen=True)
+class Score:
+    """Named as the table's columns are. NaN is unknown."""
+
+    method: str
+    date: str | None  # None is all of them
+    mae: float
+    mare: float  # of the cuts that are not zero
+    rmse: float
+    r2: float
+    spearman: float
+    n: int
+    r2_within_dates: float
+    spearman_within_dates: float
+
+
+@dataclass(frozen=True)
+class Standings:
+    samples: tuple[Sample, ...]
+    folds: Ints  # of each sample
+    # Of each sample, by a model that never saw its plot. They are by method, simplest first.
+    estimates: dict[str, Floats] = field(default_factory=dict)
+
+    def adding(self, method: str, estimates: Floats) -> "Standings":
+        every = self.estimates | {method: estimates}
+        return replace(self, estimates={name: every[name] for name in METHODS if name in every})
+
+    @cached_property
+    def cuts(self) -> Floats:
+        return np.array([sample.value for sample in self.samples])
+
+    @cached_property
+    def plots(self) -> Ints:
+        return numbered([sample.plot_id for sample in self.samples])
+
+    @cached_property
+    def dates(self) -> list[str]:
+        return [str(sample.date or "") for sample in self.samples]
+
+    def score(self, method: str, date: str | None = None) -> Score:
+        rows = np.array([date in (None, own) for own in self.dates])
+        found, cuts, dates = (
+            self.estimates[method][rows],
+            self.cuts[rows],
+            numbered(self.dates)[rows],
+        )
+        # Within a date, the mean ranks the plots by their folds alone.
+        ranks = method != DATE_MEAN
+        return Score(
+            method,
+            date,
+            float(np.mean(np.abs(found - cuts))),
+            mare(found, cuts),
+            rmse(found, cuts),
+            r_squared(found, cuts),
+            rank_correlation(found, cuts) if ranks or np.ptp(dates) else np.nan,
+            len(cuts),
+            r_squared_within(found, cuts, dates),
+            rank_correlation_within(found, cuts, dates) if ranks else np.nan,
+        )
+
+    @property
+    def scores(self) -> list[Score]:
+        return [self.score(method) for method in self.estimates]
+
+    @property
+    def scores_by_date(self) -> list[Score]:
+        return [self.score(m, date) for date in sorted(set(self.dates)) for m in self.estimates]
+
+    def beats(self, method: str, rival: str) -> bool:
+        return clearly_worse(self._errors(rival), self._errors(method), self.plots)
+
+    def has_skill(self, method: str) -> bool:
+        """Whether it tells the plots of one date apart."""
+        within = r_squared_within(self.estimates[method], self.cuts, numbered(self.dates))
+        return within > 0 and self.beats(method, DATE_MEAN)
+
+    @property
+    def best(self) -> str:
+        return min(self.estimates, key=lambda method: float(np.mean(self._errors(method) ** 2)))
+
+    @property
+    def chosen(self) -> str:
+        """The simplest with skill that is not clearly worse than the best, whose lead may be luck."""
+        skilled = list(filter(self.has_skill, self.estimates)) or [DATE_MEAN]
+        best = min(skilled, key=lambda method: float(np.mean(self._errors(method) ** 2)))
+        return next(method for method in skilled if not self.beats(best, method))
+
+    @property
+    def verdict(self) -> str:
+        chosen, best, plots = self.chosen, self.best, len(set(self.plots))
+        if chosen == DATE_MEAN:
+            words = [
+                "No method beats the date's mean, so these cuts show no skill in telling the plots "
+                "of one date apart. Check that the cuts' plot IDs match the layout's."
+            ]
+        else:
+            own, baseline = self.score(chosen), self.score(DATE_MEAN)
+            words = [
+                f"{METHODS[chosen]} is chosen. It beats the date's mean, with an RMSE of "
+                f"{own.rmse:,.0f} g/m² against {baseline.rmse:,.0f}, and explains "
+                f"{own.r2_within_dates:.0%} of the differences between the cuts of one date."
+            ]
+            if best != chosen:
+                words.append(f"{METHODS[best]} has a smaller error, but its lead could be chance.")
+        if len(self.samples) < ENOUGH_CUTS or plots < ENOUGH_PLOTS:
+            words.append(
+                f"{len(self.samples)} cuts in {plots} plots are too few to be sure of the errors "
+                f"or the intervals. Take {ENOUGH_CUTS} or more, in at least {ENOUGH_PLOTS} plots."
+            )
+        return " ".join(words)
+
+    def _errors(self, method: str) -> Floats:
+        """As shares of their date's mean, so that the heaviest dates do not decide alone."""
+        dates = numbered(self.dates)
+        means = (np.bincount(dates, self.cuts) / np.bincount(dates))[dates]
+        return (self.estimates[method] - self.cuts) / np.maximum(means, 0.02 * self.cuts.mean())
+
+
+def check_enough(samples: Sequence[Sample], cause: str = "") -> None:
+    plots = len({sample.plot_id for sample in samples})
+    if plots < FEWEST_PLOTS or len(samples) < FEWEST_CUTS:
+        raise InputError(
+            f"Too few cuts can be used: {len(samples)}, in {plots} plots, with repeats counted "
+            f"once. It takes {FEWEST_CUTS} in {FEWEST_PLOTS} plots at the least, and "
+            f"{ENOUGH_CUTS} to do well.{cause}"
+        )
+    if len({sample.value for sample in samples}) == 1:
+        raise InputError(f"Every cut is {samples[0].value:g} g/m². Check the column of weights.")
