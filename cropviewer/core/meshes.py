@@ -16,7 +16,7 @@ class Organ(IntEnum):
     DRY_BLADE = 2
     STEM = 3
     TASSEL = 4
-    EAR = 5
+    EAR = 5  # or any other fruit: a boll, or a head of grain
     WEED = 6
 
 
@@ -43,11 +43,16 @@ class Mesh:
         corners = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)[:-1, :-1]
         halves = np.array([[0, 1, columns], [1, columns + 1, columns]], np.int32)
         sheet = (corners[..., None, None] + halves).reshape(-1, 3)
-        firsts = np.arange(count, dtype=np.int32) * rows * columns
+        return cls.of_copies(sheets.reshape(count, rows * columns, 3), sheet, organs)
+
+    @classmethod
+    def of_copies(cls, corners: Floats, triangles: Ints, organs: Ints | int) -> "Mesh":
+        """Shapes (count, corners, 3) that the same `triangles` join. Each is of one organ."""
+        firsts = np.arange(len(corners), dtype=np.int32) * corners.shape[1]
         return cls(
-            sheets.reshape(-1, 3).astype(np.float32),
-            (firsts[:, None, None] + sheet).reshape(-1, 3),
-            np.broadcast_to(organs, count).astype(np.uint8).repeat(len(sheet)),
+            corners.reshape(-1, 3).astype(np.float32),
+            (firsts[:, None, None] + triangles.astype(np.int32)).reshape(-1, 3),
+            np.broadcast_to(organs, len(corners)).astype(np.uint8).repeat(len(triangles)),
         )
 
     @classmethod

@@ -52,6 +52,14 @@ class Scene:
         pulse, number, returns, triangle = labels.T
         return Scan(values[:, :3], pulse, number, returns, values[:, 3], angle_deg[pulse], triangle)
 
+    def tops(self, x: Floats, y: Floats) -> Floats:
+        """The elevation of the highest surface at each place, or the lowest of all if none is."""
+        lowest_m, above_m = self._levels_m[0], self._levels_m[1] + 0.1
+        rays = np.zeros((*x.shape, 6), np.float32)
+        rays[..., 0], rays[..., 1], rays[..., 2], rays[..., 5] = x, y, above_m, -1
+        found = self.caster.cast_rays(open3d.core.Tensor.from_numpy(rays), self._threads)
+        return np.maximum(above_m - found["t_hit"].numpy(), lowest_m)
+
     def _trace(
         self, scanner: Scanner, rays: Floats, flown_m: Floats, rng: Generator
     ) -> tuple[Floats, Ints]:

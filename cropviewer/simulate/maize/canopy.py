@@ -11,29 +11,16 @@ from scipy.spatial.transform import Rotation
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.meshes import Mesh, Organ
-from cropviewer.core.plots import Plot
+from cropviewer.core.plots import Plot, Point
 from cropviewer.simulate.maize.design import Maize
 from cropviewer.simulate.maize.organs import OUTLINE_SHARE, Blades
 from cropviewer.simulate.maize.plants import Part, grow_plants
+from cropviewer.simulate.soil import Soil, centred, swells
 
 PAPER_FIELD_M = 8.5, 6.0
 MOST_PLANTS = 20_000
 _BARE_MARGIN_M = 16.0  # past a tripod's reach
 _WEED_LEAVES = 6
-
-
-@dataclass(frozen=True)
-class Soil:
-    swells: Floats  # (n, 4): height, waves per metre east and north, and phase
-    ridge_m: float
-    row_m: float
-    first_row_m: float
-
-    def level(self, x: Floats, y: Floats, ridges: float = 1) -> Floats:
-        """The elevation, with that share of the ridges."""
-        level = sum(a * np.sin(east * x + north * y + at) for a, east, north, at in self.swells)
-        across = np.pi * (x - self.first_row_m) / self.row_m
-        return level + ridges * self.ridge_m * np.cos(across) ** 2
 
 
 @dataclass(frozen=True)
@@ -94,8 +81,8 @@ def _grow(
         )
     ranges = math.ceil(len(stands) / columns)
     size_m = columns * width, ranges * (length + alley_m) - alley_m
-    first_row_m = _centred(width, first.row_m)[0] - (columns - 1) / 2 * width
-    soil = Soil(_swells(first.relief_m, rng), first.ridge_m, first.row_m, float(first_row_m))
+    first_row_m = centred(width, first.row_m)[0] - (columns - 1) / 2 * width
+    soil = Soil(swells(first.relief_m, rng), first.ridge_m, first.row_m, float(first_row_m))
     meshes, plots, heights_m = [], [], []
     for number, (maize, own) in enumerate(stands):
         north, east = divmod(number, columns)
@@ -103,10 +90,8 @@ def _grow(
         name = f"{north + 1}{east + 1:0{max(len(str(columns)), 2)}}"
         start, end = ((round(x, 6), round(y + way * length / 2, 6)) for way in (-1, 1))
         plots.append(Plot(name, start, end, round(width, 6)))
-        places = _sow(maize, _centred(width, maize.row_m), length, own) + (x, y)
-        sizes = np.exp(own.normal(0, maize.variation, len(places)) + _patches(maize, places, own))
-        poses = _leans(maize, places, own) * sizes[:, None, None]
-        parts = [_placed(p, poses, places, soil) for p in grow_plants(maize, len(places), own)]
+        places, placed = grow_plot(maize, (x, y), plot_m, soil, own)
+        parts = [part.mesh for part in placed]
         tops = [part.vertices[:, 2].reshape(len(places), -1).max(axis=1) for part in parts]
         heights_m += (np.max(tops, axis=0) - soil.level(*places.T)).tolist()
         meshes += parts
@@ -116,20 +101,19 @@ def _grow(
     return Canopy(first, size_m, soil, Mesh.joined(meshes), tuple(heights_m)), plots
 
 
-def _centred(span_m: float, step_m: float) -> Floats:
-    count = max(round(span_m / step_m), 1)
-    return (np.arange(count) - (count - 1) / 2) * step_m
-
-
-def _swells(relief_m: float, rng: Generator) -> Floats:
-    lengths, headings = np.array([60, 17, 7]), rng.uniform(0, 2 * np.pi, 3)
-    waves = 2 * np.pi / lengths * np.array([np.cos(headings), np.sin(headings)])
-    return np.column_stack([relief_m * np.array([4, 0.6, 0.15]), *waves, rng.uniform(0, 7, 3)])
+def grow_plot(
+    maize: Maize, middle: Point, plot_m: tuple[float, float], soil: Soil, rng: Generator
+) -> tuple[Floats, list[Part]]:
+    """Where each plant is rooted, and the plants' parts as they stand there."""
+    places = _sow(maize, centred(plot_m[0], maize.row_m), plot_m[1], rng) + middle
+    sizes = np.exp(rng.normal(0, maize.variation, len(places)) + _patches(maize, places, rng))
+    poses = _leans(maize, places, rng) * sizes[:, None, None]
+    return places, [_placed(p, poses, places, soil) for p in grow_plants(maize, len(places), rng)]
 
 
 def _sow(maize: Maize, rows: Floats, length_m: float, rng: Generator) -> Floats:
     step_m = 1 / (maize.plants_per_m2 * maize.row_m)
-    places = np.stack(np.meshgrid(rows, _centred(length_m, step_m), indexing="ij"), axis=-1)
+    places = np.stack(np.meshgrid(rows, centred(length_m, step_m), indexing="ij"), axis=-1)
     places[..., 1] += rng.uniform(-1, 1, (len(rows), 1)) * step_m * min(6 * maize.variation, 0.5)
     places = places.reshape(-1, 2)
     places += rng.normal(0, maize.variation, places.shape) * (0.15, 1.5 * step_m)
@@ -158,7 +142,7 @@ def _leans(maize: Maize, places: Floats, rng: Generator) -> Floats:
     ).as_matrix()
 
 
-def _placed(part: Part, poses: Floats, places: Floats, soil: Soil) -> Mesh:
+def _placed(part: Part, poses: Floats, places: Floats, soil: Soil) -> Part:
     shape = part.sheets.shape
     points = part.sheets.reshape(shape[0], -1, 3).astype(np.float32) @ poses.mT.astype(np.float32)
     points += np.column_stack([places, soil.level(*places.T)])[:, None]
@@ -166,13 +150,13 @@ def _placed(part: Part, poses: Floats, places: Floats, soil: Soil) -> Mesh:
         near = points[..., 2] < soil.level(*places.T)[:, None] + 0.25
         x, y, z = points[near].T
         points[near, 2] = np.maximum(z, soil.level(x, y) + 0.01)
-    return Mesh.of_sheets(points.reshape(-1, *shape[2:]), np.ravel(part.organs))
+    return Part(points.reshape(shape), part.organs)
 
 
 def _soil_mesh(soil: Soil, size_m: tuple[float, float], relief_m: float, rng: Generator) -> Mesh:
     def steps(span_m: float, step_m: float) -> Floats:
         beyond = span_m / 2 + 1 + np.geomspace(0.3, _BARE_MARGIN_M, 14)
-        return np.concatenate([-beyond[::-1], _centred(span_m + 2, step_m), beyond])
+        return np.concatenate([-beyond[::-1], centred(span_m + 2, step_m), beyond])
 
     x, y = np.meshgrid(steps(size_m[0], 0.08), steps(size_m[1], 0.16))
     level = soil.level(x, y, 0)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cropviewer.core.arrays import Floats, Ints, Mask
-from cropviewer.core.meshes import Organ
+from cropviewer.core.meshes import Mesh, Organ
 from cropviewer.simulate.maize.design import FINAL_LEAVES, STAGES, WHORL_LEAVES, Maize
 from cropviewer.simulate.maize.organs import OUTLINE_SHARE, Blades, pointing, tubes
 
@@ -22,6 +22,15 @@ _UP = np.array([0.0, 0.0, 1.0])
 class Part:
     sheets: Floats  # (plants, count, rows, columns, 3)
     organs: Ints | int  # (plants, count)
+
+    @property
+    def each(self) -> Floats:
+        """The sheets of all the plants in one run."""
+        return self.sheets.reshape(-1, *self.sheets.shape[2:])
+
+    @property
+    def mesh(self) -> Mesh:
+        return Mesh.of_sheets(self.each, np.ravel(self.organs))
 
 
 def expected_lai(maize: Maize) -> float:

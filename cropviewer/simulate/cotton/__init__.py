@@ -1,0 +1,1 @@
+"""A bushy row crop. By default it is cotton."""
