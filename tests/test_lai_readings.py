@@ -108,7 +108,7 @@ def test_repeats_are_averaged_in_the_nearest_survey():
     )  # fmt: skip
     assert found(matched) == {("007", "june"): 1.5, ("A1", "july"): 4}
     assert reasons(matched) == {
-        4: "Plot 007 has a reading that is nearer in time to june.",
+        4: "Plot 007 has a row that is nearer in time to june.",
         6: "No survey is within 7 days of 2026-07-01; the nearest is 13 days away.",
         7: "The layout has no plot B2.",
         8: "It has no date, so its survey is not known.",

@@ -1,12 +1,14 @@
 """A network that says how much heavier or lighter a tile is than its bulk suggests."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from cropviewer.biomass.tiles import SUMMARY
+from cropviewer.biomass.tiles import LAYERS, SUMMARY
 from cropviewer.learning.chamfer import chamfer
 from cropviewer.learning.loop import Batch
 from cropviewer.learning.nets.attention import mlp, start_at_zero
@@ -17,11 +19,11 @@ from cropviewer.learning.nets.pointnet2 import PointNet2
 
 _WIDTH = 48
 # Each with the width of its embedding.
-_BACKBONES = {
+_BACKBONES: dict[str, tuple[Callable[[int, int], nn.Module], int]] = {
     "pointnet": (PointNet, 3 * _WIDTH),
     "pointnet2": (PointNet2, 3 * _WIDTH),
     "dgcnn": (Dgcnn, 4 * _WIDTH),
-    "bionet": (BioNet, 4 * _WIDTH),
+    "bionet": (partial(BioNet, layers=LAYERS), 4 * _WIDTH),
 }
 _USUAL_G_M3 = 1000
 HUBER = 0.15  # in logarithms: a miss past this is a slip as likely as noise

@@ -11,14 +11,8 @@ from cropviewer.core.biomass import DATE_MEAN, METHODS
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Sample
 from cropviewer.learning.folds import FOLDS, clearly_worse, numbered
-from cropviewer.learning.metrics import (
-    mare,
-    r_squared,
-    r_squared_within,
-    rank_correlation,
-    rank_correlation_within,
-    rmse,
-)
+from cropviewer.learning.metrics import mare, r_squared, r_squared_within, rmse
+from cropviewer.learning.ranks import rank_correlation, rank_correlation_within
 
 FEWEST_CUTS, FEWEST_PLOTS = 10, FOLDS
 ENOUGH_CUTS, ENOUGH_PLOTS = 30, 12
@@ -107,7 +101,7 @@ class Standings:
 
     @property
     def chosen(self) -> str:
-        """The simplest with skill that is not clearly worse than the best, whose lead may be luck."""
+        """The simplest with skill that is not clearly worse than the best. A lead may be luck."""
         skilled = list(filter(self.has_skill, self.estimates)) or [DATE_MEAN]
         best = min(skilled, key=lambda method: float(np.mean(self._errors(method) ** 2)))
         return next(method for method in skilled if not self.beats(best, method))

@@ -19,6 +19,7 @@ Arrays = dict[str, Floats]
 POINTS = 128
 TILES = 16  # that stand for a plot
 SUMMARY = 5
+LAYERS = 8  # of a simulated tile's profile of mass
 _SIDE_M = 1.0
 
 

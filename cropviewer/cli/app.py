@@ -11,6 +11,8 @@ from typer.main import get_group
 
 from cropviewer import __version__
 from cropviewer.cli import (
+    biomass,
+    biomass_models,
     cloud,
     ears,
     lai,
@@ -35,10 +37,12 @@ ears.app.command()(zed.extract)
 lai.app.command()(lai_tuning.tune)
 lai.app.add_typer(lai_simulation.app)
 lai.app.add_typer(lai_models.app)
+biomass.app.add_typer(biomass_models.app)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")
 app.add_typer(lai.app, name="lai")
+app.add_typer(biomass.app, name="biomass")
 
 
 @app.command("open")

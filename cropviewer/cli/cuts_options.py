@@ -1,8 +1,9 @@
 """The options that say how a table of cuts is to be read."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -30,20 +31,16 @@ YearOption = Annotated[int | None, Option(help="The year of dates such as 25-Jan
 SheetOption = Annotated[str | None, Option(help="The workbook's sheet that holds the cuts.")]
 
 
-def cut_choices(
-    *,
-    value_column: str | None,
-    unit: str | None,
-    cut_area: float | None,
-    weight: str | None,
-    cut_id_column: str | None,
-    date_column: str | None,
-    dates: DateOrder | None,
-    year: int | None,
-    sheet: str | None,
-) -> CutChoices:
-    """Each argument has the name of its option, and every option's default is None."""
-    day_first = None if dates is None else dates is DateOrder.DAY_FIRST
+def cut_choices(given: Mapping[str, Any]) -> CutChoices:
+    """From a command's parameters, which have the names of these options and default to None."""
     return CutChoices(
-        value_column, unit, cut_area, weight, cut_id_column, date_column, day_first, year, sheet
+        given["value_column"],
+        given["unit"],
+        given["cut_area"],
+        given["weight"],
+        given["cut_id_column"],
+        given["date_column"],
+        given["dates"] and given["dates"] == DateOrder.DAY_FIRST,
+        given["year"],
+        given["sheet"],
     )

@@ -1,9 +1,6 @@
 """`cropviewer lai tune`"""
 
-import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,10 +19,9 @@ from cropviewer.cli.plots import (
     LayoutOption,
     SurveysOption,
 )
-from cropviewer.cli.terminal import progress_bar, tell_table
+from cropviewer.cli.terminal import progress_bar, stoppable, tell_table
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.frames import Units
-from cropviewer.core.progress import Watch
 from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, spelled
 
 if TYPE_CHECKING:
@@ -69,14 +65,20 @@ def tune(
     from cropviewer.workflows.lai_tuning import tune_lai
     from cropviewer.workflows.lai_tuning_files import comparison_rows, table_paths
 
-    with progress_bar(smoothing=0.2) as progress, _stoppable() as (watch, show):
+    with progress_bar(smoothing=0.2) as progress, stoppable() as stop:
+
+        def show(standings: "Standings") -> None:
+            score = standings.score(standings.models[-1])
+            tqdm.write(f"{STRATEGIES[score.strategy].title}: RMSE {score.rmse:.3f}")
+            stop.allow()
+
         tuning = tune_lai(
             cloud or [], plots, readings, out, clumping=clumping, value_column=value_column,
             within_days=within_days, strategies=strategies.replace(",", " ").split(),
             use=spelled(use) or None, model=model, scanner=scanner, sensor=sensor.casefold(),
             ground=ground, id_column=id_column, surveys=surveys, exclude=exclude,
             units=Units(units, z_units, crs), align=align, budget=Budget(steps, scenes, seed),
-            work=work, progress=progress, watch=watch, show=show,
+            work=work, progress=progress, watch=stop.watch, show=show,
         )  # fmt: skip
     for problem in *tuning.notes, *tuning.left_out:
         print(f"Warning: {problem}", file=sys.stderr)
@@ -86,25 +88,3 @@ def tune(
     comparison, predictions = table_paths(out)
     print(f"\n{tuning.standings.verdict}")
     print(f"Wrote {out} ({tuning.used}), with {comparison.name} and {predictions.name} beside it.")
-
-
-@contextmanager
-def _stoppable() -> Iterator[tuple[Watch, Callable[["Standings"], None]]]:
-    """Once there is something to keep, a first Ctrl+C stops the comparison, and a second aborts."""
-    usual, stopped = signal.getsignal(signal.SIGINT), False
-
-    def stop(*_: object) -> None:
-        nonlocal stopped
-        stopped = True
-        signal.signal(signal.SIGINT, usual)
-
-    def show(standings: "Standings") -> None:
-        score = standings.score(standings.models[-1])
-        tqdm.write(f"{STRATEGIES[score.strategy].title}: RMSE {score.rmse:.3f}")
-        if not stopped:
-            signal.signal(signal.SIGINT, stop)
-
-    try:
-        yield lambda curves: stopped, show
-    finally:
-        signal.signal(signal.SIGINT, usual)

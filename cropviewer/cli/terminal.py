@@ -1,12 +1,15 @@
 """Progress and reports on a terminal."""
 
+import shlex
+import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tqdm import tqdm
+from typer import Context
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Curves, Progress, Watch
@@ -53,6 +56,47 @@ def training_bar(keep_best: bool) -> Iterator[tuple[Progress, Watch]]:
     # By the recent pace, because the stages differ and a resumed run begins far along.
     with progress_bar(smoothing=0.2) as progress:
         yield progress, watch
+
+
+class Stop:
+    """Once there is something to keep, a first Ctrl+C stops the work, and a second aborts it."""
+
+    def __init__(self) -> None:
+        self._usual, self._asked = signal.getsignal(signal.SIGINT), False
+
+    def allow(self) -> None:
+        if not self._asked:
+            signal.signal(signal.SIGINT, self._ask)
+
+    def watch(self, curves: Curves) -> bool:
+        return self._asked
+
+    def close(self) -> None:
+        signal.signal(signal.SIGINT, self._usual)
+
+    def _ask(self, *_: object) -> None:
+        self._asked = True
+        self.close()
+
+
+def stoppable() -> closing[Stop]:
+    return closing(Stop())
+
+
+def command_line(context: Context) -> str:
+    """The command as it was given, with files by their names alone, for a model's card."""
+    words = ["cropviewer", *context.command_path.split()[1:]]
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        if value is None or value == parameter.default:
+            continue
+        if isinstance(value, bool):
+            words.append((parameter.opts if value else parameter.secondary_opts)[0])
+            continue
+        for one in value if isinstance(value, list | tuple) else [value]:
+            words += parameter.opts[:1] if parameter.param_type_name == "option" else []
+            words.append(Path(one).name if parameter.type.name == "path" else str(one))
+    return shlex.join(words)
 
 
 def tell(report: "Report", out: Path) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from cropviewer.core.errors import InputError
 
 SUBJECT = "biomass"  # of a model's card
+PRETRAINED = "canopies"  # and of a network that has seen no cuts
 DATE_MEAN = "date_mean"
 # Simplest first.
 METHODS = {
@@ -22,6 +23,7 @@ METHODS = {
 QUICK = "height", "3dvi", "3dpi", "forest"
 NETWORKS = "pointnet", "pointnet2", "dgcnn", "bionet"
 NETWORKS_FROM = 150  # cuts; with fewer, the networks train only when they are named
+USUAL_COUNT = 12  # of the plots that are suggested for cutting
 
 _GROUPS = {"quick": QUICK, "networks": NETWORKS, "all": QUICK + NETWORKS}
 
@@ -37,6 +39,22 @@ class PlotBiomass:
     flags: tuple[str, ...] = ()
     model: str = ""
     problem: str = ""  # why the survey could not be used
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    """The defaults are those of the shipped networks."""
+
+    network: str
+    stands: int = 3000
+    steps: int = 4000
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (2 <= self.stands <= 1_000_000 and 1 <= self.steps <= 10_000_000 and self.seed >= 0):
+            raise InputError(
+                "Pretraining takes 2 to 1,000,000 stands, 1 to 10,000,000 steps and a seed from 0."
+            )
 
 
 def method_named(name: str) -> str:

@@ -69,28 +69,34 @@ class Pairing:
         """Those that have to be looked at."""
         return {(plot, survey) for _, plot, days in self.near for survey in days}
 
-    def matched(self, obstacles: Mapping[Place, str], worth: Mapping[Place, float]) -> Matched:
+    def matched(
+        self,
+        obstacles: Mapping[Place, str],
+        worth: Mapping[Place, float],
+        spoilt: Mapping[tuple[int, str], str] | None = None,
+    ) -> Matched:
         """Each reading goes to the nearest survey in which no obstacle hides its plot.
 
         `worth` decides between surveys that are equally near, such as a tripod's stations.
+        `spoilt` has the obstacles that hold for one line in one survey, such as a cut's own hole.
         """
         left_out = list(self.left_out)
         repeats: dict[Place, list[tuple[ReadingRow, int]]] = defaultdict(list)
         for row, plot, days in self.near:
-            ranks = {
-                (plot, survey): ((plot, survey) in obstacles, apart, -worth.get((plot, survey), 0))
-                for survey, apart in days.items()
+            whys = {
+                survey: obstacles.get((plot, survey)) or (spoilt or {}).get((row.line, survey))
+                for survey in days
             }
-            _, survey = place = min(ranks, key=ranks.__getitem__)
-            if place in obstacles:
-                reason = f"Plot {plot} cannot be measured in {survey}. {obstacles[place]}"
+            survey = min(days, key=lambda s: (bool(whys[s]), days[s], -worth.get((plot, s), 0)))
+            if why := whys[survey]:
+                reason = f"Plot {plot} cannot be measured in {survey}. {why}"
                 left_out.append(LeftOut(row.line, reason))
             else:
-                repeats[place].append((row, days[survey]))
+                repeats[plot, survey].append((row, days[survey]))
         samples = []
         for (plot, survey), rows in repeats.items():
             reach = min(apart for _, apart in rows) + _REPEAT_DAYS
-            reason = f"Plot {plot} has a reading that is nearer in time to {survey}."
+            reason = f"Plot {plot} has a row that is nearer in time to {survey}."
             left_out += [LeftOut(row.line, reason) for row, apart in rows if apart > reach]
             kept = [(row, apart) for row, apart in rows if apart <= reach]
             samples.append(_averaged(plot, survey, self.dates[survey], kept))
@@ -103,7 +109,7 @@ def pair_readings(
     readings: Readings, plot_ids: Collection[str], dates: Dates, within_days: int = NEAR_DAYS
 ) -> Pairing:
     if not 0 <= within_days <= MOST_DAYS:
-        raise InputError(f"A reading may be 0 to {MOST_DAYS} days from its survey.")
+        raise InputError(f"The days allowed from the survey must be 0 to {MOST_DAYS}.")
     _check_dates(readings, dates, within_days)
     plots = _plots_named({row.plot_id for row in readings.rows}, plot_ids)
     near, left_out = [], list(readings.left_out)
@@ -137,7 +143,7 @@ def _check_dates(readings: Readings, dates: Dates, within_days: int) -> None:
         return
     if undated:
         raise InputError(
-            f"{undated[0]} has no date, so it is not known which readings are its own. "
+            f"{undated[0]} has no date, so it is not known which rows are its own. "
             "Give every survey a date."
         )
     if not read_on and len(set(dates.values())) > 1:

@@ -1,6 +1,7 @@
 """A project's LAI readings: those of all its files as one table, and the plots they belong to."""
 
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -78,6 +79,15 @@ class FieldReadings:
             return pair_readings(self.pooled, self._plot_ids, days).matched({}, {}), ""
         except InputError as error:
             return Matched((), self.pooled.left_out), str(error)
+
+
+def most_left_out(rows: Sequence[BadRow]) -> str:
+    if not rows:
+        return ""
+    # The commonest kind of reason is the likeliest cause. Its first words tell its kind.
+    kinds = [row.reason[:5] for row in rows]
+    usual = rows[kinds.index(Counter(kinds).most_common(1)[0][0])]
+    return f" Rows left out: {len(rows)}, such as {usual}"
 
 
 def _day(survey: SurveyRecord) -> str:

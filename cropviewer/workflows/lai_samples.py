@@ -16,7 +16,7 @@ from cropviewer.lai.measure import Observation
 from cropviewer.lai.surface_model import surface_traits
 from cropviewer.lai.tiles import Arrays, stacked
 from cropviewer.lai.transfer.standings import check_enough
-from cropviewer.workflows.field_readings import BadRow, FieldReadings
+from cropviewer.workflows.field_readings import BadRow, FieldReadings, most_left_out
 from cropviewer.workflows.lai_tasks import LaiTask, observe
 
 _NOTED_DAYS = 3  # young maize gains a tenth of a unit of LAI in a day
@@ -84,7 +84,7 @@ def gather_samples(work: Fieldwork, sensor: str, within_days: int, progress: Pro
             obstacles[place] = f"Its sensor is {other}, and the model is for {sensor}."
     matched = pairing.matched(obstacles, {place: -one.unseen for place, one in seen.items()})
     left_out = tuple(BadRow(*readings.locate(row.line), row.reason) for row in matched.left_out)
-    check_enough(matched.samples, _most_left_out(left_out))
+    check_enough(matched.samples, most_left_out(left_out))
     own = tuple(seen[sample.place] for sample in matched.samples)
     notes = *readings.pooled.notes, *_doubts(matched.samples, own)
     own_tasks = tuple(tasks[sample.place] for sample in matched.samples)
@@ -109,15 +109,6 @@ def _only(sensors: Collection[str]) -> str:
             "one sensor. Make a model for each in turn, from its own surveys."
         )
     return next(iter(sensors), "")
-
-
-def _most_left_out(rows: Sequence[BadRow]) -> str:
-    if not rows:
-        return ""
-    # The commonest kind of reason is the likeliest cause. Its first words tell its kind.
-    kinds = [row.reason[:5] for row in rows]
-    usual = rows[kinds.index(Counter(kinds).most_common(1)[0][0])]
-    return f" Rows left out: {len(rows)}, such as {usual}"
 
 
 def _doubts(samples: Sequence[Sample], seen: Sequence[Observation]) -> Iterator[str]:

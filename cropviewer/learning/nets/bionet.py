@@ -11,35 +11,34 @@ from torch import Tensor, nn
 from cropviewer.learning.nets.attention import SelfFeatureAugmentation, mlp
 from cropviewer.learning.nets.pointnet import PointNet
 
-COMPLETED = 48  # points
-LAYERS = 8  # of the profile
+_COMPLETED = 48  # points
 _MAP_CELLS, _MAP_SIDE_M = 16, 1.5
 
 
 @dataclass(frozen=True)
 class Fused:
     embedding: Tensor  # (batch, 4 * width)
-    completed: Tensor  # (batch, COMPLETED, 3): where the mass is, hidden or not
-    profile: Tensor  # (batch, LAYERS): the logits of each layer's share of it
+    completed: Tensor  # (batch, points, 3): where the mass is, hidden or not
+    profile: Tensor  # (batch, layers): the logits of each layer's share of it
 
 
 class BioNet(nn.Module):
-    def __init__(self, width_in: int, width: int) -> None:
+    def __init__(self, width_in: int, width: int, layers: int) -> None:
         super().__init__()
         self.encode = PointNet(width_in, width)
         self.seen = nn.Linear(3 * width, width)
-        self.completion = mlp(3 * width, 2 * width, 3 * COMPLETED)
+        self.completion = mlp(3 * width, 2 * width, 3 * _COMPLETED)
         self.whole = mlp(3, width, width)
         self.regularisation = mlp(3 * width, width, width)
-        self.layers = nn.Linear(width, LAYERS)
+        self.layers = nn.Linear(width, layers)
         self.projection = TopView(width)
         self.fusion = SelfFeatureAugmentation(width, width, 2 * width)
 
     def forward(self, points: Tensor, features: Tensor) -> Fused:
         each, most = self.encode(points, features)
         code = torch.cat([each.mean(dim=1), most], dim=-1)
-        seen, offsets = self.seen(code), self.completion(code).unflatten(-1, (COMPLETED, 3))
-        completed = points[:, :COMPLETED] + 0.3 * offsets.float()
+        seen, offsets = self.seen(code), self.completion(code).unflatten(-1, (_COMPLETED, 3))
+        completed = points[:, :_COMPLETED] + 0.3 * offsets.float()
         filled = self.whole(completed)
         pooled = filled.mean(dim=1)
         # Being made to give the mass's profile holds the whole plot's features to the crop.

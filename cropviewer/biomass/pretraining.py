@@ -1,0 +1,57 @@
+"""Trains a network on simulated tiles."""
+
+import numpy as np
+import torch
+
+from cropviewer.biomass.network import BiomassNetwork, mirrored
+from cropviewer.biomass.tiles import Arrays
+from cropviewer.core.biomass import Pretraining
+from cropviewer.core.progress import Curves, Progress, Watch
+from cropviewer.learning.checkpoints import Checkpoint
+from cropviewer.learning.loop import Batch, Schedule, best_device, fit
+from cropviewer.learning.metrics import mare
+from cropviewer.learning.precision import fast_products
+
+_BATCH, _LEARNING_RATE = 64, 3e-3
+
+
+def pretrain(
+    recipe: Pretraining,
+    train: Arrays,
+    validation: Arrays,
+    checkpoint: Checkpoint,
+    progress: Progress,
+    watch: Watch,
+) -> tuple[BiomassNetwork, Curves]:
+    torch.manual_seed(recipe.seed)
+    network = BiomassNetwork(recipe.network)
+
+    def loss(tiles: Batch) -> torch.Tensor:
+        with fast_products(best_device()):
+            return network.pretraining_loss(tiles)
+
+    schedule = Schedule(recipe.steps, _BATCH, _LEARNING_RATE, recipe.seed)
+    examples = _tensors(train), _tensors(validation)
+    return network, fit(network, loss, *examples, schedule, progress, mirrored, watch, checkpoint)
+
+
+@torch.no_grad()
+def scores(network: BiomassNetwork, train: Arrays, test: Arrays) -> dict[str, float]:
+    """On test tiles of every crop, beside a regression on the tiles' summaries."""
+    tiles, found = _tensors(test), []
+    for points, summary in zip(
+        tiles["points"].split(_BATCH), tiles["summary"].split(_BATCH), strict=True
+    ):
+        embeddings = network.embed(points.to(best_device()), summary.to(best_device()))
+        found.append(network.of_plots(embeddings[:, None], summary[:, 0].exp().to(best_device())))
+    known, asked = (np.insert(own["summary"], 0, 1, axis=1) for own in (train, test))
+    line = np.exp(asked @ np.linalg.lstsq(known, np.log(train["grams"]))[0])
+    return {
+        "tiles": len(line),
+        "mare": round(mare(torch.cat(found).exp().cpu().numpy(), test["grams"]), 3),
+        "regression_mare": round(mare(line, test["grams"]), 3),
+    }
+
+
+def _tensors(tiles: Arrays) -> Batch:
+    return {name: torch.from_numpy(values) for name, values in tiles.items()}

@@ -1,0 +1,26 @@
+"""What suggesting the next cuts needs to know of those that were taken."""
+
+import datetime
+from collections.abc import Collection, Iterable
+
+from cropviewer.core.books import NEAR_DAYS, pair_ids
+from cropviewer.core.cuts import Cuts
+from cropviewer.core.errors import InputError
+
+
+def check_count(count: int) -> None:
+    if count < 1:
+        raise InputError("Ask for at least one plot to cut.")
+
+
+def plots_cut(
+    files: Iterable[Cuts], plot_ids: Collection[str], date: datetime.date | None
+) -> tuple[set[str], set[str]]:
+    """Those that were cut for the survey of that date, and those that were ever cut."""
+    now, ever = set(), set()
+    for row in (row for file in files for row in file.readings.rows):
+        for plot_id in pair_ids([row.plot_id], plot_ids).values():
+            ever.add(plot_id)
+            if not (date and row.date) or abs(date - row.date).days <= NEAR_DAYS:
+                now.add(plot_id)
+    return now, ever
