@@ -10,6 +10,7 @@ import pytest
 
 from cropviewer.core.books import Entry, FieldBook, Reading
 from cropviewer.core.checks import CaliperRow, Calipers
+from cropviewer.core.cuts import Cuts
 from cropviewer.core.ears import Click, Stroke, Tie
 from cropviewer.core.errors import InputError, explain
 from cropviewer.core.exclusions import Exclusion
@@ -19,7 +20,7 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.progress import silent
 from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.core.shift import Shift
-from cropviewer.project import check_edits, edits, field_edits, lai_edits
+from cropviewer.project import biomass_edits, check_edits, edits, field_edits, lai_edits
 from cropviewer.project.migrations import FORMAT, format_of
 from cropviewer.project.store import FILE_NAME, Project, Table
 from cropviewer.workflows.export import export_project
@@ -33,6 +34,7 @@ BOOK = FieldBook(
 )
 PLOT = Plot("007", (500_000.123, 5_800_000.456), (500_004.0, 5_800_000.0), 1.5)
 LAI = Readings("lai.csv", (ReadingRow(2, "007", 2.5, datetime.date(2026, 7, 1)),))
+CUTS = Cuts(Readings("cuts.csv", (ReadingRow(2, "007", 412.5),)), "dry", 0.5)
 PAINTED = Marking(480, 640, (Stroke(((320, 150), (320, 330)), 20, True),))
 
 
@@ -101,6 +103,9 @@ def test_every_edit_is_saved_at_once_and_can_be_undone_and_redone(project, ears,
         lambda: lai_edits.use_lai_model(project, "photos", "mine.safetensors"),
         lambda: lai_edits.put_readings(project, LAI),
         lambda: lai_edits.remove_readings(project, LAI.name),
+        lambda: biomass_edits.put_cuts(project, CUTS),
+        lambda: biomass_edits.use_biomass_model(project, "biomass.safetensors"),
+        lambda: biomass_edits.remove_cuts(project, CUTS.name),
         lambda: field_edits.delete_plots(project, ["'; DROP TABLE plots; --"]),
         lambda: edits.pass_capture(project, "a"),
         lambda: edits.accept_ear(project, "a", PAINTED, Tie("1")),
@@ -153,7 +158,7 @@ def test_a_project_from_a_newer_version_is_refused(project):
         Project.open(project.folder)
 
 
-@pytest.mark.parametrize(("version", "tables"), [(1, 17), (2, 22)])
+@pytest.mark.parametrize(("version", "tables"), [(1, 17), (2, 22), (3, 24)])
 def test_a_released_project_opens_whole_and_can_be_edited(version, tables, tmp_path):
     file = released(version, tmp_path)
     was, before = stored(file)
@@ -163,11 +168,13 @@ def test_a_released_project_opens_whole_and_can_be_edited(version, tables, tmp_p
             read = {key: json.loads(table.codec.dump_json(table[key])) for key in table}
             assert holds(read, before.get(table.name, {})), table.name
         assert project.ties["a"] == Tie("007", "3") and project.ears["a#1"].husk == "husked"
-        assert not Results(project).field.lai.is_on
+        assert Results(project).field.lai.is_on == (version >= 3)
         project.apply([project.rejected.put("photo", (PAINTED.mask,))])
         project.apply(lai_edits.put_readings(project, LAI).changes)
+        project.apply(biomass_edits.put_cuts(project, CUTS).changes)
     now, after = stored(file)
-    assert now == FORMAT and after["rejected"] and after["lai_readings"] and holds(after, before)
+    assert now == FORMAT and holds(after, before)
+    assert after["rejected"] and after["lai_readings"] and after["cuts"]
 
 
 def test_a_released_projects_own_lai_column_keeps_its_name(tmp_path):

@@ -132,6 +132,7 @@ class Settings:
     lai_airborne_model: str = ""
     lai_tripod_model: str = ""
     lai_photos_model: str = ""
+    biomass_model: str = ""  # a file in models/; none is shipped
 
     def lai_model(self, sensor: str) -> str:
         return str(getattr(self, f"lai_{sensor}_model"))

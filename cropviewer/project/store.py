@@ -11,8 +11,10 @@ from typing import Any, Generic, TypeVar
 from natsort import natsorted
 from pydantic import TypeAdapter, ValidationError
 
+from cropviewer.core.biomass import PlotBiomass
 from cropviewer.core.books import FieldBook
 from cropviewer.core.checks import BallResult, Calipers
+from cropviewer.core.cuts import Cuts
 from cropviewer.core.ears import EarResult, Tie
 from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
@@ -107,6 +109,7 @@ class Project:
         self.exclusions: Table[Exclusion] = Table("exclusions", Exclusion)
         self.books: Table[FieldBook] = Table("books", FieldBook)
         self.lai_readings: Table[Readings] = Table("lai_readings", Readings)  # by file name
+        self.cuts: Table[Cuts] = Table("cuts", Cuts)  # by file name
         self.imported: Table[bool] = Table("imported", bool)  # the paths of the user's tables
         self.truths: Table[Truth] = Table("truths", Truth)
         # A result's key names all of its inputs, so a stale result is simply never found.
@@ -114,6 +117,7 @@ class Project:
         self.ball_results: Table[BallResult] = Table("ball_results", BallResult)
         self.plot_results: Table[PlotTraits] = Table("plot_results", PlotTraits)
         self.lai_results: Table[PlotLai] = Table("lai_results", PlotLai)
+        self.biomass_results: Table[PlotBiomass] = Table("biomass_results", PlotBiomass)
         try:
             self._load([table for table in vars(self).values() if isinstance(table, Table)])
         except BaseException:
