@@ -13,6 +13,7 @@ from cropviewer import __version__
 from cropviewer.cli import (
     biomass,
     biomass_models,
+    biomass_simulation,
     cloud,
     ears,
     lai,
@@ -37,6 +38,7 @@ ears.app.command()(zed.extract)
 lai.app.command()(lai_tuning.tune)
 lai.app.add_typer(lai_simulation.app)
 lai.app.add_typer(lai_models.app)
+biomass.app.command()(biomass_simulation.simulate)
 biomass.app.add_typer(biomass_models.app)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")

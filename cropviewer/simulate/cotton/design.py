@@ -41,7 +41,7 @@ class Sowing:
     plants_per_m: float = 10  # of row
     gaps_per_m: float = 0.02
     patchiness: float = 0.06  # the standard deviation of log vigour along a row
-    variation: float = 0.2  # and among neighbours
+    variation: float = 0.18  # and among neighbours
 
     def sow(self, rows_m: Floats, length_m: float, rng: Generator) -> tuple[Floats, Floats]:
         """Places (n, 2) in rows that run north, about y = 0, and each plant's vigour, near 1."""
