@@ -13,6 +13,10 @@ from cropviewer.core.cuts import CutChoices
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
+    SWAPPED = "swapped"
+    AS_STORED = "as-stored"
+    SWAPPED = "swapped"
+    AS_STORED = "as-stored"
 
 
 CutsOption = Annotated[Path, Option(help="A table of plot_id, biomass_g_m2, and maybe date.")]
@@ -40,7 +44,8 @@ def cut_choices(given: Mapping[str, Any]) -> CutChoices:
         given["weight"],
         given["cut_id_column"],
         given["date_column"],
-        given["dates"] and given["dates"] == DateOrder.DAY_FIRST,
+        {DateOrder.DAY_FIRST: True, DateOrder.MONTH_FIRST: False}.get(given["dates"]),
         given["year"],
         given["sheet"],
+        {DateOrder.SWAPPED: True, DateOrder.AS_STORED: False}.get(given["dates"]),
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Readings
 
 Weight = Literal["dry", "fresh", ""]  # empty if nobody said which
@@ -21,6 +22,19 @@ class CutChoices:
     day_first: bool | None = None  # whether 03/04/2021 is in April
     year: int | None = None  # of dates such as 25-Jan
     sheet: str | None = None
+    swapped: bool | None = None  # whether Excel swapped day and month in the dates that it stored
+
+
+class ChoiceError(InputError):
+    """The table leaves one of the `CutChoices` open, or contradicts it."""
+
+    def __init__(self, choice: str, cause: str, advice: str) -> None:
+        super().__init__(choice, cause, advice)
+        self.choice, self.cause, self.advice = choice, cause, advice
+
+    def __str__(self) -> str:
+        """The advice names options of the command line, so the window shows only the cause."""
+        return f"{self.cause} {self.advice}"
 
 
 @dataclass(frozen=True)

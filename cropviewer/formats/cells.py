@@ -32,8 +32,15 @@ def check_file(path: Path, largest_mb: int) -> None:
 
 def read_grids(path: Path) -> Iterator[Grid]:
     """Each sheet of a workbook, or a text split by each separator that it may use."""
+    return (grid for _, grid in read_sheets(path))
+
+
+def read_sheets(path: Path) -> Iterator[tuple[str, Grid]]:
+    """Those grids with their sheets' names, which in a text are empty."""
     check_file(path, LARGEST_TABLE_MB)
-    return _sheets(path) if path.suffix.lower() in WORKBOOKS else _splittings(path)
+    if path.suffix.lower() in WORKBOOKS:
+        return _sheets(path)
+    return (("", grid) for grid in _splittings(path))
 
 
 def cell_text(cell: object) -> str:
@@ -60,11 +67,11 @@ def _splittings(path: Path) -> Iterator[Grid]:
         yield [[cell_text(cell) for cell in row] for row in rows]
 
 
-def _sheets(path: Path) -> Iterator[Grid]:
+def _sheets(path: Path) -> Iterator[tuple[str, Grid]]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             for name in book.sheet_names:
-                yield _unmerged(book.get_sheet_by_name(name, load_merged_cells=True))
+                yield name, _unmerged(book.get_sheet_by_name(name, load_merged_cells=True))
     except CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook: {error}.") from error
 

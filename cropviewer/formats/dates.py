@@ -12,7 +12,7 @@ from cropviewer.formats.tables import Row, Table
 
 _TIME = r"\.?(?:(?:T|,? +)\d{1,2}[:.]?\d\d.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/._ ](\d{1,2})[-/._ ](\d{1,2})|(\d\d)(\d\d))" + _TIME)
-_YEAR_LAST = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)" + _TIME)
+YEAR_LAST = re.compile(r"(\d{1,2})([-/. ]) ?(\d{1,2})\2 ?(\d{4}|\d\d)" + _TIME)
 _EXCEL_DAYS = re.compile(r"([2-7]\d{4})([.,]\d+)?")  # a date whose cell lost its format
 _EXCEL_EPOCH = date(1899, 12, 30)
 _ORDERS = ("dmy", "mdy", "ymd")
@@ -21,7 +21,7 @@ _ADVICE = "Write the year first, as in 2024-06-30."
 
 
 def parse_date(text: str) -> date:
-    meanings = set(_meanings(text.strip()).values())
+    meanings = set(date_meanings(text.strip()).values())
     if len(meanings) != 1:
         raise InputError(f"'{text}' {_doubt(meanings)}")
     return meanings.pop()
@@ -33,7 +33,7 @@ def read_dates(table: Table, column: str) -> list[date | None]:
     for row in table.rows:
         if row.cells[column].casefold() not in _NO_DATE:
             rows.setdefault(row.cells[column], row)
-    meanings = {text: _meanings(text) for text in rows}
+    meanings = {text: date_meanings(text) for text in rows}
     orders = set(_ORDERS)
     for text, row in rows.items():
         if not meanings[text]:
@@ -48,7 +48,7 @@ def read_dates(table: Table, column: str) -> list[date | None]:
         if len(possible) > 1:
             raise table.error(row, f"{column} is '{text}', which {_doubt(possible)}")
         dates[text] = possible.pop()
-    if swapped := _swapped_by_excel(dates):
+    if swapped := swapped_by_excel(dates):
         raise table.error(
             rows[swapped], f"{column} is {swapped}, but Excel left the dates after the 12th as "
             f"text, so it may have swapped day and month in the others. {_ADVICE}",
@@ -56,10 +56,10 @@ def read_dates(table: Table, column: str) -> list[date | None]:
     return [dates.get(text) for text in table.cells(column)]
 
 
-def _swapped_by_excel(dates: dict[str, date]) -> str:
+def swapped_by_excel(dates: dict[str, date]) -> str:
     """Excel in another country converts 05/03/2024 the wrong way, and leaves 23/03/2024 as text."""
     stored = [text for text in dates if isinstance(text, Stored)]
-    left = [text for text in dates if _YEAR_LAST.fullmatch(text)]
+    left = [text for text in dates if YEAR_LAST.fullmatch(text)]
     if not left or any(dates[t].day <= 12 for t in left) or any(dates[t].day > 12 for t in stored):
         return ""
     return next((text for text in stored if dates[text].day != dates[text].month), "")
@@ -71,9 +71,9 @@ def _doubt(meanings: set[date]) -> str:
     return f"could be {' or '.join(f'{d.day} {d:%B %Y}' for d in sorted(meanings))}. {_ADVICE}"
 
 
-def _meanings(text: str) -> dict[str, date]:
+def date_meanings(text: str) -> dict[str, date]:
     """The date under each order of day, month and year that makes one."""
-    if not (found := _YEAR_LAST.fullmatch(text)):
+    if not (found := YEAR_LAST.fullmatch(text)):
         with suppress(ValueError, OverflowError):
             if 1900 < (only := _plain_date(text)).year < 2200:
                 return dict.fromkeys(_ORDERS, only)

@@ -26,6 +26,9 @@ _SERIAL = re.compile(r"|n|s?no|nr|number|index|order|rank|serial|fid|objectid|co
 _SAMPLE = re.compile(
     rf"(sub)?(sample|plant|quadrat|reading){_NUMBERED}|(ear|stem|tiller|leaf)(id)?"
 )
+_BOOKKEEPING = re.compile(
+    r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|type|operator|observer|instrument"
+)
 
 
 class IdColumnError(InputError):
@@ -46,6 +49,12 @@ def is_sample_label(column: str) -> bool:
 
 def is_serial(column: str) -> bool:
     return bool(_SERIAL.fullmatch(plain_name(column)))
+
+
+def is_bookkeeping(column: str) -> bool:
+    """Whether it tells of the taking of a reading, and is no trait of the plot."""
+    kept = _BOOKKEEPING.fullmatch(plain_name(column))
+    return is_serial(column) or is_sample_label(column) or bool(kept)
 
 
 def named_column(table: Table, name: str) -> str:

@@ -12,7 +12,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.formats.cells import read_grids
 from cropviewer.formats.dates import read_dates
-from cropviewer.formats.id_columns import ANY_ID, PLOT_ID, is_sample_label, is_serial
+from cropviewer.formats.id_columns import ANY_ID, PLOT_ID, is_bookkeeping
 from cropviewer.formats.tables import (
     Row,
     Table,
@@ -50,9 +50,6 @@ _HEADERS = {
     for kind, word in _WORDS.items()
 }
 _WHEN = re.compile(r"date|day|week|stage|bbch|timepoint|^(dap|das|doy)$|[ _]on$", re.IGNORECASE)
-_BOOKKEEPING = re.compile(
-    r"(rep|repeat|replicate|block)\d*|notes?|comments?|remarks?|time|type|operator|observer|instrument"
-)
 
 
 class NoClumpingError(InputError):
@@ -76,12 +73,7 @@ def is_readings_header(cells: list[str]) -> bool:
     named = find_columns(cells, _NAMES)
     ours = {place for places in named.values() for place in places}
     rest = [
-        name
-        for place, name in enumerate(cells)
-        if place not in ours
-        and not (
-            is_serial(name) or is_sample_label(name) or _BOOKKEEPING.fullmatch(plain_name(name))
-        )
+        name for place, name in enumerate(cells) if place not in ours and not is_bookkeeping(name)
     ]
     return "plot_id" in named and bool(rest) and all(_kind_named(n) is not None for n in rest)
 

@@ -6,6 +6,8 @@ from typing import Literal
 from cropviewer.core.errors import InputError
 from cropviewer.formats.calipers import is_calipers_header
 from cropviewer.formats.cells import read_grids
+from cropviewer.formats.cuts_columns import holds_cuts
+from cropviewer.formats.cuts_sheets import sheet_of
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
 from cropviewer.formats.readings import is_readings_header
@@ -18,14 +20,17 @@ TableKind = Literal[
     "field book",
     "table of caliper readings",
     "table of LAI readings",
+    "table of cuts",
     "table of surveys",
 ]
 
 
-def table_kind(path: Path, with_ears: bool = False, with_lai: bool = False) -> TableKind:
+def table_kind(
+    path: Path, with_ears: bool = False, with_lai: bool = False, with_cuts: bool = False
+) -> TableKind:
     """Lengths by plot and plant are a field book, unless the project is one `with_ears`.
 
-    So is LAI by plot, unless it is one `with_lai`.
+    So is LAI by plot, unless it is one `with_lai`, and biomass unless it is one `with_cuts`.
     """
     if path.suffix.lower() in GIS_SUFFIXES:
         return "layout"
@@ -42,4 +47,7 @@ def table_kind(path: Path, with_ears: bool = False, with_lai: bool = False) -> T
         return "table of LAI readings"
     if any(map(is_surveys_header, lines)):
         return "table of surveys"
+    sheets = filter(None, (sheet_of(path, "", grid) for grid in grids))
+    if with_cuts and any(map(holds_cuts, sheets)):
+        return "table of cuts"
     return "field book" if any(map(is_list, grids)) else "field map"

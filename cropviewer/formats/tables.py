@@ -71,7 +71,7 @@ class Table:
         digits = _digits(text)
         mark = _decimal_mark(digits)
         if _EITHER_WAY.fullmatch(digits):
-            mark = self._usual_mark
+            mark = self.usual_mark
             if not mark and "," in digits:
                 raise self.error(
                     row, f"{column} is '{text}', which could be a fraction or thousands. "
@@ -95,7 +95,7 @@ class Table:
         return int(value)
 
     @cached_property
-    def _usual_mark(self) -> str:
+    def usual_mark(self) -> str:
         """The decimal mark of the numbers that leave no doubt, if they all agree."""
         cells = (row.cells.get(name, "") for row in self.rows for name in self.numeric)
         numbers = (_digits(c) for c in cells if is_number(c) and not isinstance(c, Stored))
