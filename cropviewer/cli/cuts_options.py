@@ -15,8 +15,6 @@ class DateOrder(StrEnum):
     MONTH_FIRST = "month-first"
     SWAPPED = "swapped"
     AS_STORED = "as-stored"
-    SWAPPED = "swapped"
-    AS_STORED = "as-stored"
 
 
 CutsOption = Annotated[Path, Option(help="A table of plot_id, biomass_g_m2, and maybe date.")]
