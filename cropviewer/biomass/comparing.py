@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from cropviewer.biomass.calibration import Calibration
 from cropviewer.biomass.forest import Forest
@@ -10,10 +11,11 @@ from cropviewer.biomass.indices import INDICES, Index
 from cropviewer.biomass.lessons import Lessons, Scorer
 from cropviewer.biomass.standings import Standings
 from cropviewer.core.arrays import Floats, Ints
-from cropviewer.core.biomass import DATE_MEAN, METHODS, NETWORKS
+from cropviewer.core.biomass import DATE_MEAN, METHODS, NETWORKS, PRETRAINED
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.core.readings import Sample
+from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.learning.folds import FOLDS, grouped_folds, out_of_fold
 
 # Gives a scorer, and the scores of the cuts that it learned from.
@@ -25,10 +27,18 @@ _NETWORK_COST = 10  # in quick methods
 class Effort:
     seed: int = 0  # of the folds, the forest and the networks
     whole_network: bool = False  # or else only its last layers are trained
+    starts: tuple[Path, ...] = ()  # pretrained networks, in place of the shipped ones
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed < 2**31:
             raise InputError("The seed must be a whole number from 0 to 2,147,483,647.")
+        for path in self.starts:
+            if read_card(path).subject != PRETRAINED:
+                raise InputError(f"{path.name} is not a network that `biomass pretrain` made.")
+
+    def start(self, method: str) -> Path:
+        own = (path for path in self.starts if read_card(path).network == method)
+        return next(own, shipped_model(f"canopy-{method}"))
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ def learner_of(method: str, effort: Effort) -> Learner:
         return lambda cuts, watch: Forest.learn(cuts, effort.seed)
     from cropviewer.biomass.tuning import Tuner
 
-    return Tuner(method, effort.seed, effort.whole_network).learn
+    return Tuner(method, effort.start(method), effort.seed, effort.whole_network).learn
 
 
 def compare(

@@ -49,7 +49,7 @@ class Spoiling:
     def _has_new_hole(
         self, plot: str, survey: str, cut_on: datetime.date | None, tops: Mapping[Place, Tops]
     ) -> bool | None:
-        """Since the survey before, and beyond those of earlier cuts. None if that cannot be told."""
+        """Since the survey before, and beyond those of earlier cuts. None if unknown."""
         earlier = tops.get((plot, self._before.get(survey, "")))
         since = self.pairing.dates.get(self._before.get(survey, ""))
         if not (earlier and earlier.has_rows and since and cut_on) or since > cut_on:

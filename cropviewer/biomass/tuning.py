@@ -19,17 +19,12 @@ from cropviewer.biomass.observing import Canopy
 from cropviewer.biomass.tiles import TILES, Arrays
 from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Watch, silent
-from cropviewer.learning.cards import shipped_model
 from cropviewer.learning.folds import grouped_folds
 from cropviewer.learning.loop import Batch, Epochs, best_device, fit
 
 _PLOTS_AT_ONCE = 4
 _BATCH = 16
 _TILES_A_STEP = 2  # of each plot, when the whole network is trained
-
-
-def pretrained(method: str) -> Path:
-    return shipped_model(f"canopy-{method}")
 
 
 @dataclass(frozen=True)
@@ -67,13 +62,14 @@ class Tuned:
 @dataclass(frozen=True)
 class Tuner:
     method: str
+    pretrained: Path
     seed: int
     whole: bool  # or else only the head is trained, on embeddings that the folds share
     _known: dict[int, tuple[Canopy, Tensor]] = field(default_factory=dict)
 
     @cached_property
     def _start(self) -> Tuned:
-        return Tuned(Tuned.load(self.method, pretrained(self.method)).network, self._known)
+        return Tuned(Tuned.load(self.method, self.pretrained).network, self._known)
 
     def learn(self, cuts: Lessons, watch: Watch) -> tuple[Tuned, Floats]:
         """A fifth of the plots say when to stop, and may keep the weights that it started with."""

@@ -74,6 +74,9 @@ def fit(
     z_units: ZUnitsOption = "",
     crs: CrsOption = "",
     whole_network: WholeOption = False,
+    start: Annotated[
+        list[Path] | None, Option(help="A network that `biomass pretrain` made. Repeatable.")
+    ] = None,
     seed: Annotated[int, Option(help="It shuffles the folds.")] = 0,
 ) -> None:
     """Compare the methods on your cuts, save the chosen one, and estimate every plot.
@@ -86,7 +89,10 @@ def fit(
     from cropviewer.workflows.biomass_fitting import Wishes
 
     choices = cut.cut_choices(context.params)
-    names, effort = methods.replace(",", " ").split(), Effort(seed, whole_network)
+    names, effort = (
+        methods.replace(",", " ").split(),
+        Effort(seed, whole_network, tuple(start or ())),
+    )
     wishes = Wishes(names, use or None, within_days, cut_outside, effort)
     measures = Units(units, z_units, crs)
     files = TrialFiles(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cropviewer.learning.cards import Card
     from cropviewer.workflows.rows import Report, Row
 
+_FILES = "cloud", "plots", "cuts", "out", "ground", "surveys", "book", "exclude", "start"
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 
 
@@ -95,7 +96,7 @@ def command_line(context: Context) -> str:
             continue
         for one in value if isinstance(value, list | tuple) else [value]:
             words += parameter.opts[:1] if parameter.param_type_name == "option" else []
-            words.append(Path(one).name if parameter.type.name == "path" else str(one))
+            words.append(Path(one).name if parameter.name in _FILES else str(one))
     return shlex.join(words)
 
 
