@@ -53,8 +53,8 @@ def simulate(
         made = simulate_biomass(out, sensors=named, progress=progress, **trial)
     print(made)
     for sensor, surveys in made.surveys.items():
-        clouds = " ".join(f'"{path}"' for path in surveys)
+        clouds, fitted = " ".join(f'"{path}"' for path in surveys), out / f"{sensor}-model"
         print(
             f'To fit a model: cropviewer biomass fit {clouds} --plots "{made.layout}" '
-            f'--cuts "{made.cuts}" --weight dry --out "{out / f"{sensor}-model"}"'
+            f'--cuts "{made.cuts}" --weight dry --cut-outside --out "{fitted}"'
         )

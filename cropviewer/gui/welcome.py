@@ -13,7 +13,7 @@ from cropviewer.workflows.demo import projects_folder
 
 
 class Welcome(QWidget):
-    def __init__(self, files: Files, simulate: Callable[[], None]) -> None:
+    def __init__(self, files: Files, simulate: Callable[[], None], cut: Callable[[], None]) -> None:
         super().__init__()
         title = label("cropviewer", bold=True)
         title.setStyleSheet("font-size: 30px")
@@ -28,6 +28,7 @@ class Welcome(QWidget):
             "Open a survey, to measure plots and their LAI…", files.choose_surveys, "map-outline"
         )
         self.simulate = button("Simulate LiDAR of maize, to try leaf area index…", simulate, "leaf")
+        self.cuts = button("Simulate cotton with cuts, to try biomass…", cut, "content-cut")
         self.recent: list[QPushButton] = []
         for folder in recent_projects():
             name = folder.name.replace("&", "&&")
@@ -45,7 +46,7 @@ class Welcome(QWidget):
         layout.addWidget(title)
         layout.addWidget(label("Ears and plots, from field captures to tables."))
         layout.addSpacing(16)
-        for start in (self.demo, self.captures, self.zed, self.survey, self.simulate):
+        for start in (self.demo, self.captures, self.zed, self.survey, self.simulate, self.cuts):
             start.setIconSize(QSize(28, 28))
             start.setStyleSheet("text-align: left; padding: 10px")
             layout.addWidget(start)

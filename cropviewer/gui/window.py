@@ -29,6 +29,7 @@ from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.simulation.designer import CanopyDesigner
+from cropviewer.gui.simulation.trial_dialog import TrialDialog
 from cropviewer.gui.status import Banner, StatusBar
 from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
 from cropviewer.gui.tables_out import Exporter
@@ -59,6 +60,8 @@ _NEED_A_PROJECT = (
     "book",
     "readings",
     "effective",
+    "cuts",
+    "remove_cuts",
     "survey_table",
     "recheck",
     "export",
@@ -85,7 +88,7 @@ class MainWindow(QMainWindow):
             "Field": self.field,
             "Models": self.models,
         }
-        self.welcome = Welcome(self.files, self._simulate)
+        self.welcome = Welcome(self.files, self._simulate, self._simulate_cuts)
         self.banner, self.status = Banner(), StatusBar(session)
         self.pages = QStackedWidget()
         for page in (self.welcome, *self.workspaces.values()):
@@ -199,6 +202,8 @@ class MainWindow(QMainWindow):
                 "Import effective LAI readings…",
                 files.tables.readings.choose_effective,
             ),
+            Command("cuts", "Import biomass cuts…", files.tables.cuts.choose),
+            Command("remove_cuts", "Remove biomass cuts", files.tables.cuts.remove),
             Command("survey_table", "Import dates and tripod positions…", partial(table, SURVEYS)),
             Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
         )
@@ -214,6 +219,7 @@ class MainWindow(QMainWindow):
             Command("project", "Open a project…", files.choose_project),
             Command("demo", "Open the demo", files.open_demo),
             Command("simulate", "Simulate maize and LiDAR…", self._simulate),
+            Command("simulate_cuts", "Simulate a trial with cuts…", self._simulate_cuts),
         )
         add(
             "File",
@@ -285,6 +291,9 @@ class MainWindow(QMainWindow):
 
     def _simulate(self) -> None:
         CanopyDesigner(self.session, self).open()
+
+    def _simulate_cuts(self) -> None:
+        TrialDialog(self.session, self).open()
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()

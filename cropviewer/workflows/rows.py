@@ -59,6 +59,7 @@ TRUTH_COLUMNS = {
     "true_length_mm": "The simulated ear's known length.",
     "true_width_mm": "The simulated ear's known width.",
     "true_height_m": "The simulated plot's height_m over its known ground.",
+    "true_biomass_g_m2": "The simulated plot's known dry biomass.",
 }
 
 

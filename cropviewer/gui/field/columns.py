@@ -4,6 +4,7 @@ from cropviewer.gui.table import Column, with_truth
 from cropviewer.workflows.results import Results
 
 _TRAITS = (
+    Column("true_biomass_g_m2", "True biomass", number=",.0f"),
     Column("height_m", "Height (m)", number=".3f"),
     Column("true_height_m", "True height", number=".3f"),
     Column("height_mean_m", "Mean (m)", number=".3f"),
@@ -25,10 +26,26 @@ _LAI_TITLES = {
 }
 
 
+def estimated_traits(results: Results) -> list[Column]:
+    """LAI and biomass, with the user's own values of them."""
+    meanings, biomass = results.field.estimated_traits, results.field.biomass
+    of_biomass = {
+        "biomass_g_m2": f"{biomass.basis} biomass (g/m²)".strip().capitalize(),
+        "biomass_low_g_m2": "Biomass low",
+        "biomass_high_g_m2": "Biomass high",
+        "cut_g_m2": " ".join(filter(None, ["Your", biomass.cuts_basis, "cut (g/m²)"])),
+    }
+    return [
+        Column(name, title, 50, number, meanings[name])
+        for titles, number in ((of_biomass, ",.0f"), (_LAI_TITLES, ".2f"))
+        for name, title in titles.items()
+        if name in meanings
+    ]
+
+
 def measured_traits(results: Results) -> list[Column]:
-    meanings = results.field.lai.traits
-    lai = [Column(n, t, 50, ".2f", meanings[n]) for n, t in _LAI_TITLES.items() if n in meanings]
-    return [*lai, *with_truth(_TRAITS, results.truth_columns(of_ears=False))]
+    known = results.truth_columns(of_ears=False)
+    return [*estimated_traits(results), *with_truth(_TRAITS, known)]
 
 
 def book_columns(results: Results) -> list[Column]:
@@ -44,7 +61,7 @@ def traits(results: Results) -> dict[str, Column]:
 def table_columns(results: Results) -> list[Column]:
     first, area = Column("plot_id", "Plot", 80), Column("area_m2", "Area (m²)", number=".2f")
     ours = [first, *measured_traits(results), area]
-    lai = sum(column.name in _LAI_TITLES for column in ours)
-    # LAI's columns would push the notes off a laptop's screen, and a doubtful LAI would look sound.
-    ours.insert(1 + lai if lai else len(ours), Column("flags", "Notes", 150))
+    estimated = len(estimated_traits(results))
+    # Estimates would push the notes off a laptop's screen, and a doubtful one would look sound.
+    ours.insert(1 + estimated if estimated else len(ours), Column("flags", "Notes", 150))
     return [*ours, *book_columns(results)]
