@@ -18,7 +18,7 @@ from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
 from cropviewer.simulate.lidar.scanners import Airborne, Beam
 from cropviewer.simulate.maize.variety import log_uniform, sometimes
-from cropviewer.simulate.stands import Stand, any_stand
+from cropviewer.simulate.stands import CROPS, Stand, any_stand
 from cropviewer.simulate.surface import surface_cloud
 
 SPLITS = "train", "validation", "test"
@@ -95,6 +95,7 @@ def _labelled(stand: Stand, cloud: Floats, rng: Generator) -> Iterator[Arrays]:
             layer = (places[:, 2] / np.exp(seen["summary"][0, 2]) * LAYERS).clip(0, LAYERS - 1)
             yield seen | {
                 "grams": np.float32([grams.sum() / tiling.sides_m.prod()]),
+                "stage": np.float32([[CROPS.index(stand.crop), stand.age]]),
                 "mass": rng.choice(places, (1, _MASS_POINTS), p=shares).astype(np.float16),
                 "profile": np.float32([np.bincount(layer.astype(int), shares, LAYERS)]),
             }

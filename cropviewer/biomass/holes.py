@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import binary_opening, label, uniform_filter
+from scipy.ndimage import binary_opening, label, maximum_filter1d, uniform_filter
 
-from cropviewer.core.arrays import Floats, Mask
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
 
 _CELL_M = 0.1
-_LEAST_CELLS = 3, 2  # along the plot, and across it
+_LEAST_CELLS = 3  # along the plot, and across it
+_CREST = 0.85  # of the highest lane nearby
 _LEAST_POINTS = 20  # in a hole, lest a few pulses that slip through the leaves pass for one
 _LOWEST_ROW_M = 0.1
 _STUBBLE = 0.35  # of its row's height
@@ -29,24 +30,32 @@ class Tops:
         return cls(land.tops(points, cells), len(points) / max(int(cells.sum()), 1))
 
     @cached_property
-    def _rows_m(self) -> Floats:
-        """The usual top of each lane of cells; 0 between the rows."""
-        ordered = np.sort(self.heights_m, axis=0)
-        seen = np.isfinite(ordered).sum(axis=0)
-        usual = ordered[len(ordered) - 1 - seen // 3, np.arange(len(seen))]
-        return np.where(usual > max(_LOWEST_ROW_M, usual.max() / 2), usual, 0)
+    def _tops_m(self) -> Floats:
+        """With the lanes on either side, since plants do not stand exactly in line."""
+        return maximum_filter1d(self.heights_m, self._window, axis=1)
 
     @cached_property
-    def bare(self) -> Mask:
-        """Patches of soil where a row should stand."""
-        growth = max(math.sqrt(_LEAST_POINTS / self.points_per_cell / math.prod(_LEAST_CELLS)), 1)
-        window = tuple(round(cells * growth) for cells in _LEAST_CELLS)
-        low = (self._rows_m > 0) & (self.heights_m < _STUBBLE * self._rows_m)
-        # Land that is excluded has no points, and neither counts as crop nor as a hole.
-        seen = uniform_filter(np.isfinite(self.heights_m).astype(float), window)
-        known = seen > min(self.points_per_cell, 1) / 2
-        patches: Mask = binary_opening(low & (known | np.isfinite(self.heights_m)), np.ones(window))
-        return patches
+    def _window(self) -> int:
+        return max(round(math.sqrt(_LEAST_POINTS / self.points_per_cell)), _LEAST_CELLS)
+
+    @cached_property
+    def _rows_m(self) -> Floats:
+        """The usual top of each lane of cells that runs along the middle of a row; else 0."""
+        seen = np.isfinite(self.heights_m)
+        means = np.where(seen, self.heights_m, 0).sum(axis=0) / np.maximum(seen.sum(axis=0), 1)
+        crests = means >= _CREST * maximum_filter1d(means, 2 * _LEAST_CELLS + 1)
+        ordered = np.sort(self._tops_m, axis=0)
+        usual = ordered[len(ordered) - 1 - np.isfinite(ordered).sum(axis=0) // 3, range(len(means))]
+        return np.where(crests & (usual > max(_LOWEST_ROW_M, usual.max() / 2)), usual, 0)
+
+    @cached_property
+    def _bare(self) -> tuple[Ints, int]:
+        """Numbered patches of soil where a row should stand, and their count."""
+        # Land that is excluded has no points, and is neither crop nor hole.
+        seen = uniform_filter(np.isfinite(self.heights_m).astype(float), self._window)
+        known = seen > 0.7 * -math.expm1(-self.points_per_cell)
+        low = known & (self._rows_m > 0) & (self._tops_m < _STUBBLE * self._rows_m)
+        return label(binary_opening(low, np.ones((self._window, 1))))
 
     @property
     def has_rows(self) -> bool:
@@ -54,9 +63,9 @@ class Tops:
 
     def holes(self, earlier: "Tops | None" = None) -> int:
         """The bare patches, less those that were gaps in an earlier survey as well."""
-        patches, count = label(self.bare)
+        patches, count = self._bare
         if earlier is None or earlier.heights_m.shape != self.heights_m.shape:
             return int(count)
-        stood = (earlier._rows_m > 0) & (earlier.heights_m > _STUBBLE * earlier._rows_m)
-        seen = np.bincount(patches.ravel(), np.isfinite(earlier.heights_m).ravel())
-        return int(np.sum((np.bincount(patches.ravel(), stood.ravel()) > seen / 3)[1:]))
+        stood = earlier._tops_m > _STUBBLE * max(earlier._rows_m.max(), _LOWEST_ROW_M)
+        cells, standing = (np.bincount(patches.ravel(), w) for w in (None, stood.ravel()))
+        return int(np.sum((standing > cells / 2)[1:]))

@@ -1,18 +1,46 @@
-"""Trains a network on simulated tiles."""
+"""Trains a network on simulated tiles.
+
+A ripe crop is several times denser than a young one of the same size, and no cloud shows that. In
+use, each date's cuts tell it. So it is taken out of the tiles' weights here, or else the network
+would spend itself on guessing a crop's age.
+"""
 
 import numpy as np
 import torch
 
 from cropviewer.biomass.network import BiomassNetwork, mirrored
 from cropviewer.biomass.tiles import Arrays
+from cropviewer.core.arrays import Floats
 from cropviewer.core.biomass import Pretraining
 from cropviewer.core.progress import Curves, Progress, Watch
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Batch, Schedule, best_device, fit
 from cropviewer.learning.metrics import mare
 from cropviewer.learning.precision import fast_products
+from cropviewer.simulate.stands import CROPS
 
 _BATCH, _LEARNING_RATE = 64, 3e-3
+_AGES = np.linspace(0, 1, 11)
+
+
+def ageless(train: Arrays, *others: Arrays) -> list[Arrays]:
+    """Each set with its grams less the effect of crop and age, as `train` shows it."""
+    stages, summary = _stages(train), train["summary"]
+    design = np.column_stack([stages, summary - summary.mean(axis=0)])
+    logs = np.log(train["grams"]) - summary[:, 0]
+    gram = design.T @ design + np.eye(design.shape[1])
+    effects = np.linalg.solve(gram, design.T @ (logs - logs.mean()))[: stages.shape[1]]
+    return [
+        tiles | {"grams": tiles["grams"] / np.exp(_stages(tiles) @ effects).astype(np.float32)}
+        for tiles in (train, *others)
+    ]
+
+
+def _stages(tiles: Arrays) -> Floats:
+    """For each crop, how near the tile's age is to each of some ages."""
+    crop, age = tiles["stage"].T
+    near = np.column_stack([np.interp(age, _AGES, one) for one in np.eye(len(_AGES))])
+    return np.hstack([near * (crop == number)[:, None] for number in range(len(CROPS))])
 
 
 def pretrain(

@@ -107,6 +107,10 @@ class Standings:
         return next(method for method in skilled if not self.beats(best, method))
 
     @property
+    def are_few(self) -> bool:
+        return len(self.samples) < ENOUGH_CUTS or len(set(self.plots)) < ENOUGH_PLOTS
+
+    @property
     def verdict(self) -> str:
         chosen, best, plots = self.chosen, self.best, len(set(self.plots))
         if chosen == DATE_MEAN:
@@ -123,7 +127,7 @@ class Standings:
             ]
             if best != chosen:
                 words.append(f"{METHODS[best]} has a smaller error, but its lead could be chance.")
-        if len(self.samples) < ENOUGH_CUTS or plots < ENOUGH_PLOTS:
+        if self.are_few:
             words.append(
                 f"{len(self.samples)} cuts in {plots} plots are too few to be sure of the errors "
                 f"or the intervals. Take {ENOUGH_CUTS} or more, in at least {ENOUGH_PLOTS} plots."

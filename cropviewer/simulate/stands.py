@@ -11,12 +11,14 @@ from cropviewer.core.plots import Bounds, Plot
 from cropviewer.simulate.cotton.design import Bush, Sowing
 from cropviewer.simulate.cotton.plants import grow_bushes
 from cropviewer.simulate.maize.canopy import grow_plot
+from cropviewer.simulate.maize.design import STAGES
 from cropviewer.simulate.maize.variety import Variety, log_uniform, sometimes
 from cropviewer.simulate.maize.weighing import weigh
 from cropviewer.simulate.masses import LONGEST_PIECE_M, Masses
 from cropviewer.simulate.soil import Soil, centred, swells
 from cropviewer.simulate.sward import Tiller, grow_tillers
 
+CROPS = "bush", "maize", "sward"
 _INNER_M, _SOWN_M = 3.0, 5.0  # the sides of what is measured, and of all that is grown
 _SWARD_INNER_M, _SWARD_SOWN_M = 2.0, 2.9
 _BARE_M = 1.5  # of soil around, for slanting pulses to land on
@@ -26,7 +28,8 @@ _BARE_M = 1.5  # of soil around, for slanting pulses to land on
 class Stand:
     """It is centred on the origin, and its rows run north."""
 
-    crop: str  # bush, maize or sward
+    crop: str  # one of CROPS
+    age: float  # 0 at emergence, and 1 when ripe
     mesh: Mesh  # with its soil
     masses: Masses
     soil: Soil
@@ -56,7 +59,7 @@ def bush_stand(rng: Generator) -> Stand:
     places, vigour = sowing.sow(rows_m, _SOWN_M, rng)
     bush, age = _any_bush(plants_per_m2, rng), rng.uniform(0.22, 1.1)
     bushes = grow_bushes(bush, age, soil.under(places), vigour, rng)
-    return _stand("bush", bushes.mesh(), bushes.masses(), soil, _INNER_M, _SOWN_M, rng)
+    return _stand("bush", age, bushes.mesh(), bushes.masses(), soil, _INNER_M, _SOWN_M, rng)
 
 
 def maize_stand(rng: Generator) -> Stand:
@@ -64,7 +67,8 @@ def maize_stand(rng: Generator) -> Stand:
     soil = _any_soil(maize.row_m, centred(_SOWN_M, maize.row_m)[0], maize.ridge_m, rng)
     _, parts = grow_plot(maize, (0, 0), (_SOWN_M, _SOWN_M), soil, rng)
     mesh, masses = Mesh.joined([p.mesh for p in parts]), Masses.joined(weigh(parts, maize.stage))
-    return _stand("maize", mesh, masses, soil, _INNER_M, _SOWN_M, rng)
+    age = list(STAGES).index(maize.stage) / (len(STAGES) - 1)
+    return _stand("maize", age, mesh, masses, soil, _INNER_M, _SOWN_M, rng)
 
 
 def sward_stand(rng: Generator) -> Stand:
@@ -78,10 +82,11 @@ def sward_stand(rng: Generator) -> Stand:
     sizes = np.exp(rng.uniform(0, 0.3) * patches + rng.normal(0, rng.uniform(0.05, 0.15), count))
     standing = rng.random(count) > -patches * sometimes(rng, 0.5, 1.5)
     soil = _any_soil(row_m, 0, 0, rng)
+    age = rng.random()
     mesh, masses = grow_tillers(
-        _any_tiller(rng), soil.under(places[standing]), sizes[standing], rng
+        _any_tiller(age, rng), soil.under(places[standing]), sizes[standing], rng
     )
-    return _stand("sward", mesh, masses, soil, _SWARD_INNER_M, _SWARD_SOWN_M, rng)
+    return _stand("sward", age, mesh, masses, soil, _SWARD_INNER_M, _SWARD_SOWN_M, rng)
 
 
 def _any_bush(plants_per_m2: float, rng: Generator) -> Bush:
@@ -113,8 +118,8 @@ def _any_bush(plants_per_m2: float, rng: Generator) -> Bush:
     )
 
 
-def _any_tiller(rng: Generator) -> Tiller:
-    age, size = rng.random(), log_uniform(rng, 0.7, 1.3)
+def _any_tiller(age: float, rng: Generator) -> Tiller:
+    size = log_uniform(rng, 0.7, 1.3)
     heading = age > 0.55 and rng.random() < 0.85
     young = float(np.interp(age, (0, 0.4), (0.55, 1)))
     return Tiller(
@@ -138,6 +143,7 @@ def _any_soil(row_m: float, first_row_m: float, ridge_m: float, rng: Generator) 
 
 def _stand(
     crop: str,
+    age: float,
     plants: Mesh,
     masses: Masses,
     soil: Soil,
@@ -147,4 +153,4 @@ def _stand(
 ) -> Stand:
     land = soil.mesh(Bounds(0, 0, 0, 0).grown(sown_m / 2 + _BARE_M), rng)
     inner = Plot("inner", (0, -inner_m / 2), (0, inner_m / 2), inner_m)
-    return Stand(crop, Mesh.joined([land, plants]), masses, soil, inner)
+    return Stand(crop, age, Mesh.joined([land, plants]), masses, soil, inner)

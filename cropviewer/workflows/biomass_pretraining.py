@@ -29,7 +29,7 @@ def pretrain_biomass(
     `run` is a folder for this run's checkpoint alone.
     """
     from cropviewer.biomass.examples import SPLITS, Dataset
-    from cropviewer.biomass.pretraining import pretrain, scores
+    from cropviewer.biomass.pretraining import ageless, pretrain, scores
     from cropviewer.learning.checkpoints import Checkpoint
 
     recipe, work = Pretraining(method_named(network), stands, steps, seed), work or usual_work()
@@ -41,10 +41,11 @@ def pretrain_biomass(
     making = _STAND_COST * stands / (_STAND_COST * stands + steps)
     held = max(stands // 20, 2)
     stages = zip(SPLITS, (stands, held, held), (0, 0.9, 0.95), (0.9, 0.95, 1), strict=True)
-    train, validation, test = (
+    sets = (
         Dataset(split, count, seed).gather(work, part(progress, making * start, making * end))
         for split, count, start, end in stages
     )
+    train, validation, test = ageless(*sets)
     key = f"{Dataset('train', stands, seed).key}-{recipe.network}-{stands}-{steps}"
     checkpoint = Checkpoint(run / CHECKPOINT if run else work / f"checkpoint-{key}{SUFFIX}", key)
     trained, curves = pretrain(
