@@ -117,6 +117,8 @@ def test_a_unit_is_never_guessed_nor_overruled(read):
         read("plot,Biomass (g)\n1,400\n", unit="g/m2")
     with asks("weight", "dry", "fresh"):
         read("plot,DW g/m2\n1,400\n", weight="fresh")
+    with pytest.raises(InputError, match="factor in its unit"):
+        read("plot,DM (1000 kg/ha)\n1,4\n", value_column="DM (1000 kg/ha)")
     for choices in {"unit": "bushels"}, {"unit": "t/ac"}, {"weight": "damp"}, {"area_m2": 0}:
         with pytest.raises(InputError, match="not|could be"):
             read("plot,Biomass\n1,450\n", **choices)
@@ -140,8 +142,9 @@ def test_grams_need_the_area_of_the_cut(read):
         read("plot,DW (g/0.5 m2)\n1,100\n", area_m2=1)
     with asks("area_m2", "which unit area"):
         read("plot,area,DW (g)\n1,0.5,100\n")
-    with asks("area_m2", "each plant"):
-        read("plot,area_m2,DW (g/plant)\n1,0.5,100\n")
+    for heading in "DW (g/plant)", "DW per plant (g)", "DW g plant-1":
+        with asks("area_m2", "each plant"):
+            read(f"plot,area_m2,{heading}\n1,0.5,100\n")
     cuts = read("plot,area_m2,biomass_g_m2\n1,12,100\n")
     assert (values(cuts), cuts.area_m2) == ([100], None)
 
@@ -156,7 +159,7 @@ def test_the_whole_crops_column_is_told_from_others(read, others):
 
 def test_other_columns_are_named_and_asked_about(read):
     both = "plot,FW (g/m2),DW (g/m2),DM %\n1,900,200,22\n"
-    with asks("value_column", "FW (g/m2), DW (g/m2).", "--weight"):
+    with asks("value_column", "FW (g/m2) or DW (g/m2).", "--weight"):
         read(both)
     assert values(read(both, weight="fresh")) == [900]
     assert values(read(both, value_column="dw")) == [200]
@@ -309,7 +312,7 @@ def test_a_wide_table_has_a_column_for_each_date(read, header):
 def test_a_wide_workbook_may_hold_several_traits(read):
     top = [None, "Height (cm)", None, "FW (g/m2)", None, "DW (g/m2)"]
     rows = [top, ["Plot", *[MARCH_23, MAY_3] * 3], [1, 20, 60, 500, 2000, 100, 400]]
-    with asks("value_column", "FW (g/m2) by date, DW (g/m2) by date."):
+    with asks("value_column", "FW (g/m2) by date or DW (g/m2) by date."):
         read(rows)
     cuts = read(rows, value_column="DW")
     assert (values(cuts), dates(cuts)) == ([100, 400], [MARCH_23, MAY_3])
@@ -375,7 +378,7 @@ def test_fresh_and_dry_cuts_are_not_pooled():
 
 def test_a_real_workbook_needs_only_to_be_told_dry_or_fresh(real_data):
     [path] = (real_data / "tables/wheat-biomass").glob("*.xlsx")
-    with asks("value_column", "Total FM (t/ha), Total DM (t/ha)."):
+    with asks("value_column", "Total FM (t/ha) or Total DM (t/ha)."):
         read_cuts(path)
     cuts = read_cuts(path, CutChoices(weight="dry"))
     rows = cuts.readings.rows

@@ -1,7 +1,7 @@
 """Tables of cuts."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -165,6 +165,14 @@ class CutsFile:
         return Cuts(readings, self.weight, areas.pop() if len(areas) == 1 else None)
 
     @property
+    def unit_name(self) -> str:
+        return " and ".join(sorted({unit.name for unit in self.units.values()}))
+
+    def doubts(self, kept: Sequence[ReadingRow]) -> list[str]:
+        """Those of the notes that point to a mistake."""
+        return list(rows.doubts(self._file, kept, self.unit_name, self.weight))
+
+    @property
     def _file(self) -> str:
         return self._path.name
 
@@ -273,8 +281,9 @@ class CutsFile:
 
     def _notes(self, kept: list[ReadingRow]) -> Iterator[str]:
         choices, units = self._choices, set(self.units.values())
-        unit = " and ".join(sorted({unit.name for unit in units}))
-        yield from rows.doubts(self._file, kept, unit, self.weight)
+        yield from self.doubts(kept)
+        if len({(cut.plot_id, cut.date) for cut in kept}) < len(kept):
+            yield "Some plots have several cuts of one date, which are averaged."
         if not choices.id_column and self.id_column not in self.table.find(PLOT_ID):
             yield f"The plot IDs were taken from the column {self.id_column}."
         if not choices.value_column and sum(one.label.is_weighed for one in self.sheet.series) > 1:
@@ -283,6 +292,6 @@ class CutsFile:
             if not (choices.area_m2 or any(unit.area_m2 for unit in units)):
                 yield f"The area of each cut was taken from the column {self._area_column}."
         elif choices.area_m2:
-            yield f"The cuts are in {unit} already, so they were not divided by their area."
+            yield f"The cuts are in {self.unit_name}, so they were not divided by their area."
         if not self.weight:
             yield f"{self._file} does not say whether its weights are dry or fresh."

@@ -97,7 +97,7 @@ def chosen_series(sheet: Sheet, id_column: str, asked: str | None, weight: Weigh
         cause = f"{file} has {'several columns' if found else 'no column'} named {asked}."
     else:
         found = _plainly(possible, weight)
-        cause = f"Several columns of {file} could be the biomass."
+        cause = f"In {file}, the biomass could be {' or '.join(one.name for one in found[:6])}."
         cause = cause if found else f"No column of {file} is plainly the crop's biomass."
     if len(found) == 1 and found[0].label.is_share:
         cause, found = f"In {file}, {found[0].name} is a share or a spread, not a weight.", []
@@ -107,8 +107,8 @@ def chosen_series(sheet: Sheet, id_column: str, asked: str | None, weight: Weigh
         raise InputError(f"{file} has no column of weights. Add one named {_OURS}.")
     listed = found or possible or [one for one in numeric if not is_design(one.name)] or numeric
     advice = _give("--value-column", (series.name for series in listed))
-    if sorted(series.label.weight for series in found) == ["dry", "fresh"]:
-        advice = f"Give --weight dry or --weight fresh. Or g{advice[1:]}"
+    if not asked and sorted(series.label.weight for series in found) == ["dry", "fresh"]:
+        advice = "Give --weight dry or --weight fresh, or name one with --value-column."
     raise ChoiceError("value_column", cause, advice)
 
 

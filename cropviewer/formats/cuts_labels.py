@@ -34,6 +34,8 @@ _GLUED = re.compile(
     r"|\b(?:[df][mw]|biomass|agb)(?=(?:k?g|t)(?:m2|ha)?\b)"
     rf"|\b(?:k?g|d?t|mg|lbs?)(?=m{_SQUARED}|(?:ha|ac|[df][mw])\b)"
 )
+_FOR_EACH = re.compile(r"(?:\bper |/ ?)(plant|stem|tiller|shoot|plot|m|met(?:re|er))\b")
+_SCALED = re.compile(r"(?<![\d.,])(?:10+|000|10\^?[23]) ?(?:k?g|lbs?|t)\b")  # as in 1000 kg/ha
 _SHARE = re.compile(
     r"%|\bg[ /]+kg\b|\b(?:per ?cent\w*|pct|content|ratio|proportion|moisture|index|sd|se|std|cv)\b"
 )
@@ -85,6 +87,8 @@ class Label:
             raise InputError(
                 f"'{self.text}' could be short tons or tonnes an acre. Write ton/ac or tonne/ac."
             )
+        if _SCALED.search(unicodedata.normalize("NFKC", self.text).casefold()):
+            raise InputError(f"'{self.text}' has a factor in its unit. Convert it to g/m2 or t/ha.")
         return self.stated
 
     @property
@@ -129,6 +133,7 @@ def read_label(text: str) -> Label:
     if found := [*re.finditer(weighed, rest)][-1:]:
         spelled, thing = found[0][1], found[0][2] or found[0][3]
         mass = "ton" if per == "ac" and _is("tons?", spelled) else _key(_MASSES, spelled)
+        thing = thing or "".join(_FOR_EACH.findall(rest)[:1])
         per = per or ("" if area_m2 or not thing else thing)
         rest = rest[: found[0].start()] + rest[found[0].end() :]
     words = tuple(re.findall(r"[^\W_]+", rest))

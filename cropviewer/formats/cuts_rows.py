@@ -3,7 +3,7 @@
 import datetime
 import re
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -153,8 +153,6 @@ def doubts(file: str, cuts: Sequence[ReadingRow], unit: str, weight: Weight) -> 
             f"Check line {', '.join(map(str, strays[:8]))} of {file}: "
             f"the weight is over {_STRAY_TIMES} times the median of its date."
         )
-    if repeated := sum(n > 1 for n in Counter((c.plot_id, c.date) for c in cuts).values()):
-        yield f"Several cuts of one plot and date are averaged; {file} has {repeated} such sets."
 
 
 def _strays(cuts: Sequence[ReadingRow]) -> Iterator[int]:

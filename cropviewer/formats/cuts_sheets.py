@@ -159,4 +159,5 @@ def sheet_of(path: Path, name: str, grid: Grid, id_column: str | None = None) ->
 
 
 def _carried(cells: list[str]) -> list[str]:
-    return list(accumulate(cells, lambda left, cell: cell or left))
+    carried: Iterator[str] = accumulate(cells, lambda left, cell: cell or left)
+    return list(carried)
