@@ -17,6 +17,7 @@ from cropviewer.formats.field_maps import read_field_map
 from cropviewer.formats.layouts import Layout, read_exclusions
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
+from cropviewer.gui.cuts_in import CutsImporter
 from cropviewer.gui.readings_in import ReadingsImporter
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
@@ -30,9 +31,9 @@ from cropviewer.workflows.survey_imports import describe_surveys
 # In working order.
 KINDS = (
     *("table of surveys", "layout", "layout of excluded areas", "field map", "field book"),
-    *("table of caliper readings", "table of LAI readings"),
+    *("table of caliper readings", "table of LAI readings", "table of cuts"),
 )
-SURVEYS, LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS, READINGS = KINDS
+SURVEYS, LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS, READINGS, CUTS = KINDS
 
 
 class TableImporter(QObject):
@@ -44,22 +45,27 @@ class TableImporter(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self.readings = ReadingsImporter(session, window)
+        self.cuts = CutsImporter(session, window)
         self._queue: list[tuple[str, Path]] = []
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._continue)
+        self.cuts.closed.connect(self._soon.start)
+        self.cuts.book_wanted.connect(lambda path: self.add(path, FIELD_BOOK))
         session.changed.connect(self._soon.start)
         session.background.activities_changed.connect(self._soon.start)
         session.leaving.connect(lambda: self._queue.clear())
 
     def add(self, path: Path, kind: str = "") -> None:
         lai = self._session.results.field.lai.is_on  # without it, a column of LAI is a field book's
-        self._queue.append((kind or table_kind(path, with_ears=True, with_lai=lai), path))
+        kind = kind or table_kind(path, with_ears=True, with_lai=lai, with_cuts=True)
+        self._queue.append((kind, path))
         self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
         self._soon.start()
 
     def _continue(self) -> None:
         session = self._session
-        if not self._queue or any(map(session.background.is_running, ("scan", "table"))):
+        busy = self.cuts.dialog or any(map(session.background.is_running, ("scan", "table")))
+        if busy or not self._queue:
             return
         kind, path = self._queue[0]
         if kind in (SURVEYS, LAYOUT, EXCLUSIONS) and not session.project.surveys:  # for the units
@@ -76,6 +82,9 @@ class TableImporter(QObject):
         work: Callable[[], Any]
         if kind == READINGS:
             self.readings.read(path)
+            return
+        if kind == CUTS:
+            self.cuts.read(path)
             return
         if kind == SURVEYS:
             _import_survey_table(self._session, path)
