@@ -73,18 +73,18 @@ class Pairing:
         self,
         obstacles: Mapping[Place, str],
         worth: Mapping[Place, float],
-        spoilt: Mapping[tuple[int, str], str] | None = None,
+        spoilt: Mapping[tuple[ReadingRow, str], str] | None = None,
     ) -> Matched:
         """Each reading goes to the nearest survey in which no obstacle hides its plot.
 
         `worth` decides between surveys that are equally near, such as a tripod's stations.
-        `spoilt` has the obstacles that hold for one line in one survey, such as a cut's own hole.
+        `spoilt` has the obstacles that hold for one row in one survey, such as a cut's own hole.
         """
         left_out = list(self.left_out)
         repeats: dict[Place, list[tuple[ReadingRow, int]]] = defaultdict(list)
         for row, plot, days in self.near:
             whys = {
-                survey: obstacles.get((plot, survey)) or (spoilt or {}).get((row.line, survey))
+                survey: obstacles.get((plot, survey)) or (spoilt or {}).get((row, survey))
                 for survey in days
             }
             survey = min(days, key=lambda s: (bool(whys[s]), days[s], -worth.get((plot, s), 0)))
@@ -111,7 +111,7 @@ def pair_readings(
     if not 0 <= within_days <= MOST_DAYS:
         raise InputError(f"The days allowed from the survey must be 0 to {MOST_DAYS}.")
     _check_dates(readings, dates, within_days)
-    plots = _plots_named({row.plot_id for row in readings.rows}, plot_ids)
+    plots = plots_named({row.plot_id for row in readings.rows}, plot_ids)
     near, left_out = [], list(readings.left_out)
     # Among dated rows, an empty cell could stand for any of their dates.
     read_on = {row.date for row in readings.rows if row.date}
@@ -152,7 +152,7 @@ def _check_dates(readings: Readings, dates: Dates, within_days: int) -> None:
         )
 
 
-def _plots_named(typed: set[str], plot_ids: Collection[str]) -> dict[str, str]:
+def plots_named(typed: set[str], plot_ids: Collection[str]) -> dict[str, str]:
     plots = pair_ids(typed, plot_ids)
     # Unlike a book's rows, repeats may spell one plot in two ways.
     for spelling in typed - set(plots):

@@ -54,6 +54,12 @@ def agrees(parent: QWidget, question: str) -> bool:
     return QMessageBox.question(parent, "cropviewer", question) == QMessageBox.StandardButton.Yes
 
 
+def may_replace(parent: QWidget, folder: Path, names: Sequence[str]) -> bool:
+    """It asks only if some of the files are there."""
+    present = ", ".join(name for name in names if (folder / name).exists())
+    return not present or agrees(parent, f"Replace {present} in {folder}?")
+
+
 def _sentence_a_line(question: str) -> str:
     return f"<p>{escape(question)}</p>".replace(". ", ".<br>")
 

@@ -13,6 +13,7 @@ from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import Project, Table
 from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
+from cropviewer.workflows.field_biomass import estimate_biomass
 from cropviewer.workflows.lai_tasks import run_lai_tasks
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
@@ -76,9 +77,19 @@ SUBJECTS = (
         lambda results: results.field.lai.pending(),
         run_lai_tasks,
         lambda p: p.lai_results,
-        "lai",
-        "lai",
+        "estimates",
+        "estimates",
         32,
+        tells_problems=False,
+    ),
+    Subject(
+        "Estimating biomass",
+        lambda results: results.field.biomass.pending(),
+        estimate_biomass,
+        lambda p: p.biomass_results,
+        "estimates",
+        "estimates",
+        64,
         tells_problems=False,
     ),
 )

@@ -28,8 +28,7 @@ class Exporter:
         if out is None:
             return
         names = files_of(session.project) + [CLOUDS_FOLDER] * clouds
-        present = ", ".join(name for name in names if (out / name).exists())
-        if present and not dialogs.agrees(self._window, f"Replace {present} in {out}?"):
+        if not dialogs.may_replace(self._window, out, names):
             return
         work = partial(export_project, session.project.folder, out, clouds=clouds)
         session.background.run(

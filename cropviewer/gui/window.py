@@ -115,8 +115,10 @@ class MainWindow(QMainWindow):
         tables.map_read.connect(self.field.tools.name_plots)
         tables.joined.connect(self.field.show_book)
         tables.readings.imported.connect(self.field.show_readings)
-        self.field.improving.connect(partial(self.go_to, "Models"))
-        self.field.improving.connect(self.models.show_readings_form)
+        self.field.improving.connect(partial(self._show_form, self.models.lai.readings))
+        self.field.fitting.connect(partial(self._show_form, self.models.biomass.cuts))
+        tables.cuts.imported.connect(self.field.show_cuts)
+        tables.cuts.imported.connect(lambda: self.ears.isVisible() and self.go_to("Field"))
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -282,6 +284,10 @@ class MainWindow(QMainWindow):
             self.go_to("Field")
             dated = [s.name for s in self.session.results.field.surveys if s.name in found.surveys]
             self.field.surveyor.show(dated[-1])
+
+    def _show_form(self, form: QWidget) -> None:
+        self.go_to("Models")
+        self.models.show_form(form)
 
     def _describe(self) -> None:
         project = self.session.project

@@ -29,7 +29,7 @@ from cropviewer.workflows.plot_tasks import Visit, run_plot_tasks
 from cropviewer.workflows.rows import Report
 
 MODEL, PREDICTIONS = f"model{SUFFIX}", "predictions.csv"
-_TABLES = "comparison.csv", "comparison_by_date.csv", "held_out.csv", "left_out.csv"
+FIT_TABLES = "comparison.csv", "comparison_by_date.csv", "held_out.csv", "left_out.csv"
 
 
 def fit_biomass(
@@ -53,7 +53,7 @@ def fit_biomass(
         raise InputError(f"{out} is a file. Name a folder for the tables and the model.")
     trial = Trial.read(files, out / PREDICTIONS, rows.BIOMASS_NAMES)
     inputs = [cuts, files.layout, files.surveys, files.exclude, *files.books, *trial.tiles]
-    for name in (MODEL, "model.json", PREDICTIONS, *_TABLES):
+    for name in (MODEL, "model.json", PREDICTIONS, *FIT_TABLES):
         check_output(out / name, inputs)
     table, dates = _cuts_of(trial, cuts, choices), {one.name: one.date for one in trial.listed}
     pair_readings(table.readings, (), dates, wishes.within_days)  # before any survey is read
@@ -69,10 +69,10 @@ def fit_biomass(
 
 def write_fit_tables(folder: Path, fit: Fit) -> None:
     makers = rows.comparison_rows, rows.rows_by_date, rows.held_out_rows
-    for name, make in zip(_TABLES, makers, strict=False):
+    for name, make in zip(FIT_TABLES, makers, strict=False):
         found = make(fit.standings)
         write_csv(folder / name, list(found[0]), found)
-    write_csv(folder / _TABLES[-1], rows.LEFT_OUT_COLUMNS, rows.left_out_rows(fit.left_out))
+    write_csv(folder / FIT_TABLES[-1], rows.LEFT_OUT_COLUMNS, rows.left_out_rows(fit.left_out))
 
 
 def predict_biomass(

@@ -3,6 +3,7 @@
 import datetime
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from cropviewer.core.books import FieldBook, pair_ids
 from cropviewer.core.plots import Plot, TraitOptions
@@ -11,8 +12,9 @@ from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import AlignTask
+from cropviewer.workflows.field_biomass import FieldBiomass
+from cropviewer.workflows.field_estimates import FieldEstimates
 from cropviewer.workflows.field_lai import FieldLai
-from cropviewer.workflows.lai_rows import LAI_NAMES, with_lai
 from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.plot_tasks import METHOD, Placed, PlotTask, SurveyFiles, Visit
@@ -58,7 +60,9 @@ class Field:
 
     @cached_property
     def joined(self) -> Joined:
-        return Joined(self.books.values(), LAI_NAMES if self.lai.is_on else ())
+        return Joined(
+            self.books.values(), (name for one in self.estimates for name in one.reserved)
+        )
 
     @cached_property
     def files(self) -> dict[str, SurveyFiles]:
@@ -140,6 +144,20 @@ class Field:
     def lai(self) -> FieldLai:
         return FieldLai(self.project, self.visits)
 
+    @cached_property
+    def biomass(self) -> FieldBiomass:
+        return FieldBiomass(self.project, self.visits)
+
+    @property
+    def estimates(self) -> tuple[FieldEstimates[Any, Any], ...]:
+        """Whether they are on or not."""
+        return self.lai, self.biomass
+
+    @cached_property
+    def estimated_traits(self) -> dict[str, str]:
+        """The columns that the estimates add to the other traits, with their meanings."""
+        return {name: meaning for one in self.estimates for name, meaning in one.traits.items()}
+
     @property
     def lai_tasks(self) -> dict[Place, LaiTask]:
         """By plot ID and survey, whether LAI is on or not."""
@@ -149,7 +167,7 @@ class Field:
         """The plot's row in each survey of the crop, by the survey's name."""
         if plot.id not in self._rows:
             rows = plot_rows(plot, self.visits, self.project.plot_results.records, self.joined)
-            if self.lai.is_on:
-                rows = [with_lai(row, self.lai.cells(plot, str(row["survey"]))) for row in rows]
+            for estimates in self.estimates:
+                rows = [estimates.among(row, plot) for row in rows]
             self._rows[plot.id] = {str(row["survey"]): row for row in rows}
         return self._rows[plot.id]

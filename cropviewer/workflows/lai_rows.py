@@ -29,12 +29,3 @@ def lai_cells(lai: PlotLai, of_survey: tuple[str, ...]) -> Row:
     flags = lai.flags + (of_survey if lai.lai is not None else ())
     row: Row = {name: round(float(value), 3) for name, value in values.items() if value is not None}
     return row | {"flags": ";".join(flags), "model": lai.model, "sensor": lai.sensor}
-
-
-def with_lai(traits: Row, cells: Row) -> Row:
-    """The flags of both are joined. A row whose traits are not measured yet still has none."""
-    row = traits | {name: cells[name] for name in (*_VALUES, *MEASURED) if name in cells}
-    if "flags" in traits and "flags" in cells:
-        flags = dict.fromkeys(f"{traits['flags']};{cells['flags']}".split(";"))
-        row |= {"flags": ";".join(filter(None, flags)), "lai_model": cells["model"] or None}
-    return row

@@ -21,14 +21,13 @@ from cropviewer.lai.estimators import Estimator
 from cropviewer.lai.transfer.standings import Standings
 from cropviewer.lai.transfer.strategies import USUAL_BUDGET, Budget, strategies_named
 from cropviewer.project.store import Project
-from cropviewer.workflows.aligning import run_align_tasks
 from cropviewer.workflows.batch import Trial, TrialFiles
 from cropviewer.workflows.field import Field
-from cropviewer.workflows.imports import Inventory, rescan
 from cropviewer.workflows.lai_samples import Fieldwork, gather_samples
 from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.lai_transfer import Tuning, Wishes, knows, tune
 from cropviewer.workflows.lai_tuning_files import check_outputs
+from cropviewer.workflows.snapshots import recheck
 
 _READING = 0.1  # of the time, with every strategy
 
@@ -154,9 +153,7 @@ def _fieldwork(project: Project, progress: Progress) -> Fieldwork:
         raise InputError("The project has no LAI readings. Import a table of them first.")
     if unusable := Field(project).lai.unusable:
         raise InputError(f"{' '.join(unusable.values())} Put it back, or choose another model.")
-    project.apply(rescan(Inventory.of(project), part(progress, 0, 0.3)).changes(project))
-    aligned = run_align_tasks(Field(project).pending_alignments(), part(progress, 0.3, 1))
-    project.apply(project.alignments.put(key, found) for key, found in aligned.items())
+    recheck(project, progress)
     field = Field(project)
     dates = {survey.name: survey.date for survey in field.crops}
     return Fieldwork(list(project.lai_readings.values()), dates, field.lai_tasks)

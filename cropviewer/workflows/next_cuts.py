@@ -3,9 +3,10 @@
 import datetime
 from collections.abc import Collection, Iterable
 
-from cropviewer.core.books import NEAR_DAYS, pair_ids
+from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.cuts import Cuts
 from cropviewer.core.errors import InputError
+from cropviewer.core.readings import plots_named
 
 
 def check_count(count: int) -> None:
@@ -17,9 +18,10 @@ def plots_cut(
     files: Iterable[Cuts], plot_ids: Collection[str], date: datetime.date | None
 ) -> tuple[set[str], set[str]]:
     """Those that were cut for the survey of that date, and those that were ever cut."""
-    now, ever = set(), set()
-    for row in (row for file in files for row in file.readings.rows):
-        for plot_id in pair_ids([row.plot_id], plot_ids).values():
+    now, ever, rows = set(), set(), [row for file in files for row in file.readings.rows]
+    named = plots_named({row.plot_id for row in rows}, plot_ids)
+    for row in rows:
+        if plot_id := named.get(row.plot_id):
             ever.add(plot_id)
             if not (date and row.date) or abs(date - row.date).days <= NEAR_DAYS:
                 now.add(plot_id)

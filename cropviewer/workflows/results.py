@@ -139,7 +139,7 @@ class Results:
         used |= {task.key for task in self.field.tasks}
         alignments = self.project.alignments
         untried = [alignments.remove(key) for key, found in alignments.items() if found.problem]
-        untried += self.field.lai.outdated()
+        untried += [change for one in self.field.estimates for change in one.outdated()]
         return untried + [
             table.remove(key)
             for table in (ears, self.project.ball_results, plots)

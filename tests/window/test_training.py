@@ -50,7 +50,7 @@ def test_fine_tune_on_a_few_captures_resume_stop_early_and_measure(refusing_hub,
     QTest.mouseClick(panel.resume, LEFT)
     app.wait(lambda: step(app) >= 0)
     assert step(app) >= 1
-    app.wait(lambda: len(panel.checks) >= 3 and panel.stop.isEnabled())
+    app.wait(lambda: len(panel.chart.checks) >= 3 and panel.stop.isEnabled())
     QTest.mouseClick(panel.stop, LEFT)
     app.wait(lambda: panel.isHidden())
 

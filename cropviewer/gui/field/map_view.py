@@ -10,6 +10,7 @@ from cropviewer.core.plots import MapTile, Plot
 from cropviewer.gui.canvas import Canvas, Place
 from cropviewer.gui.field.backdrop import GREY, HEIGHT, Backdrop
 from cropviewer.gui.field.columns import traits
+from cropviewer.gui.field.cut_marks import CutMarks
 from cropviewer.gui.field.heat import Heat
 from cropviewer.gui.field.legend import LEGEND_PX, draw_legend
 from cropviewer.gui.field.outlines import Outlines
@@ -36,6 +37,7 @@ class MapView(Canvas):
         self.look = HEIGHT  # on grey, the plots are coloured by the trait
         self.outlines, self.exclusions = Outlines(), Outlines()
         self.tripod: Place | None = None
+        self.cuts = CutMarks({}, set(), set())
         self._heat: Heat | None = None
         self._heated: object = None
         self._sharpening = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
@@ -99,6 +101,7 @@ class MapView(Canvas):
             draw_tripod(painter, self, self.tripod, ON_BACKDROP)
         if self.tool:
             self.tool.draw(painter)
+        self.cuts.draw(painter, self)
         site = self._session.results.field.site
         where = site.describe(self.pointer) if self.pointer else ""
         draw_legend(painter, self, heat.scale if heat else self.backdrop.scale, where)
@@ -119,6 +122,7 @@ class MapView(Canvas):
             self.exclusions = Outlines(areas)
         field, position = self._session.results.field, survey.sensing.position if survey else None
         self.tripod = tripod_place(field, survey, position) if survey and position else None
+        self.cuts = CutMarks(dict(project.plots), *field.biomass.plots_cut(self._surveyor.survey))
         self.update()
 
     def _show_survey(self) -> None:

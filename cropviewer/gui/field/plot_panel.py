@@ -15,6 +15,7 @@ from cropviewer.gui.table import notes
 from cropviewer.gui.theme import CANOPY, ON_BACKDROP, SOIL
 from cropviewer.gui.widgets import column, label, row, shrinking_label, tabs, text_panel
 from cropviewer.project import field_edits
+from cropviewer.workflows.field_biomass import FieldBiomass
 from cropviewer.workflows.rows import Row
 
 _TOWARD, _UP = unit(np.array([0.55, 1.0, -0.55])), np.array([0.0, 0.0, 1.0])
@@ -42,10 +43,11 @@ class PlotPanel(QWidget):
         key = QLabel(f"<font color='{CANOPY}'>●</font> canopy <font color='{SOIL}'>●</font> soil")
         self.sections = Sections(session, surveyor)
         self.growth, self.comparison = Growth(session, surveyor), Comparison(session, surveyor)
-        self.lai = shrinking_label()
+        self.lai, self.biomass = shrinking_label(), label(bold=True, wrap=True)
         self.lai.setFont(self.sizes.font())
         self.lai.hide()
-        facts = row(self.sizes, None, key), self.lai, self.details
+        self.biomass.hide()
+        facts = row(self.sizes, None, key), self.biomass, self.lai, self.details
         solid = column(self.scene, *facts, grow=self.scene)
         self.views = tabs(
             {
@@ -89,6 +91,8 @@ class PlotPanel(QWidget):
         self.sizes.setText(f"{height:.2f} m high, {traits['cover']:.0%} cover" if height else "")
         self.lai.setVisible(results.field.lai.is_on)
         self.lai.setText(_lai_in_words(traits) if traits else "")
+        self.biomass.setText(_biomass_in_words(traits, results.field.biomass) if traits else "")
+        self.biomass.setVisible(bool(self.biomass.text()))
         if plot is None:
             self.details.setPlainText("Draw or select a plot to see its points.")
         else:
@@ -115,6 +119,18 @@ class PlotPanel(QWidget):
         right = unit(np.cross(_TOWARD, _UP))
         across, high = (np.ptp(box @ way) for way in (right, np.cross(right, _TOWARD)))
         self.scene.look(box.mean(axis=0), _TOWARD, _UP, across, high)
+
+
+def _biomass_in_words(traits: Row, biomass: FieldBiomass) -> str:
+    names, lines = biomass.names, []
+    if (grams := traits.get(names.value)) is not None:
+        interval = f"90%: {traits[names.low]:,.0f} to {traits[names.high]:,.0f}"
+        lines.append(f"{biomass.basis} biomass {grams:,.0f} g/m² ({interval})".strip().capitalize())
+    elif biomass.is_on:
+        lines.append("No biomass" if names.model in traits else "Biomass is not estimated yet")
+    if (cut := traits.get(names.measured)) is not None:
+        lines.append(f"Your cut: {cut:,.0f} g/m² {biomass.cuts_basis}")
+    return "\n".join(lines)
 
 
 def _lai_in_words(traits: Row) -> str:

@@ -6,16 +6,18 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 from cropviewer.core.plots import LONGEST_SIDE_M, SHORTEST_SIDE_M
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.field.backdrop import COLOR, GREY, HEIGHT
+from cropviewer.gui.field.biomass import BiomassNotice
 from cropviewer.gui.field.columns import table_columns, traits
 from cropviewer.gui.field.commands import field_commands
 from cropviewer.gui.field.lai import LaiNotice, switch_lai
 from cropviewer.gui.field.map_view import MapView
 from cropviewer.gui.field.plot_panel import PlotPanel
-from cropviewer.gui.field.readings import ReadingsReview
+from cropviewer.gui.field.readings import CUTS, LAI_READINGS, ReadingsReview
 from cropviewer.gui.field.reviews import Books, Outliers
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.surveys import SurveysPanel
 from cropviewer.gui.field.toolbox import Toolbox
+from cropviewer.gui.field.tools.next_cuts import NextCutsTool
 from cropviewer.gui.field.tools.tool import Desk
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import RowsTable
@@ -35,6 +37,7 @@ from cropviewer.plots.layouts import Adjustment
 
 class FieldWorkspace(Workspace):
     improving = Signal()  # the user wants a better LAI model
+    fitting = Signal()  # or a model of biomass
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
@@ -53,9 +56,16 @@ class FieldWorkspace(Workspace):
             Command("lai", "Estimate leaf area index (maize only)", self._switch),
             Command("improve", "Improve LAI with my readings…", self.improving.emit),
         )
+        actions.add(
+            "Field",
+            Command("next_cuts", "Suggest plots to cut", self.tools.starter(NextCutsTool)),
+            Command("fit_biomass", "Estimate biomass from my cuts…", self.fitting.emit),
+        )
+        self._biomass_model = ""  # when it changes, the map turns to biomass
         self._lai_action = actions["lai"]
         self._lai_action.setCheckable(True)
         self.notice = LaiNotice(session, surveyor, actions)
+        self.biomass_notice = BiomassNotice(session, surveyor, actions)
         self.surveys: SurveysPanel = SurveysPanel(session, surveyor, actions, then=self.map)
         self.coloring = Choice(self._choose_coloring, letters=16)
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
@@ -64,11 +74,13 @@ class FieldWorkspace(Workspace):
             *(tool_button(actions[n]) for n in names),
             tool_button(actions["fit_map"], False),
         ]
-        middle = column(row(*buttons, None, self.coloring), self.notice, self.map, grow=self.map)
+        notices = self.notice, self.biomass_notice
+        middle = column(row(*buttons, None, self.coloring), *notices, self.map, grow=self.map)
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)
         surveyor.changed.connect(self._fill)
-        session.opened.connect(self._show_lai)
+        session.opened.connect(self._opened)
+        session.changed.connect(self._follow_model)
         self.map.used.connect(self.hinted)
         self.tools.switched.connect(self.hinted)
 
@@ -96,6 +108,9 @@ class FieldWorkspace(Workspace):
             self.readings if readings.bad_rows or readings.problem else self.table
         )
 
+    def show_cuts(self) -> None:
+        self.tables.setCurrentWidget(self.cuts)
+
     def _make_tables(self, actions: Actions) -> QWidget:
         self.table = RowsTable(
             "Plots appear here. Press Find plots, lay out a grid, click a plot's two ends, "
@@ -105,10 +120,12 @@ class FieldWorkspace(Workspace):
         self.table.chosen_many.connect(self._choose)
         self.outliers = Outliers(self._session, self.surveyor, self.map)
         self.books = Books(self._session, self.surveyor)
-        self.readings = ReadingsReview(self._session, self.surveyor, actions)
+        self.readings = ReadingsReview(self._session, self.surveyor, actions, LAI_READINGS)
+        self.cuts = ReadingsReview(self._session, self.surveyor, actions, CUTS)
         self.tables: QTabWidget = tabs(
             {"Plots": self.table, "Outliers": self.outliers, "Field book": self.books}
         )
+        self.tables.addTab(self.cuts, "Cuts")
         self.tables.setTabVisible(self.tables.addTab(self.readings, "LAI readings"), False)
         self.lai = QCheckBox("Leaf area index (maize only)")
         self.lai.setToolTip("Estimates each plot's LAI from LiDAR. The models know only maize.")
@@ -145,18 +162,30 @@ class FieldWorkspace(Workspace):
     def _switch(self) -> None:
         on = not self._session.results.field.lai.is_on
         if switch_lai(self._session, on) and on:
-            self._show_lai()
+            self._show_estimate("lai")
         self._show_switch()
 
-    def _show_lai(self) -> None:
-        """As a heat map, once there are plots. Laying them out needs the survey's colours."""
-        on = self._session.results.field.lai.is_on
-        if on and self._session.project.plots:
-            self.map.set_look(GREY)
-        elif self.map.look == GREY:
+    def _opened(self) -> None:
+        self._biomass_model = ""
+        if self.map.look == GREY:
             self.map.set_look(HEIGHT)
-        if on:
-            self.surveyor.choose_trait("lai")
+        if self._session.results.field.lai.is_on:
+            self._show_estimate("lai")
+
+    def _follow_model(self) -> None:
+        earlier, self._biomass_model = (
+            self._biomass_model,
+            self._session.results.settings.biomass_model,
+        )
+        if self._biomass_model not in (earlier, ""):
+            self.tables.setCurrentWidget(self.table)
+            self._show_estimate("biomass_g_m2")
+
+    def _show_estimate(self, trait: str) -> None:
+        """As a heat map, once there are plots. Laying them out needs the survey's colours."""
+        if self._session.project.plots:
+            self.map.set_look(GREY)
+        self.surveyor.choose_trait(trait)
 
     def _show_switch(self) -> None:
         on = self._session.results.field.lai.is_on

@@ -1,6 +1,6 @@
 """A model's card as a page. Its subject says how a figure is written."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 
 from cropviewer.learning.cards import Card, Comparison
@@ -8,21 +8,31 @@ from cropviewer.learning.cards import Card, Comparison
 Line = Callable[..., str]  # a row of a table, from a figure's name and its values
 
 
-def card_html(card: Card, line: Line, scores: str, purpose: str = "") -> str:
-    """`scores` and `purpose` are sections of the page."""
+def card_html(card: Card, line: Line, scores: str, purpose: str = "", made: str = "") -> str:
+    """`scores` and `purpose` are sections of the page. `made` leads up to its data."""
+    made = made or f"{card.network} with {card.parameters:,} parameters, trained on"
     comparison = _comparison(card.comparison, line) if card.comparison else ""
     command = f"<h3>To reproduce it</h3><p><code>{escape(card.command)}</code></p>"
     return (
         f"<h2>{escape(card.id)}</h2>{purpose}{comparison}"
-        f"<h3>What it learned from</h3><p>{escape(card.network)} with {card.parameters:,} "
-        f"parameters, trained on {escape(card.data)}.</p>{bullets(card.notes)}"
-        f"{scores}{card.command and command}"
+        f"<h3>What it learned from</h3><p>{escape(f'{made} {card.data}')}.</p>"
+        f"{bullets(card.notes)}{scores}{card.command and command}"
     )
 
 
 def bullets(lines: Iterable[object]) -> str:
     items = "".join(f"<li>{escape(str(line))}</li>" for line in lines)
     return items and f"<ul>{items}</ul>"
+
+
+def figures(styles: Mapping[str, tuple[str, str, str]]) -> Line:
+    """`styles` gives each figure its words, format and unit."""
+
+    def line(name: str, *values: float) -> str:
+        title, form, unit = styles.get(name, (name.replace("_", " ").capitalize(), "g", ""))
+        return table_row(title, values, form, unit)
+
+    return line
 
 
 def table_row(title: str, values: Iterable[float | None], form: str, unit: str = "") -> str:

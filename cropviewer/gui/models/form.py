@@ -14,6 +14,8 @@ from cropviewer.learning.runs import Order
 from cropviewer.project.store import Project
 
 Start = Callable[[Order], None]
+# Of training, with their shares of what the shipped models had.
+EFFORTS = {"Briefly, to try it": 0.05, "Moderately": 0.25, "As long as the shipped model": 1}
 
 
 def new_model(project: Project, name: str) -> Path:

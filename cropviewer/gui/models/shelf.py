@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from cropviewer.core.errors import InputError
-from cropviewer.formats.files import whole_file
+from cropviewer.formats.files import check_output, whole_file
 from cropviewer.gui.session import Session
 from cropviewer.learning.cards import SUFFIX, Card, read_card
 
@@ -27,6 +27,14 @@ def copy_in(path: Path, folder: Path, kinds: Collection[str]) -> Path:
             f"{path.name} measures {kind}, which this cropviewer does not. Update cropviewer."
         )
     copy = folder / f"{path.stem}-{hashlib.sha256(path.read_bytes()).hexdigest()[:8]}{SUFFIX}"
-    with whole_file(copy) as draft:
-        shutil.copyfile(path, draft)
+    copy_out(path, copy)
     return copy
+
+
+def copy_out(path: Path, out: Path, inputs: Iterable[Path] = ()) -> None:
+    """The card is inside the file, so that is all that there is to copy."""
+    if out.suffix != SUFFIX:
+        raise InputError(f"The model's file name must end in {SUFFIX}.")
+    check_output(out, inputs)
+    with whole_file(out) as draft:
+        shutil.copyfile(path, draft)

@@ -23,6 +23,7 @@ class Subject(QObject):
     hint: ClassVar[str]
     kinds: ClassVar[Mapping[str, str]]  # with their words
     workflows: ClassVar[Mapping[str, Callable[..., Card]]]  # that its forms may order
+    when_empty: ClassVar[str] = ""  # the page in place of a card
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,6 +43,12 @@ class Subject(QObject):
     def is_wanted(self) -> bool:
         """Whether the project has work for its models."""
         raise NotImplementedError
+
+    def can_use(self, card: Card) -> bool:
+        return True
+
+    def follow(self, cards: Mapping[Path, Card], chosen: Path) -> None:
+        """Told of its models, and of the one that is selected."""
 
     def use(self, card: Card, file: str) -> None:
         """`file` is a name in the project's models. Empty is what is shipped for that kind."""

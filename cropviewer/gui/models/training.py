@@ -5,15 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from cropviewer.core.progress import Check, Curves
 from cropviewer.gui import dialogs
-from cropviewer.gui.chart import Chart
+from cropviewer.gui.models.charts import LossChart
 from cropviewer.gui.session import Session
-from cropviewer.gui.theme import INFERRED, MEASURED, SELECTED
 from cropviewer.gui.widgets import button, label, row, shrinking_label
 from cropviewer.jobs.worker import Failed
 from cropviewer.learning.cards import Card
@@ -31,9 +28,7 @@ class TrainingPanel(QWidget):
         super().__init__()
         self._session, self._workflows = session, workflows
         self._stopping = False
-        self.checks: tuple[Check, ...] = ()  # on the chart
-        self.title, self.state, self.chart = label(bold=True), shrinking_label(), Chart()
-        self.chart.add_legend()
+        self.title, self.state, self.chart = label(bold=True), shrinking_label(), LossChart()
         self.stop = button("Stop and keep the best", self._stop, "flag-checkered")
         self.cancel = button("Cancel", self._cancel)
         self.resume = button("Resume", self._resume, "play")
@@ -118,7 +113,7 @@ class TrainingPanel(QWidget):
         self.title.setText(order.title if order else "")
         for control in (self.stop, self.cancel, self.resume, self.discard):
             control.setVisible(running == (control in (self.stop, self.cancel)))
-        self._draw(curves)
+        self.chart.draw(curves)
         reached = f" at step {curves.step:,} of {curves.steps:,}" if curves else ""
         self.state.setText(f"It was interrupted{reached}.")
         self._show_activity()
@@ -130,21 +125,7 @@ class TrainingPanel(QWidget):
         learning = curves is not None and curves.step < curves.steps and not self._stopping
         if curves and learning:
             words = f"Step {curves.step:,} of {curves.steps:,}"
-        if curves and curves.checks != self.checks:
-            self._draw(curves)
+        if curves and curves.checks != self.chart.checks:
+            self.chart.draw(curves)
         self.state.setText(", ".join(filter(None, [words, activity.time_left])))
         self.stop.setEnabled(bool(learning and curves and curves.step))
-
-    def _draw(self, curves: Curves | None) -> None:
-        self.checks = curves.checks if curves else ()
-        self.chart.begin("Step", "Loss (lower is better)")
-        if not curves:
-            self.chart.axes.setRange(xRange=(0, 100), yRange=(0, 1))
-            return
-        steps, training, validation = np.array(
-            [(check.step, check.training, check.validation) for check in curves.checks], float
-        ).T
-        self.chart.line(steps[1:], training[1:], INFERRED, 2, "Training")
-        self.chart.line(steps, validation, MEASURED, 2, "Validation")
-        self.chart.dots([curves.best.step], [curves.best.validation], SELECTED, 9, name="Best")
-        self.chart.axes.setXRange(0, curves.steps, padding=0.02)

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QTabWidget, QTextBrowser,
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Actions
+from cropviewer.gui.models.biomass.subject import BiomassModels
 from cropviewer.gui.models.ears.subject import EarModels
 from cropviewer.gui.models.lai.subject import LaiModels
-from cropviewer.gui.models.shelf import copy_in, read_cards
+from cropviewer.gui.models.shelf import copy_in, copy_out, read_cards
 from cropviewer.gui.models.subject import Scores, Subject
 from cropviewer.gui.models.training import TrainingPanel
 from cropviewer.gui.session import Session
@@ -20,6 +21,7 @@ from cropviewer.gui.widgets import button, column, row, split, tabs
 from cropviewer.gui.workspace import Workspace
 from cropviewer.learning.cards import SHIPPED, SUFFIX, Card
 from cropviewer.workflows.rows import Row
+from cropviewer.workflows.snapshots import inputs_of
 
 _COLUMNS = (
     Column("name", "Model"),
@@ -33,10 +35,12 @@ class ModelsWorkspace(Workspace):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
-        self.training = TrainingPanel(session, {**EarModels.workflows, **LaiModels.workflows})
+        workflows = {**EarModels.workflows, **LaiModels.workflows, **BiomassModels.workflows}
+        self.training = TrainingPanel(session, workflows)
         self.ears = EarModels(session, self.training.start)
         self.lai = LaiModels(session, self.training.start, actions["readings"])
-        self._subjects: tuple[Subject, ...] = self.ears, self.lai
+        self.biomass = BiomassModels(session, self.training.start, actions)
+        self._subjects: tuple[Subject, ...] = self.ears, self.lai, self.biomass
         self._cards: dict[Path, Card] = {}
         self._chosen = Path()
         self._guessing = True  # at the subject, until the user has chosen one in this project
@@ -45,6 +49,7 @@ class ModelsWorkspace(Workspace):
         self.pages = tabs({"Model card": self.card})
         self.use = button("Use in this project", self._use, "check")
         self.add = button("Add a model file…", self._add)
+        self.save = button("Save it to a file…", self._save)
         self.score = button("Score on simulation", self._score)
         for subject in self._subjects:
             self._take_in(subject)
@@ -64,12 +69,14 @@ class ModelsWorkspace(Workspace):
     def hint(self) -> str:
         return self.subject.hint
 
-    def show_readings_form(self) -> None:
+    def show_form(self, form: QWidget) -> None:
         self._guessing = False
-        self.subjects.setCurrentIndex(self._subjects.index(self.lai))
+        for number, subject in enumerate(self._subjects):
+            if form in subject.forms.values():
+                self.subjects.setCurrentIndex(number)
         for forms in self.forms.findChildren(QTabWidget):
-            if forms.indexOf(self.lai.readings) >= 0:
-                forms.setCurrentWidget(self.lai.readings)
+            if forms.indexOf(form) >= 0:
+                forms.setCurrentWidget(form)
 
     def showEvent(self, event: QShowEvent) -> None:
         wanted = [number for number, subject in enumerate(self._subjects) if subject.is_wanted]
@@ -86,7 +93,7 @@ class ModelsWorkspace(Workspace):
 
     def _arrange(self) -> None:
         self.subjects.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        buttons = row(self.use, self.add, self.score)
+        buttons = column(row(self.use, self.score), row(self.add, self.save))
         listed = column(self.subjects, self.table, buttons, grow=self.table)
         left = split(Qt.Orientation.Vertical, (listed, 250), (self.forms, 430))
         right = split(Qt.Orientation.Vertical, (self.training, 340), (self.pages, 340))
@@ -150,7 +157,9 @@ class ModelsWorkspace(Workspace):
     def _choose(self, path: Path, scores: Scores | None = None) -> None:
         self._chosen, card = path, self._cards.get(path)
         self.table.select(path)
-        self.card.setHtml(self.subject.page(card, scores or card.scores) if card else "")
+        empty = self.subject.when_empty
+        self.card.setHtml(self.subject.page(card, scores or card.scores) if card else empty)
+        self.subject.follow({own: self._cards[own] for own in self._models_of(self.subject)}, path)
         self._offer()
 
     def _offer(self) -> None:
@@ -158,7 +167,8 @@ class ModelsWorkspace(Workspace):
         card = self._cards[path] if path in self._models_of(subject) else None
         used, own = path in subject.in_use, path.parent != SHIPPED
         self.use.setText("Stop using it" if used and own else "Use in this project")
-        self.use.setEnabled(bool(card) and (own or not used))
+        self.use.setEnabled(bool(card and subject.can_use(card)) and (own or not used))
+        self.save.setEnabled(bool(card))
         self.score.setEnabled(bool(card and subject.scoring(path, card)))
 
     def _use(self) -> None:
@@ -171,6 +181,14 @@ class ModelsWorkspace(Workspace):
             with self._session.guarded():
                 kinds = [kind for subject in self._subjects for kind in subject.kinds]
                 self._present(copy_in(path, self._session.project.models, kinds))
+
+    def _save(self) -> None:
+        session, path = self._session, self._chosen
+        start = session.project.folder.parent / self._cards[path].id
+        if out := dialogs.choose_new_file(self, "Save the model", start, {"Model": SUFFIX}):
+            with session.guarded():
+                copy_out(path, out, inputs_of(session.project))
+                session.news.emit(f"Saved {out}. In another project, press Add a model file.")
 
     def _score(self) -> None:
         card, path = self._cards[self._chosen], self._chosen

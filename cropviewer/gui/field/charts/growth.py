@@ -1,6 +1,7 @@
 """A trait through the season, for each plot or for each variety."""
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from cropviewer.gui.session import Session
 from cropviewer.gui.theme import GROUPS, MEASURED, ON_BACKDROP, SELECTED, tinted
 from cropviewer.gui.widgets import Choice, label, row
 from cropviewer.plots.season import Season
+from cropviewer.workflows.field_estimates import FieldEstimates
 
 _VARIETY = re.compile("variety|genotype|cultivar|accession|hybrid|entry|seed.?name", re.IGNORECASE)
 _MOST_FAINT_CURVES = 300
@@ -45,8 +47,9 @@ class Growth(Pane):
             words = "Join a field book to see varieties." * (not columns)
         days = self._days(season)
         self._draw(days, selected, named=bool(by) and len(self.curves) <= len(GROUPS))
-        if self.surveyor.trait == "lai" and results.field.lai.is_on and not by and selected:
-            words = self._draw_interval(days, selected)
+        for estimates in results.field.estimates if selected and not by else ():
+            if estimates.is_on and self.surveyor.trait == estimates.names.value:
+                words = self._draw_interval(days, selected, estimates)
         self.note.setText(words if len(season.surveys) > 1 else "Curves need two surveys or more.")
 
     def _days(self, season: Season) -> Floats:
@@ -73,16 +76,19 @@ class Growth(Pane):
             if selected in curves:
                 self._curve(days, curves[selected], SELECTED, 2.5, selected)
 
-    def _draw_interval(self, days: Floats, plot_id: str) -> str:
+    def _draw_interval(
+        self, days: Floats, plot_id: str, estimates: FieldEstimates[Any, Any]
+    ) -> str:
         """Returns what the marks mean."""
         field = self.session.results.field
         rows = field.rows_of(field.project.plots[plot_id]).values()
-        names = "lai_low", "lai_high", "lai_measured"
+        names = estimates.names.low, estimates.names.high, estimates.names.measured
         low, high, own = (np.array([row.get(name) for row in rows], float) for name in names)
         self.chart.bars(days, low, high, SELECTED)
-        self.chart.dots(days[np.isfinite(own)], own[np.isfinite(own)], MEASURED, 8)
+        shown = np.isfinite(own) & estimates.is_comparable
+        self.chart.dots(days[shown], own[shown], MEASURED, 8)
         self.chart.axes.legend.clear()  # it would pass for the end of the first bar
-        yours = " Blue dots are your readings." * bool(np.isfinite(own).any())
+        yours = f" Blue dots are your {estimates.noun}." * bool(shown.any())
         return f"Bars are the 90% interval.{yours}"
 
     def _curve(self, days: Floats, curve: Floats, color: str, width: float, name: str) -> None:

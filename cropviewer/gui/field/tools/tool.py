@@ -89,11 +89,11 @@ class FormTool(Tool):
         self._fields.setContentsMargins(0, 6, 0, 6)
         self.status = label(wrap=True)
         self.confirm = button("Apply", self.apply, "check")
-        cancel = button("Cancel", self.finished.emit)
-        for one in (self.confirm, cancel):
+        self.cancel = button("Cancel", self.finished.emit)
+        for one in (self.confirm, self.cancel):
             one.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         heading = label(self.title, bold=True), label(self.advice, wrap=True)
-        buttons = row(None, cancel, self.confirm)
+        buttons = row(None, self.cancel, self.confirm)
         self.form = column(*heading, fields, self.status, buttons, None, margin=4)
         self.surveyor.changed.connect(self.refresh)
 
@@ -103,6 +103,10 @@ class FormTool(Tool):
 
     def edit(self, plots: Sequence[Plot]) -> Edit:
         raise NotImplementedError
+
+    def check(self, plots: Sequence[Plot]) -> None:
+        """Raises `InputError` if they cannot be applied."""
+        self.edit(plots)
 
     def summary(self, plots: Sequence[Plot]) -> str:
         first = plots[0]
@@ -136,7 +140,7 @@ class FormTool(Tool):
             if len(points) >= len(self.clicks):
                 plots = self.propose(points)
                 if missing <= 0:
-                    self.edit(plots)
+                    self.check(plots)
                     words, ready = self.summary(plots), True
         except InputError as error:
             words = words if missing > 0 else str(error)

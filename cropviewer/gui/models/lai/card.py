@@ -1,6 +1,6 @@
 """The page of an LAI model."""
 
-from cropviewer.gui.models.card import card_html, table_row
+from cropviewer.gui.models.card import card_html, figures
 from cropviewer.gui.models.subject import Scores
 from cropviewer.learning.cards import Card
 
@@ -21,6 +21,7 @@ _FIGURES = {  # their words, format and unit
     "beer_lambert_rmse": ("RMSE of Beer-Lambert alone", ".2f", ""),
     "date_mean_rmse": ("RMSE of the date's mean", ".2f", ""),
 }
+_LINE = figures(_FIGURES)
 _ON_READINGS = (
     "<h3>Against the readings</h3>{}<p>Each plot was estimated by a model that never saw it. "
     "The errors include the readings' own.</p>"
@@ -32,10 +33,10 @@ _ON_SIMULATION = (
 
 
 def lai_page(card: Card, scores: Scores) -> str:
-    rows = "".join(_row(name, value) for name, value in scores.items())
+    rows = "".join(_LINE(name, value) for name, value in scores.items())
     section = _ON_READINGS if "date_mean_rmse" in scores else _ON_SIMULATION
     scored = rows and section.format(f"<table cellpadding=2>{rows}</table>")
-    return card_html(card, _row, scored, f"<p>{_PURPOSES[card.subject]} {_range(card)}</p>")
+    return card_html(card, _LINE, scored, f"<p>{_PURPOSES[card.subject]} {_range(card)}</p>")
 
 
 def _range(card: Card) -> str:
@@ -46,8 +47,3 @@ def _range(card: Card) -> str:
                 f"{high_m:.1f} m tall."
             )
     return ""
-
-
-def _row(name: str, *values: float) -> str:
-    title, form, unit = _FIGURES.get(name, (name.replace("_", " ").capitalize(), "g", ""))
-    return table_row(title, values, form, unit)

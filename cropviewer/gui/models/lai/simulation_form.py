@@ -10,7 +10,7 @@ from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
 from cropviewer.gui.field.tools.sensor import SENSOR_NAMES
 from cropviewer.gui.models.advanced import number_box
-from cropviewer.gui.models.form import Start, TrainingForm
+from cropviewer.gui.models.form import EFFORTS, Start, TrainingForm
 from cropviewer.gui.models.lai.costs import duration
 from cropviewer.gui.session import Session
 from cropviewer.gui.simulation.designer import CanopyDesigner
@@ -18,8 +18,6 @@ from cropviewer.gui.widgets import Choice, button
 from cropviewer.lai.recipes import MOST_SCENES, MOST_STEPS, NETWORKS, RECIPES
 from cropviewer.learning.runs import Order
 
-# With their shares of what the shipped models had.
-_EFFORTS = {"Briefly, to try it": 0.05, "Moderately": 0.25, "As long as the shipped model": 1}
 _ABOUT = "Starts from nothing, and needs no survey. Its card compares it with the model in use."
 _NARROW = "It will know only plants like those, so measure every stage that you will scan."
 
@@ -33,7 +31,7 @@ class SimulationForm(TrainingForm):
         self.scanner, self.effort = Choice(self._describe), Choice(self._describe)
         self.plants, self.network = Choice(self._choose_plants), Choice(lambda: None)
         self.scanner.offer({kind: SENSOR_NAMES[kind] for kind in SCANNER_KINDS})
-        self.effort.offer({words: words for words in _EFFORTS})
+        self.effort.offer({words: words for words in EFFORTS})
         self.network.offer({name: name for name in NETWORKS})
         self.scenes = number_box(MOST_SCENES, 100)
         self.design = button("Simulate maize…", self._design, "sprout")
@@ -69,7 +67,7 @@ class SimulationForm(TrainingForm):
         self._describe()
 
     def _spending(self) -> tuple[int, int]:
-        shipped, share = RECIPES[self.scanner.chosen], _EFFORTS[self.effort.chosen]
+        shipped, share = RECIPES[self.scanner.chosen], EFFORTS[self.effort.chosen]
         return (
             int(self.scenes.value()) or round(shipped.scenes * share),
             int(self.steps.value()) or round(shipped.steps * share),

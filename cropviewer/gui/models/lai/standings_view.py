@@ -1,22 +1,20 @@
 """How the strategies did against the user's readings, and the button that uses one."""
 
-import math
 from dataclasses import asdict
 from html import escape
-from itertools import product
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTextBrowser
 
-from cropviewer.gui.chart import Chart
 from cropviewer.gui.models.card import bullets
+from cropviewer.gui.models.charts import HeldOutChart
 from cropviewer.gui.models.lai.tuner import Tuner
+from cropviewer.gui.models.standings import DateChoice, known
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.theme import GROUPS
-from cropviewer.gui.widgets import Choice, button, column, label, row, shrinking_label, split
+from cropviewer.gui.widgets import button, column, label, row, shrinking_label, split
 from cropviewer.lai.transfer.standings import Standings
 from cropviewer.lai.transfer.strategies import AS_IT_IS, DATE_MEAN, STRATEGIES
 from cropviewer.workflows.lai_transfer import Tuning
@@ -31,8 +29,6 @@ _COLUMNS = (
     Column("n", "n", 44, "d", "Samples: plots, once for each survey."),
     Column("standing", ""),
 )
-_ALL = "all"
-_MARKS = list(product("ostd", GROUPS))  # the colours run out first
 _EMPTY = "Under “Improve with my readings”, press Compare. The results appear here."
 _STALE = "Out of date: readings, plots, surveys or models have changed. Compare again."
 
@@ -43,9 +39,8 @@ class StandingsView(QStackedWidget):
         self._tuner, self._picked = tuner, ""  # until the user picks one, the winner is shown
         self.empty, self.state = label(wrap=True), shrinking_label()
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.table, self.chart, self.words = RowsTable(""), Chart(), QTextBrowser()
-        self.chart.add_legend(left=True)
-        self.date = Choice(self._fill)
+        self.table, self.chart, self.words = RowsTable(""), HeldOutChart(".2f"), QTextBrowser()
+        self.date = DateChoice(self._fill)
         self.use = button("", lambda: tuner.use(self.strategy), "check")
         scores = column(self.table, row(self.date, self.state, self.use, grow=self.state))
         details = split(Qt.Orientation.Horizontal, (self.chart, 420), (self.words, 340))
@@ -78,9 +73,7 @@ class StandingsView(QStackedWidget):
             self.empty.setText("Comparing…" if tuner.is_running else tuner.problem or _EMPTY)
             return
         standings = tuning.standings
-        dates = sorted(set(standings.dates))
-        self.date.offer({_ALL: "All dates"} | {date: date or "No date" for date in dates})
-        self.date.setVisible(len(dates) > 1)
+        self.date.offer_dates(standings.dates)
         if self._picked not in (*standings.estimates, *tuner.to_come):
             self._picked = ""
         rows = self._rows(standings)
@@ -90,36 +83,22 @@ class StandingsView(QStackedWidget):
         self.words.setHtml(_words(tuning, self.strategy))
         self._offer()
 
-    @property
-    def _date(self) -> str | None:
-        return None if self.date.chosen == _ALL else self.date.chosen
-
     def _rows(self, standings: Standings) -> dict[str, Row]:
         winner = "Winner so far" if self._tuner.to_come else "Winner"
         standing = {DATE_MEAN: "The one to beat", standings.winner: winner}
         rows: dict[str, Row] = {}
         for name in standings.estimates:
-            score = asdict(standings.score(name, self._date))
-            known = {k: v for k, v in score.items() if not (isinstance(v, float) and math.isnan(v))}
-            rows[name] = known | {"standing": standing.get(name)}
+            score = known(asdict(standings.score(name, self.date.date)))
+            rows[name] = score | {"standing": standing.get(name)}
         rows |= {name: {"standing": "To come…"} for name in self._tuner.to_come}
         return {name: one | {"title": STRATEGIES[name].title} for name, one in rows.items()}
 
     def _draw(self, standings: Standings) -> None:
         """Every strategy and date has the same axes, so that they can be compared by eye."""
         self.chart.begin("Your reading (LAI)", f"{STRATEGIES[self.strategy].title} (LAI)")
-        readings, dates = standings.readings, np.array(standings.dates)
-        self.chart.one_to_one(0, np.max([readings, *standings.estimates.values()]))
-        if (estimates := standings.estimates.get(self.strategy)) is None:
-            return
-        plots = np.array([sample.plot_id for sample in standings.samples])
-        for number, date in enumerate(sorted(set(standings.dates))):
-            if self._date in (None, date):
-                own, (symbol, color) = dates == date, _MARKS[number % len(_MARKS)]
-                self.chart.dots(
-                    readings[own], estimates[own], color, 8, symbol=symbol, name=date or None,
-                    data=plots[own], hoverable=True, tip=_tip,
-                )  # fmt: skip
+        self.chart.one_to_one(0, np.max([standings.readings, *standings.estimates.values()]))
+        if (estimates := standings.estimates.get(self.strategy)) is not None:
+            self.chart.draw(standings.samples, estimates, self.date.date)
 
     def _offer(self) -> None:
         tuner = self._tuner
@@ -138,10 +117,6 @@ class StandingsView(QStackedWidget):
             self.state.setText(f"“{STRATEGIES[used].title}” is in use. Undo it to choose another.")
         else:
             self.state.setText("" if current else _STALE)
-
-
-def _tip(x: float, y: float, data: str) -> str:
-    return f"<p>Plot {escape(data)}: read {x:.2f}, estimated {y:.2f}</p>"
 
 
 def _words(tuning: Tuning, strategy: str) -> str:

@@ -1,0 +1,1 @@
+"""Biomass in the Models workspace."""
