@@ -34,7 +34,8 @@ def fly(
 ) -> dict[str, Harvest]:
     """Writes the survey of each sensor in `paths`, and gives what each plot then weighed."""
     laser, camera = (trial.rng(Stream.SURVEY, date.toordinal(), sensor) for sensor in range(2))
-    drone, harvests, scans, skins = replace(_DRONE, pulses_per_m2=points_per_m2), {}, [], []
+    drone, scans, skins = replace(_DRONE, pulses_per_m2=points_per_m2), [], []
+    harvests: dict[str, Harvest] = {}
     for number, grown in enumerate(trial.ranges(date)):
         progress(0.9 * number / trial.range_count, f"Simulating {date}")
         harvests |= grown.harvests

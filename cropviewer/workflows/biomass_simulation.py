@@ -81,7 +81,7 @@ def simulate_biomass(
             harvests[day] = fly(trial, day, paths, density, step)
         _write_layout(draft / LAYOUT, placed, trial.varieties.tolist())
         _write_harvests(draft, harvests, cut_plots)
-        for name in TRUTH, LAYOUT, CUTS, *surveys:
+        for name in *map(Path, (TRUTH, LAYOUT, CUTS)), *surveys:
             (out / name).parent.mkdir(exist_ok=True)
             (draft / name).replace(out / name)
     written = {sensor: [out / name for name in names] for sensor, names in files.items()}

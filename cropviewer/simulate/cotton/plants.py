@@ -20,6 +20,7 @@ _PHYLLOTAXY = 2 * np.pi * 3 / 8
 _BRANCH_LEAF = 0.8  # the length of a branch's leaf, over that of the main stem's
 _BRANCH_GIRTH = 0.4
 _LATER_BOLLS = 0.55  # a joint's chance of a boll, over that of the joint before it
+_UP = np.array([0, 0, 1], np.float32)
 
 
 def grow_bushes(bush: Bush, age: float, feet: Floats, vigour: Floats, rng: Generator) -> Bushes:
@@ -46,7 +47,7 @@ def grow_bushes(bush: Bush, age: float, feet: Floats, vigour: Floats, rng: Gener
     shares = middling * np.minimum(0.3 + 1.6 * upward, 1)
     internodes_m = bush.height_m * shares / shares.sum() * (1 + scatter(0.12, nodes))
     internodes_m *= vigour**0.35 * _eased(lived[..., :1] / _LENGTHENING)
-    lean = scatter(0.07, (*plants, 3)) * np.float32([1, 1, 0]) + np.float32([0, 0, 1])
+    lean = _UP + scatter(0.07, (*plants, 3)) * (1 - _UP)
     on_stem = feet + np.cumsum(internodes_m, axis=1)[..., None] * lean
 
     azimuth = _PHYLLOTAXY * node + scatter(9, plants) + scatter(0.35, nodes)
