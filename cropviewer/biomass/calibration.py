@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from cropviewer.biomass.lessons import Lessons
-from cropviewer.core.arrays import Floats, Ints, Mask
+from cropviewer.core.arrays import Floats, Ints
 
 # In cuts: what it takes to move a date off the season's curve, and to give dates their own slope.
 _OFFSET_PRIOR, _SLOPE_PRIOR, _ANY_PRIOR = 0.3, 0.02, 1e-4
@@ -14,8 +14,11 @@ _OFFSET_PRIOR, _SLOPE_PRIOR, _ANY_PRIOR = 0.3, 0.02, 1e-4
 
 @dataclass(frozen=True)
 class Calibration:
-    """A power law through the season. A date with cuts has a level of its own, and its plots may
-    differ by less than the season's slope implies."""
+    """A power law through the season, off which each date with cuts has a level of its own.
+
+    A crop gets denser as it grows, so a tenth more size is worth more between two dates than
+    between two plots. The plots of a date therefore have their own slope, about their center.
+    """
 
     intercept: float
     slope: float
@@ -43,12 +46,21 @@ class Calibration:
         logs = np.log(cuts.scales[first])
         return cls(0, 0, 0, tuple(days.tolist()), (0.0,) * len(days), tuple(logs.tolist()))
 
-    def grams(self, scores: Floats, days: Ints, elsewhere: Mask | bool = False) -> Floats:
-        """What is `elsewhere`, in another field or season, gets the season's curve alone."""
-        own = np.interp(days, self.days, self.offsets)
-        centers = np.interp(days, self.days, self.centers)
-        own += np.isin(days, self.days) * self.within * (scores - centers)
-        return np.exp(self.intercept + self.slope * scores + np.where(elsewhere, 0, own))
+    def grams(self, scores: Floats, days: Ints) -> Floats:
+        """A date with no cuts takes its center from these scores."""
+        date = np.unique(days, return_inverse=True)[1]
+        own = (np.bincount(date, scores) / np.bincount(date))[date]
+        return self.about(np.where(np.isin(days, self.days), self.center(days), own), scores, days)
+
+    def center(self, days: Ints) -> Floats:
+        """Of dates with cuts."""
+        return np.interp(days, self.days, self.centers)
+
+    def about(self, centers: Floats | float, scores: Floats, days: Ints | None) -> Floats:
+        """With no `days`, as in another field or season, the level is that of the power law."""
+        offsets = 0 if days is None else np.interp(days, self.days, self.offsets)
+        within = self.within * (scores - centers)
+        return np.exp(self.intercept + self.slope * scores + within + offsets)
 
     def deviance(self, scores: Floats, cuts: Lessons) -> float:
         grams = self.grams(scores, cuts.days)

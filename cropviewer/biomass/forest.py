@@ -13,7 +13,7 @@ from cropviewer.biomass.indices import log_voxel_indices
 from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.observing import Canopy
 from cropviewer.biomass.tiles import Arrays
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.learning.folds import grouped_folds, out_of_fold
 
 _TREES, _LEAF_CUTS, _DEEPEST = 60, 5, 8
@@ -80,7 +80,7 @@ def _ridge(traits: Floats, cuts: Lessons, seed: int) -> tuple[Floats, Floats]:
     spreads = both[:, :-1].std(axis=0) + 1e-3
     x, y, folds = both[:, :-1] / spreads, both[:, -1], grouped_folds(cuts.plots, seed)
 
-    def slopes(rows: Floats, penalty: float) -> Floats:
+    def slopes(rows: Ints, penalty: float) -> Floats:
         gram = x[rows].T @ x[rows] + penalty * len(rows) * np.eye(x.shape[1])
         return np.linalg.solve(gram, x[rows].T @ y[rows])
 

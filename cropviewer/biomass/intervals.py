@@ -6,7 +6,7 @@ import numpy as np
 
 from cropviewer.biomass.calibration import Calibration
 from cropviewer.biomass.lessons import Lessons
-from cropviewer.core.arrays import Floats, Mask
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.learning.folds import out_of_fold
 from cropviewer.learning.metrics import covering
 
@@ -39,13 +39,13 @@ class Intervals:
             without = max(margin, covering(np.abs(across - cuts.grams) / across**power))
         return cls(power, margin, without)
 
-    def around(self, grams: Floats, has_cuts: Mask | bool) -> tuple[Floats, Floats]:
-        half = np.where(has_cuts, self.margin, self.margin_without) * grams**self.power
+    def around(self, grams: Floats, has_cuts: bool) -> tuple[Floats, Floats]:
+        half = (self.margin if has_cuts else self.margin_without) * grams**self.power
         return np.maximum(grams - half, 0), grams + half
 
 
 def _from_other_dates(scores: Floats, cuts: Lessons, by_date: bool) -> Floats:
-    def predict(known: Floats, asked: Floats) -> Floats:
+    def predict(known: Ints, asked: Ints) -> Floats:
         some = cuts[known]
         fitted = Calibration.of_means(some) if by_date else Calibration.fit(scores[known], some)
         return fitted.grams(scores[asked], cuts.days[asked])

@@ -15,7 +15,7 @@ from cropviewer.learning.folds import numbered
 UNDATED = 0  # as a day
 _LEAST_SHARE = 0.1  # of its date's mean, that a cut counts as in logarithms
 _THINNED = 4  # the common density, as a part of the sparsest plot's
-_DENSEST_PER_M2 = 200.0  # and at most this, so that a dense survey's model suits a usual one
+_DENSEST_PER_M2 = 100.0  # and at most this, so that a dense survey's model suits a usual one
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A fitted biomass model, and its file."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -49,7 +50,14 @@ class BiomassModel:
     def sees_tiles(self) -> bool:
         return self.settings.method in NETWORKS
 
-    def estimate(self, occasion: Occasion, seen: Observation) -> PlotBiomass:
+    def center(self, plots: Iterable[Observation]) -> float | None:
+        """Of a survey's scores, if any plot has one."""
+        canopies = [seen.canopy for seen in plots if seen.canopy]
+        scores = self.scorer.scores(canopies) if canopies else np.empty(0)
+        return float(np.nanmean(scores)) if np.isfinite(scores).any() else None
+
+    def estimate(self, occasion: Occasion, seen: Observation, center: float | None) -> PlotBiomass:
+        """`center` is the survey's, and is needed only where the model has no cuts."""
         settings, scope = self.settings, self.settings.scope
         flags = *seen.flags, *scope.flags(occasion, seen.canopy)
         unknown = PlotBiomass(flags=flags, model=self.id, problem=seen.problem)
@@ -61,9 +69,14 @@ class BiomassModel:
         score = self.scorer.scores([seen.canopy])
         if np.isnan(score[0]):
             return replace(unknown, flags=(*flags, "too_sparse"))
-        day, elsewhere = np.array([occasion.day]), scope.is_elsewhere(occasion)
-        grams = settings.calibration.grams(score, day, elsewhere)
-        low, high = settings.intervals.around(grams, scope.has_cuts(occasion))
+        day, has_cuts, line = (
+            np.array([occasion.day]),
+            scope.has_cuts(occasion),
+            settings.calibration,
+        )
+        about = line.center(day) if has_cuts else score if center is None else center
+        grams = line.about(about, score, None if scope.is_elsewhere(occasion) else day)
+        low, high = settings.intervals.around(grams, has_cuts)
         return PlotBiomass(grams.item(), low.item(), high.item(), settings.basis, flags, self.id)
 
     def save(self, path: Path, card: Card) -> Card:
@@ -79,13 +92,12 @@ class ModelFile:
 
     path: Path
     id: str
-    digest: str
+    scope: Scope = field(compare=False)
 
     @classmethod
     def of(cls, path: Path) -> "ModelFile":
         card = read_card(path)
-        settings_of(card, path.name)
-        return cls(path, card.id, card.digest)
+        return cls(path, card.id, settings_of(card, path.name).scope)
 
     def load(self) -> BiomassModel:
         return _loaded(self)

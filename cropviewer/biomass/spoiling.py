@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from cropviewer.biomass.holes import Tops
-from cropviewer.core.readings import Pairing, Place
+from cropviewer.core.readings import Pairing, Place, ReadingRow
 
 _CONTROLS, _FEWEST_CONTROLS = 40, 5  # uncut plots, which show how usual a bare patch is
 _TELLING = 0.5  # by which the share of plots with one must be greater among the cut
@@ -26,8 +26,8 @@ class Spoiling:
         before = {(plot, self._before[survey]) for plot, survey in own if survey in self._before}
         return before | {(plot, survey) for survey in self._cut_for for plot in self._uncut}
 
-    def spoilt(self, tops: Mapping[Place, Tops]) -> dict[tuple[int, str], str]:
-        """The reason, by the cut's line and the survey."""
+    def spoilt(self, tops: Mapping[Place, Tops]) -> dict[tuple[ReadingRow, str], str]:
+        """The reason, by the cut and the survey."""
         holed = {survey for survey in self._cut_for if self._cut_plots_stand_out(survey, tops)}
         found = {}
         for row, plot, days in self.pairing.near:
@@ -43,7 +43,7 @@ class Spoiling:
                         if is_later
                         else "seems to follow the cut: it"
                     )
-                    found[row.line, survey] = f"It {when} shows a hole there. {_ADVICE}"
+                    found[row, survey] = f"It {when} shows a hole there. {_ADVICE}"
         return found
 
     def _has_new_hole(

@@ -2,35 +2,51 @@
 
 import multiprocessing
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from safetensors.numpy import save_file
 from threadpoolctl import threadpool_limits
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.processes import exit_with_parent
-from cropviewer.core.progress import Progress
+from cropviewer.core.progress import Progress, part
 from cropviewer.formats.files import whole_file
 
-Maker = Callable[[], dict[str, Floats]]  # it is pickled, to run in another process
+Maker = Callable[[], dict[str, Floats]]
+Result = TypeVar("Result")
 
 
 def make_shards(shards: Mapping[Path, Maker], doing: str, progress: Progress) -> None:
-    missing = [shard for shard in shards.items() if not shard[0].exists()]
+    missing = [partial(_make, *shard) for shard in shards.items() if not shard[0].exists()]
+    on_every_core(missing, doing, part(progress, 1 - len(missing) / len(shards), 1))
+
+
+def on_every_core(
+    works: Sequence[Callable[[], Result]], doing: str, progress: Progress
+) -> list[Result]:
+    """Each is pickled, to run in another process with one thread."""
     pool = ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), exit_with_parent)
     # A few are done before a process could start, but on macOS Open3D must be kept from torch.
-    few = len(missing) <= 2 and sys.platform != "darwin"
+    few, results = len(works) <= 2 and sys.platform != "darwin", []
     try:
-        progress(1 - len(missing) / len(shards), doing)
-        for done, _ in enumerate((map if few else pool.map)(_make, missing), 1):
-            progress(1 - (len(missing) - done) / len(shards), doing)
+        progress(0, doing)
+        for result in (map if few else pool.map)(_alone, works):
+            results.append(result)
+            progress(len(results) / len(works), doing)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+    return results
 
 
-def _make(shard: tuple[Path, Maker]) -> None:
-    path, make = shard
-    with threadpool_limits(1), whole_file(path) as draft:
+def _alone(work: Callable[[], Result]) -> Result:
+    with threadpool_limits(1):
+        return work()
+
+
+def _make(path: Path, make: Maker) -> None:
+    with whole_file(path) as draft:
         save_file(make(), draft)

@@ -1,8 +1,10 @@
 """Gives plots their biomass, from surveys' sorted copies in a cache."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 
 from cropviewer.biomass.lessons import UNDATED
@@ -18,18 +20,38 @@ from cropviewer.core.threads import in_threads
 from cropviewer.plots.traits import Land
 from cropviewer.workflows.plot_tasks import PlotTask, Visit, opened
 
+_MOST_PEERS = 200
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The plots whose mean size tells how far a survey's crop has come, where no cut does."""
+
+    key: str
+    tasks: tuple[PlotTask, ...] = field(compare=False)
+
+    @classmethod
+    def among(cls, tasks: Iterable[PlotTask]) -> "Peers":
+        # By a digest, since every nth plot could be every nth treatment.
+        some = sorted(tasks, key=lambda task: zlib.crc32(task.plot.id.encode()))[:_MOST_PEERS]
+        return cls(
+            hashlib.sha256(" ".join(t.key for t in some).encode()).hexdigest()[:16], (*some,)
+        )
+
 
 @dataclass(frozen=True)
 class BiomassTask:
     base: PlotTask
     occasion: Occasion
     model: ModelFile
+    peers: Peers | None
 
     @cached_property
     def key(self) -> str:
         """Names everything that affects the result."""
-        on = self.occasion
-        return f"biomass {METHOD}/{self.model.id}/{on.plot.id}/{on.survey}/{on.day}/{self.base.key}"
+        on, peers = self.occasion, self.peers.key if self.peers else ""
+        which = f"{on.plot.id}/{on.survey}/{on.day}"
+        return f"biomass {METHOD}/{self.model.id}/{which}/{peers}/{self.base.key}"
 
 
 def base_tasks(visits: Sequence[Visit], plots: Sequence[Plot]) -> dict[Place, PlotTask]:
@@ -41,26 +63,38 @@ def base_tasks(visits: Sequence[Visit], plots: Sequence[Plot]) -> dict[Place, Pl
 def biomass_tasks(
     visits: Sequence[Visit], plots: Sequence[Plot], model: ModelFile
 ) -> dict[Place, BiomassTask]:
-    days = {visit.name: visit.date.toordinal() if visit.date else UNDATED for visit in visits}
-    return {
-        (plot_id, survey): BiomassTask(base, Occasion(base.plot, survey, days[survey]), model)
-        for (plot_id, survey), base in base_tasks(visits, plots).items()
-    }
+    tasks = {}
+    for visit in visits:
+        bases = base_tasks([visit], plots)
+        peers, day = Peers.among(bases.values()), visit.date.toordinal() if visit.date else UNDATED
+        for place, base in bases.items():
+            occasion = Occasion(base.plot, visit.name, day)
+            needed = None if model.scope.has_cuts(occasion) else peers
+            tasks[place] = BiomassTask(base, occasion, model, needed)
+    return tasks
 
 
 def run_biomass_tasks(
     tasks: Sequence[BiomassTask], progress: Progress, seen: Mapping[str, Observation] | None = None
 ) -> dict[str, PlotBiomass]:
-    """The tasks share a model. `seen` is what is already observed for it, by its base's key."""
-    if not tasks:
-        return {}
-    model, seen = tasks[0].model.load(), seen or {}
-    unseen = [task.base for task in tasks if task.base.key not in seen]
-    fresh = observe(unseen, model.sees_tiles, progress)
-    return {
-        task.key: model.estimate(task.occasion, seen.get(task.base.key) or next(fresh))
-        for task in tasks
-    }
+    """`seen` is what is already observed for their model, by its base's key."""
+    results: dict[str, PlotBiomass] = {}
+    for (file, peers), group in groupby(tasks, lambda task: (task.model, task.peers)):
+        alike, model, known = list(group), file.load(), seen or {}
+        here = part(progress, len(results) / len(tasks), (len(results) + len(alike)) / len(tasks))
+        here(0, "Measuring canopies")
+        center = _center(file, peers) if peers else None
+        fresh = observe([t.base for t in alike if t.base.key not in known], model.sees_tiles, here)
+        for task in alike:
+            own = known.get(task.base.key) or next(fresh)
+            results[task.key] = model.estimate(task.occasion, own, center)
+    return results
+
+
+@lru_cache(64)
+def _center(file: ModelFile, peers: Peers) -> float | None:
+    model = file.load()
+    return model.center(observe(peers.tasks, model.sees_tiles, silent))
 
 
 def observe(tasks: Sequence[PlotTask], tiles: bool, progress: Progress) -> Iterator[Observation]:
