@@ -1,12 +1,15 @@
 """Takes the manual's screenshots from the real window: those that are named, or else all.
 
-python -m benchmarks.screenshots [ears field season grid designer lai lai-readings]
+python -m benchmarks.screenshots [NAME...]
+
+The names: ears field season grid designer lai lai-readings biomass-fit biomass
 """
 
 import csv
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -15,6 +18,7 @@ from PySide6.QtTest import QTest
 
 from benchmarks.stage import window, window_and_demo
 from cropviewer.gui.simulation import designer
+from cropviewer.workflows.simulated_project import make_biomass_project
 from tests.window.driver import LEFT, App
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -93,9 +97,28 @@ def _readings_of_a_leafier_crop(exact: Path, folder: Path) -> Path:
     return folder / exact.name
 
 
+def tour_biomass(app: App, scratch: Path) -> Iterator[str]:
+    field, biomass = app.window.field, app.window.models.biomass
+    session, make = app.window.session, partial(make_biomass_project, scratch / "cotton")
+    session.background.run(None, make, session.open)
+    app.wait(lambda: app.project.surveys, _PATIENCE_S)
+    app.settle()
+    app.press("Ctrl+3")
+    QTest.mouseClick(biomass.cuts.start, LEFT)
+    app.wait(lambda: not biomass.fitter.activity, _PATIENCE_S)
+    app.settle()
+    yield "biomass-fit"
+
+    app.press("Ctrl+2")
+    app.click_row(field.table, 2)
+    app.open_tab(field.panel.views, "Growth")
+    yield "biomass"
+
+
 _TOURS = {
     ("ears", "field", "season", "grid"): (window_and_demo, tour_the_demo),
     ("designer", "lai", "lai-readings"): (window, tour_lai),
+    ("biomass-fit", "biomass"): (window, tour_biomass),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
@@ -32,6 +33,11 @@ class Subject:
     chunk: int  # with 1, each task is long enough to show its own progress
     outranks: Callable[[Any], bool] = lambda stored: False  # the user set it while the work ran
     tells_problems: bool = True  # or else its workspace shows them
+    share_work: Callable[[Any, Any], bool] = lambda one, other: False  # and so a chunk too
+
+    def first_chunk(self, tasks: Sequence[Any]) -> list[Any]:
+        some, rest = tasks[: self.chunk], tasks[self.chunk :]
+        return [*some, *takewhile(partial(self.share_work, some[-1]), rest)]
 
 
 SUBJECTS = (
@@ -91,6 +97,7 @@ SUBJECTS = (
         "estimates",
         64,
         tells_problems=False,
+        share_work=lambda one, other: bool(one.peers) and one.peers == other.peers,
     ),
 )
 
@@ -130,7 +137,7 @@ class Recomputer(QObject):
             self._activity.share = 1 - len(tasks) / self._most
             background.show(self._activity)
         lane = subject.lane_for_many if self._most > _FEW else subject.lane_for_few
-        work = partial(subject.run, tasks[: subject.chunk])
+        work = partial(subject.run, subject.first_chunk(tasks))
         label = subject.doing * (subject.chunk == 1)
         background.run(lane, work, self._store, self._failed, slot=self, rank=2, label=label)
 
