@@ -117,8 +117,7 @@ class MainWindow(QMainWindow):
         tables.readings.imported.connect(self.field.show_readings)
         self.field.improving.connect(partial(self._show_form, self.models.lai.readings))
         self.field.fitting.connect(partial(self._show_form, self.models.biomass.cuts))
-        tables.cuts.imported.connect(self.field.show_cuts)
-        tables.cuts.imported.connect(lambda: self.ears.isVisible() and self.go_to("Field"))
+        tables.cuts.imported.connect(self._show_cuts)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
@@ -284,6 +283,11 @@ class MainWindow(QMainWindow):
             self.go_to("Field")
             dated = [s.name for s in self.session.results.field.surveys if s.name in found.surveys]
             self.field.surveyor.show(dated[-1])
+
+    def _show_cuts(self) -> None:
+        self.field.show_cuts()
+        if not self.models.biomass.cuts.isVisible():
+            self.go_to("Field")
 
     def _show_form(self, form: QWidget) -> None:
         self.go_to("Models")

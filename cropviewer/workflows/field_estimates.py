@@ -26,7 +26,8 @@ class _Flagged(Protocol):
     def flags(self) -> tuple[str, ...]: ...
 
 
-Task, Result = TypeVar("Task", bound=_Keyed), TypeVar("Result", bound=_Flagged)
+Task = TypeVar("Task", bound=_Keyed)
+Result = TypeVar("Result", bound=_Flagged)
 
 
 @dataclass(frozen=True)

@@ -27,9 +27,9 @@ class Notice(QFrame):
     """Stays above the map for as long as its words hold for the survey there."""
 
     def __init__(self, session: Session, surveyor: Surveyor, *buttons: QPushButton) -> None:
-        super().__init__(objectName="notice")
+        super().__init__()
         self._session, self._surveyor = session, surveyor
-        self.setStyleSheet("#notice { background: #d6ecfa } QLabel { color: #06283d }")
+        self.setStyleSheet("Notice { background: #d6ecfa } QLabel { color: #06283d }")
         self.text = label(wrap=True)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(8, 4, 4, 4)

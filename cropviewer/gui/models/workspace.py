@@ -35,7 +35,8 @@ class ModelsWorkspace(Workspace):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
-        workflows = {**EarModels.workflows, **LaiModels.workflows, **BiomassModels.workflows}
+        kinds: tuple[type[Subject], ...] = EarModels, LaiModels, BiomassModels
+        workflows = {name: work for kind in kinds for name, work in kind.workflows.items()}
         self.training = TrainingPanel(session, workflows)
         self.ears = EarModels(session, self.training.start)
         self.lai = LaiModels(session, self.training.start, actions["readings"])

@@ -21,7 +21,7 @@ from cropviewer.learning.cards import Card
 from cropviewer.workflows.biomass_fitting import Wishes
 from cropviewer.workflows.field_biomass import CUTS_CHANGED
 
-_METHODS = {
+TRIES = {
     "": f"The quick methods, and networks from {NETWORKS_FROM} cuts",
     "quick": "Only the quick methods (seconds)",
     "all": "The quick methods and the networks (minutes)",
@@ -49,7 +49,7 @@ class CutsForm(Form):
         self._starts: dict[str, tuple[Path, ...]] = {}
         choices = [Choice(self._describe) for _ in range(5)]
         self.methods, self.place, self.keep, self.layers, self.starts = choices
-        self.methods.offer(_METHODS)
+        self.methods.offer(TRIES)
         self.place.offer(_PLACES)
         self.keep.offer({"": "The one that is chosen"} | METHODS)
         self.layers.offer(_LAYERS)

@@ -6,6 +6,7 @@ from pathlib import Path
 from cropviewer.core.biomass import PRETRAINED, SUBJECT
 from cropviewer.gui.actions import Actions
 from cropviewer.gui.models.biomass.card import NO_MODEL, biomass_page
+from cropviewer.gui.models.biomass.comparison import ComparisonForm
 from cropviewer.gui.models.biomass.cuts_form import CutsForm
 from cropviewer.gui.models.biomass.fitter import Fitter
 from cropviewer.gui.models.biomass.pretraining_form import PretrainingForm
@@ -33,8 +34,14 @@ class BiomassModels(Subject):
         self.cuts = CutsForm(session, self.fitter, actions)
         self.standings = StandingsView(session, self.fitter)
         self.pretraining = PretrainingForm(session, start)
-        self.forms = {"Fit to my cuts": self.cuts, "Pretrain a network": self.pretraining}
-        self.reports = {"Against my cuts": self.standings}
+        self.comparison = ComparisonForm(session)
+        self.forms = {
+            "Fit to my cuts": self.cuts,
+            "Compare methods": self.comparison,
+            "Pretrain a network": self.pretraining,
+        }
+        self.reports = {"Against my cuts": self.standings, "On simulation": self.comparison.report}
+        self.comparison.compared.connect(lambda: self.reported.emit(self.comparison.report))
         self.fitter.made.connect(self.made)
         self.cuts.started.connect(lambda: self.reported.emit(self.standings))
         self.standings.refit_wanted.connect(self.cuts.fit)
