@@ -14,6 +14,7 @@ from cropviewer.workflows.plot_tasks import Visit
 from cropviewer.workflows.rows import Report, Row
 
 _PASSING = {"bad_survey", "bad_biomass_model"}  # the file may be readable by now
+_NO_DOUBTS = {"was_cut"}  # they go last, lest they hide a doubt in a narrow column
 
 
 class _Keyed(Protocol):
@@ -152,7 +153,8 @@ class FieldEstimates(Generic[Task, Result]):
             return traits
         if "flags" not in traits or "flags" not in (cells := self.cells(plot, survey)):
             return traits | self._own_value(plot, survey)
-        flags = dict.fromkeys(f"{traits['flags']};{cells['flags']}".split(";"))
+        both = dict.fromkeys(f"{traits['flags']};{cells['flags']}".split(";"))
+        flags = sorted(both, key=_NO_DOUBTS.__contains__)
         row = traits | {name: cells[name] for name in self.traits if name in cells}
         return row | {
             "flags": ";".join(filter(None, flags)),

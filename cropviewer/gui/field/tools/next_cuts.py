@@ -26,7 +26,7 @@ _COLUMNS = (
         "size_percentile", "Percentile", 0, "d", "The percentage of the plots that are smaller."
     ),
 )
-_MOST = 1000
+_MOST, _LIST_PX = 1000, 280
 
 
 class NextCutsTool(FormTool):
@@ -41,7 +41,7 @@ class NextCutsTool(FormTool):
         self._rows: dict[str, Row] = {}
         self.count = self.ask("How many", count_box(USUAL_COUNT, _MOST))
         self.table = RowsTable("")
-        self.table.setSizeAdjustPolicy(RowsTable.SizeAdjustPolicy.AdjustToContents)
+        self.table.setMinimumHeight(_LIST_PX)
         self.table.chosen.connect(self._reveal)
         self._fields.addRow(self.table)
         self.confirm.setText("Export the list…")

@@ -35,6 +35,7 @@ _ON_CUTS = (
     "errors include the cuts' own. Pooling dates flatters R² and the rank correlation.</p>"
 )
 _ON_SIMULATION = "<h3>On simulated tiles that it never saw</h3>{}"
+_NO_SKILL = "<p><b>It does not clearly beat the date's mean. Do not rank plots by it.</b></p>"
 _A_START = "<p>A fit can start from it: under Advanced, see “Networks start from”.</p>"
 
 
@@ -45,5 +46,6 @@ def biomass_page(card: Card, scores: Scores) -> str:
         return card_html(card, _LINE, _ON_SIMULATION.format(table), _A_START)
     basis = escape(str(card.settings.get("basis", "")))
     purpose = f"<p>It estimates {basis} biomass in g/m², for the crop and the stages cut.</p>"
+    purpose += "" if card.settings.get("has_skill") else _NO_SKILL
     method = f"{METHODS.get(card.network, card.network)}, fitted to"
     return card_html(card, _LINE, _ON_CUTS.format(table), purpose, method)

@@ -65,7 +65,9 @@ class ComparisonForm(StudyForm):
 
     def _cell(self, name: str, value: object) -> str:
         if name == "method":
-            return METHODS.get(str(value), "The chosen one")
+            return METHODS.get(str(value), "The chosen one").replace(" ", "\N{NO-BREAK SPACE}")
+        if name == "crop":
+            return str(value).removeprefix("simulated ")  # the page says so
         if name in ("mae", "rmse"):
             return f"{value:,.0f}"
         return f"{value:.1%}" if any(w in name for w in _SHARES) else super()._cell(name, value)

@@ -19,13 +19,14 @@ from cropviewer.workflows.biomass_records import read_record, record_path, save_
 
 _SLOT = "fit biomass"
 _LOOK_EVERY_MS = 300
-_NO_SKILL = "The new biomass model does not beat the date's mean, so it is not in use. See Models."
-_OVERTAKEN = "The cuts changed during the fit, so the new biomass model is not in use. Fit again."
+_NO_SKILL = "The new biomass model does not clearly beat the date's mean, so it is not in use."
+_OVERTAKEN = "The cuts changed during the fit, so the new biomass model is not in use."
 
 
 class Fitter(QObject):
     changed = Signal()
     made = Signal(Path)
+    passed_over = Signal(str)  # why the new model was not put in use
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -85,9 +86,9 @@ class Fitter(QObject):
         self.made.emit(out)
         self._end()
         if record and record.cuts != session.results.field.biomass.cuts_digest:
-            session.problem.emit(_OVERTAKEN)
+            self.passed_over.emit(_OVERTAKEN)
         elif not fit.standings.has_skill(fit.method):
-            session.problem.emit(_NO_SKILL)
+            self.passed_over.emit(_NO_SKILL)
         elif self.use(out.name):
             title = METHODS[fit.method]
             session.news.emit(f"“{title}” is in use: see each plot's biomass in Field.")

@@ -66,6 +66,7 @@ class StandingsView(QStackedWidget):
         self._arrange()
         self.table.chosen.connect(self._pick)
         fitter.changed.connect(self._fill)
+        fitter.passed_over.connect(self._tell)
         session.changed.connect(self._offer)
         session.background.activities_changed.connect(
             self._show_activity, Qt.ConnectionType.QueuedConnection
@@ -135,7 +136,7 @@ class StandingsView(QStackedWidget):
     def _rows(self, standings: Standings) -> dict[str, Row]:
         chosen, rows = standings.chosen, {}
         for name in standings.estimates:
-            standing = "" if standings.has_skill(name) else "No skill"
+            standing = "" if standings.has_skill(name) else "No clear skill"
             if name == DATE_MEAN:
                 standing = "The one to beat"
             elif name == chosen:
@@ -176,7 +177,8 @@ class StandingsView(QStackedWidget):
         anyway = " anyway" * (not saved.standings.has_skill(method))
         self.use.setText(f"Use it{anyway}" if method == saved.method else f"Fit and use “{title}”")
         self.use.setVisible(is_current and not (in_use and method == saved.method))
-        used = f"“{METHODS[saved.method]}” is in use." if in_use else "It is not in use."
+        used = f"“{METHODS[saved.method]}” is {'in' if in_use else 'not in'} use."
+        used += " It has no clear skill." * (not saved.standings.has_skill(saved.method))
         self.state.setText(used if is_current else _STALE)
 
     def _show_activity(self) -> None:
@@ -186,6 +188,11 @@ class StandingsView(QStackedWidget):
             self.state.setText(words)
             if activity.curves and activity.curves.checks != self.losses.checks:
                 self.losses.draw(activity.curves)
+
+    def _tell(self, words: str) -> None:
+        """While this is seen, it says so itself."""
+        if not self.isVisible():
+            self._session.problem.emit(f"{words} See Models.")
 
     def _use(self) -> None:
         if self._fit and self.method == self._fit.method:
