@@ -1,9 +1,19 @@
 """Scores against answers known in another way. The tests and the benchmarks share them."""
 
+import math
+
 import numpy as np
 
+from cropviewer.biomass.comparing import Effort, compare
+from cropviewer.core.biomass import QUICK
+from cropviewer.core.cuts import CutChoices
+from cropviewer.core.plots import TraitOptions
+from cropviewer.core.progress import silent, unwatched
 from cropviewer.ears.measure import measure_ear
+from cropviewer.formats.cuts import read_cuts
 from cropviewer.learning.cards import shipped_model
+from cropviewer.workflows.batch import Trial, TrialFiles
+from cropviewer.workflows.biomass_samples import Fieldwork, gather_samples
 from cropviewer.workflows.ear_tasks import load_model
 from tests.conftest import read_csv
 from tests.foreign import random_case, see
@@ -63,3 +73,21 @@ def potato_correlation(rows, data):
     pairs = [(float(r["height_m"]), float(yields[r["plot_id"]])) for r in rows if r["height_m"]]
     assert len(pairs) >= 120
     return np.corrcoef(np.transpose(pairs))[0, 1]
+
+
+def potato_r2(data, bare_soil, scratch):
+    """The chosen method's out-of-fold R² of yield, by its name and the seed of the folds."""
+    potato, found = data / "trials/potato", {}
+    ground = potato / "potato_bare_soil.laz" if bare_soil else None
+    files = TrialFiles([potato / "potato_canopy.laz"], potato / "potato_plot_endpoints.csv", ground)
+    trial = Trial.read(files, scratch / "unused.csv")
+    cuts = read_cuts(potato / "fieldData.csv", CutChoices("Yield", "g/m2"))
+    with trial.visited(scratch / "unused.csv", TraitOptions(), silent) as visits:
+        sampled = gather_samples(Fieldwork([cuts], visits, trial.plots), 7, False, math.inf, silent)
+    assert len(sampled.samples) >= 120
+    for seed in range(10):
+        standings = compare(
+            sampled.samples, sampled.lessons, QUICK, Effort(seed), silent, unwatched, lambda _: None
+        )
+        found[standings.chosen, seed] = standings.score(standings.chosen).r2
+    return found

@@ -9,7 +9,7 @@ from cropviewer.biomass.lessons import Lessons
 from cropviewer.core.arrays import Floats, Ints
 
 # In cuts: what it takes to move a date off the season's curve, and to give dates their own slope.
-_OFFSET_PRIOR, _SLOPE_PRIOR, _ANY_PRIOR = 0.3, 0.02, 1e-4
+_OFFSET_PRIOR, _SLOPE_PRIOR, _ANY_PRIOR = 0.5, 0.005, 2e-5
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Calibration:
         return np.interp(days, self.days, self.centers)
 
     def about(self, centers: Floats | float, scores: Floats, days: Ints | None) -> Floats:
-        """With no `days`, as in another field or season, the level is that of the power law."""
+        """With no `days`, as in another season, the level is that of the power law."""
         offsets = 0 if days is None else np.interp(days, self.days, self.offsets)
         within = self.within * (scores - centers)
         return np.exp(self.intercept + self.slope * scores + within + offsets)

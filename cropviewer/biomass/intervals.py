@@ -1,6 +1,7 @@
 """90% intervals, from the errors that a method made on plots that it had not seen."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,8 @@ class Intervals:
 
     power: float
     margin: float  # on a date that has cuts
-    margin_without: float  # on any other
+    margin_between: float  # on another date of their season, or in another field
+    margin_beyond: float  # in another season
 
     @classmethod
     def of(cls, held_out: Floats, scores: Floats, cuts: Lessons, by_date: bool) -> "Intervals":
@@ -33,21 +35,22 @@ class Intervals:
             return float(fit + _CONVICTION * (power - _USUAL_POWER) ** 2)
 
         power = float(min(_POWERS, key=surprise))
-        margin = without = covering(misses / held_out**power)
-        if cuts.dates.any():
-            across = _from_other_dates(scores, cuts, by_date)
-            without = max(margin, covering(np.abs(across - cuts.grams) / across**power))
-        return cls(power, margin, without)
+        estimates = [held_out, *(_from_other_dates(scores, cuts, by_date) or [held_out] * 2)]
+        margins = [covering(np.abs(own - cuts.grams) / own**power) for own in estimates]
+        return cls(power, *np.maximum.accumulate(margins).tolist())
 
-    def around(self, grams: Floats, has_cuts: bool) -> tuple[Floats, Floats]:
-        half = (self.margin if has_cuts else self.margin_without) * grams**self.power
+    def around(self, grams: Floats, margin: float) -> tuple[Floats, Floats]:
+        half = margin * grams**self.power
         return np.maximum(grams - half, 0), grams + half
 
 
-def _from_other_dates(scores: Floats, cuts: Lessons, by_date: bool) -> Floats:
-    def predict(known: Ints, asked: Ints) -> Floats:
-        some = cuts[known]
-        fitted = Calibration.of_means(some) if by_date else Calibration.fit(scores[known], some)
-        return fitted.grams(scores[asked], cuts.days[asked])
+def _from_other_dates(scores: Floats, cuts: Lessons, by_date: bool) -> list[Floats]:
+    """Each cut's estimate with its date left out: with the dates' levels, and then without."""
 
-    return out_of_fold(cuts.dates, predict)
+    def predict(levels: bool, known: Ints, asked: Ints) -> Floats:
+        some, own = cuts[known], scores[asked]
+        line = Calibration.of_means(some) if by_date else Calibration.fit(scores[known], some)
+        return line.about(own.mean(), own, cuts.days[asked] if levels or by_date else None)
+
+    ways = (True, False) if cuts.dates.any() else ()
+    return [out_of_fold(cuts.dates, partial(predict, levels)) for levels in ways]

@@ -69,14 +69,15 @@ class BiomassModel:
         score = self.scorer.scores([seen.canopy])
         if np.isnan(score[0]):
             return replace(unknown, flags=(*flags, "too_sparse"))
-        day, has_cuts, line = (
-            np.array([occasion.day]),
-            scope.has_cuts(occasion),
-            settings.calibration,
-        )
-        about = line.center(day) if has_cuts else score if center is None else center
-        grams = line.about(about, score, None if scope.is_elsewhere(occasion) else day)
-        low, high = settings.intervals.around(grams, has_cuts)
+        day, line, bands = np.array([occasion.day]), settings.calibration, settings.intervals
+        own = score if center is None else center
+        if scope.has_cuts(occasion):
+            grams, margin = line.about(line.center(day), score, day), bands.margin
+        elif scope.is_in_season(occasion):
+            grams, margin = line.about(own, score, day), bands.margin_between
+        else:
+            grams, margin = line.about(own, score, None), bands.margin_beyond
+        low, high = bands.around(grams, margin)
         return PlotBiomass(grams.item(), low.item(), high.item(), settings.basis, flags, self.id)
 
     def save(self, path: Path, card: Card) -> Card:

@@ -92,12 +92,12 @@ class Scope:
             {plot.id: Cut(plot.middle, cut_on[plot.id]) for plot in layout if plot.id in cut_on},
         )
 
-    def is_elsewhere(self, occasion: Occasion) -> bool:
-        """In another field or season, where the levels of the cuts' dates mean nothing."""
-        return not self._is_in_field(occasion.plot) or self._days_beyond(occasion) > _SEASON_DAYS
+    def is_in_season(self, occasion: Occasion) -> bool:
+        """In another, the levels of the cuts' dates mean nothing."""
+        return self._days_beyond(occasion) <= _SEASON_DAYS
 
     def has_cuts(self, occasion: Occasion) -> bool:
-        return occasion.day in self.days and not self.is_elsewhere(occasion)
+        return occasion.day in self.days and self._is_in_field(occasion.plot)
 
     def flags(self, occasion: Occasion, canopy: Canopy | None) -> Iterator[str]:
         cut = self.cut.get(occasion.plot.id)

@@ -16,6 +16,9 @@ from cropviewer.learning.ranks import rank_correlation, rank_correlation_within
 
 FEWEST_CUTS, FEWEST_PLOTS = 10, FOLDS
 ENOUGH_CUTS, ENOUGH_PLOTS = 30, 12
+# Claiming skill takes more proof than preferring one method to another, for which a lead of one
+# standard error is the custom.
+_CHANCE, _ONE_ERROR = 0.05, 0.16
 
 
 @dataclass(frozen=True)
@@ -87,8 +90,8 @@ class Standings:
     def scores_by_date(self) -> list[Score]:
         return [self.score(m, date) for date in sorted(set(self.dates)) for m in self.estimates]
 
-    def beats(self, method: str, rival: str) -> bool:
-        return clearly_worse(self._errors(rival), self._errors(method), self.plots)
+    def beats(self, method: str, rival: str, chance: float = _CHANCE) -> bool:
+        return clearly_worse(self._errors(rival), self._errors(method), self.plots, chance)
 
     def has_skill(self, method: str) -> bool:
         """Whether it tells the plots of one date apart."""
@@ -104,7 +107,7 @@ class Standings:
         """The simplest with skill that is not clearly worse than the best. A lead may be luck."""
         skilled = list(filter(self.has_skill, self.estimates)) or [DATE_MEAN]
         best = min(skilled, key=lambda method: float(np.mean(self._errors(method) ** 2)))
-        return next(method for method in skilled if not self.beats(best, method))
+        return next(method for method in skilled if not self.beats(best, method, _ONE_ERROR))
 
     @property
     def are_few(self) -> bool:

@@ -111,8 +111,11 @@ def fit(
             files, cuts, out, choices, wishes, command=command_line(context), progress=progress,
             watch=stop.watch, show=show,
         )  # fmt: skip
-    print(f"\n{found.standings.verdict}")
-    report.problems += [*found.notes, *map(str, found.left_out[:_MOST_TOLD])]
+    print("", *found.card.notes, sep="\n")
+    report.problems += [
+        *(n for n in found.notes if n not in found.card.notes),
+        *map(str, found.left_out[:_MOST_TOLD]),
+    ]
     if found.left_out:
         report.note(f"Rows of cuts that were left out: {len(found.left_out)}. See left_out.csv.")
     tell(report, out / PREDICTIONS)

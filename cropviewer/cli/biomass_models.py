@@ -47,7 +47,7 @@ def compare(
     seed: Annotated[int, Option(help="That of the first trial.")] = 0,
     work: Annotated[Path | None, Option(help="Where the trials lie while they are used.")] = None,
 ) -> None:
-    """Compare the methods on simulated trials, and test the chosen one on plots that were not cut."""
+    """Compare the methods on simulated trials, and test the chosen one on uncut plots."""
     from cropviewer.workflows.biomass_comparison import compare_biomass
 
     kinds, names = (text.casefold().replace(",", " ").split() for text in (sensors, methods))

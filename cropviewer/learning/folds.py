@@ -37,9 +37,11 @@ def group_means(values: Floats, groups: Ints, known: Ints, asked: Ints) -> Float
     return np.array([values[rows if len(rows) else known].mean() for rows in alike])
 
 
-def clearly_worse(errors: Floats, rival_errors: Floats, groups: Ints) -> bool:
+def clearly_worse(
+    errors: Floats, rival_errors: Floats, groups: Ints, chance: float = _CHANCE
+) -> bool:
     """By a one-sided paired test of squared errors, in which a group's cases count as one."""
     _, group = np.unique(groups, return_inverse=True)
     rises = np.bincount(group, errors**2 - rival_errors**2)
-    margin = stats.t.ppf(1 - _CHANCE, len(rises) - 1) * stats.sem(rises)
+    margin = stats.t.ppf(1 - chance, len(rises) - 1) * stats.sem(rises)
     return bool(rises.mean() > margin)

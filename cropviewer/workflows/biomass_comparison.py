@@ -1,4 +1,4 @@
-"""Compares the biomass methods on simulated trials, through the same files and steps as a user's."""
+"""Compares the biomass methods on simulated trials, by the same files and steps as a user's."""
 
 import datetime
 import os
