@@ -48,9 +48,12 @@ def import_and_fit(app, cuts, folder, *more_rows):
     click(app, dialog.confirm)
     app.activate()
     click(app, biomass.cuts.start)
-    app.wait(lambda: not biomass.fitter.activity)
-    app.settle()
     return biomass.standings
+
+
+def wait_for_the_fit(app):
+    app.wait(lambda: not app.window.models.biomass.fitter.activity)
+    app.settle()
 
 
 def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
@@ -70,6 +73,7 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
     assert "No biomass model is shipped" in models.card.toPlainText()
     assert not models.biomass.cuts.start.isEnabled()
     view = import_and_fit(app, cuts, tmp_path, [999, datetime.date(2026, 4, 3), 9.5])
+    wait_for_the_fit(app)
     assert "beats the date's mean" in view.verdict.text() and "is in use" in view.state.text()
     assert "line 40: The layout has no plot 999" in view.words.toPlainText()
     [chosen] = [row for row in view.table.rows if row["standing"] == "Chosen"]
@@ -126,9 +130,16 @@ def test_shuffled_cuts_are_said_to_show_no_skill_and_their_model_is_not_used(app
         for plot, other in zip(plots, rng.permutation(len(plots)), strict=True)
     }
     app.window.commands["fit_biomass"].trigger()
+    biomass = app.window.models.biomass
+    app.choose(biomass.cuts.methods, "The quick methods and the networks (minutes)")
     view = import_and_fit(app, cuts, tmp_path)
+    app.wait(lambda: view.losses.checks and view.table.rows or not biomass.fitter.activity)
+    assert view.table.rows[4]["n"] == 48 and view.table.rows[-1]["standing"] == "To come…"
+    click(app, view.stop)
+    wait_for_the_fit(app)
+    assert "stopped before it had tried" in view.words.toPlainText()
     assert view.verdict.isVisible() and "No method beats the date's mean" in view.verdict.text()
-    assert {row["standing"] for row in view.table.rows[1:]} == {"No skill"}
+    assert {row["standing"] for row in view.table.rows[1:]} == {"No clear skill"}
     assert not app.project.settings.biomass_model and view.use.text() == "Use it anyway"
     click(app, view.use)
     app.press("Ctrl+2")
