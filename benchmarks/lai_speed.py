@@ -6,16 +6,13 @@ python -m benchmarks.lai_speed [--plot-m 1.5 5] [--repeats 3] [--folder FOLDER]
 import argparse
 import csv
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import psutil
 
+from benchmarks.timing import timed
 from cropviewer.core.plots import Bounds
 from cropviewer.core.scans import Scan
 from cropviewer.core.shift import Shift
@@ -52,14 +49,9 @@ def write_survey(folder: Path, plot_m: tuple[float, float]) -> tuple[int, list[f
     return len(scan.points), [canopy.lai(plot) for plot in plots] * len(steps)
 
 
-def timed(folder: Path, subject: str) -> tuple[float, float]:
-    """The command's seconds by the clock, and its CPU's."""
+def measured(folder: Path, subject: str) -> tuple[float, float]:
     files = folder / "trial.laz", "--plots", folder / "layout.csv"
-    command = "-m", "cropviewer", subject, "measure", *files, "--out", folder / f"{subject}.csv"
-    before, started = psutil.Process().cpu_times(), time.perf_counter()
-    subprocess.run([sys.executable, *map(str, command)], check=True, capture_output=True)
-    seconds, after = time.perf_counter() - started, psutil.Process().cpu_times()
-    return seconds, sum(after[2:4]) - sum(before[2:4])
+    return timed(subject, "measure", *files, "--out", folder / f"{subject}.csv")
 
 
 if __name__ == "__main__":
@@ -71,7 +63,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir=options.folder) as scratch:
         folder = Path(scratch)
         count, truth = write_survey(folder, tuple(options.plot_m))
-        runs = [timed(folder, "plots") + timed(folder, "lai") for _ in range(options.repeats)]
+        runs = [measured(folder, "plots") + measured(folder, "lai") for _ in range(options.repeats)]
         with (folder / "lai.csv").open(encoding="utf-8-sig") as file:
             found = [float(row["lai"]) for row in csv.DictReader(file)]
     plots_s, plots_cpu_s, lai_s, lai_cpu_s = map(statistics.median, zip(*runs, strict=True))

@@ -11,6 +11,7 @@ from filelock import FileLock
 from cropviewer.biomass.comparing import Effort
 from cropviewer.cli.app import run
 from cropviewer.core.biomass import NETWORKS
+from cropviewer.core.errors import CancelledError
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.workflows.batch import TrialFiles
 from cropviewer.workflows.biomass import fit_biomass
@@ -106,7 +107,9 @@ def test_thinning_to_a_quarter_hardly_changes_the_estimates(
         return drawn if pattern == "random" else slice(None, None, 4)
 
     thin = [copied(survey, tmp_path / survey.name, keep) for survey in cotton.surveys()[1:]]
-    changes = grams(predict(*thin)[0]) / grams(read_csv(fitted / "predictions.csv"))[16:] - 1
+    rows, told = predict(*thin)
+    assert not told
+    changes = grams(rows) / grams(read_csv(fitted / "predictions.csv"))[16:] - 1
     assert np.abs(changes).mean() < 0.05 and abs(changes.mean()) < 0.03
 
 
@@ -129,6 +132,28 @@ def test_what_the_cuts_did_not_cover_is_flagged(cotton, fitted, predict, tmp_pat
         row["flags"] for row in read_csv(fitted / "predictions.csv") if row["plot_id"] != "101"
     ]
     assert not any(flag in flags for flag in cases for flags in usual)
+
+
+def test_a_surface_with_one_point_to_a_cell_is_not_taken_for_lidar(cotton, predict, tmp_path):
+    def keep(cloud):
+        return np.unique(np.floor(cloud.xyz[:, :2] / 0.1), axis=0, return_index=True)[1]
+
+    photos = cotton.surveys("photos")[-1]
+    rows, told = predict(copied(photos, tmp_path / photos.name, keep))
+    assert np.mean(["other_sensor" in row["flags"] for row in rows]) > 0.5 and "deeply" in told
+
+
+def test_a_failed_fit_leaves_the_earlier_one_whole(cotton, fitted, tmp_path):
+    def cancel(share, doing):
+        if share > 0.9:
+            raise CancelledError
+
+    out = shutil.copytree(fitted, tmp_path / "fit")
+    few = saved(tmp_path / "cuts.csv", lines_of(cotton.cuts)[:17])
+    with pytest.raises(CancelledError):
+        files = TrialFiles(cotton.surveys()[:2], cotton.layout)
+        fit_biomass(files, few, out, wishes=Wishes(["height"]), progress=cancel)
+    assert all(path.read_bytes() == (fitted / path.name).read_bytes() for path in out.iterdir())
 
 
 def test_a_model_carries_to_another_field_and_says_so(cotton, predict, tmp_path):
@@ -227,6 +252,18 @@ def test_every_row_that_is_left_out_is_listed_with_its_reason(cli, cotton, tmp_p
     assert code == 0 and [row["line"] for row in left_out] == ["18", "19", "20"]
     assert "no plot 999" in left_out[0]["reason"] and "59 days away" in left_out[1]["reason"]
     assert all(row["reason"] in told for row in left_out)
+
+
+def test_a_slip_is_left_out_and_a_cut_with_no_survey_still_marks_its_plot(cli, cotton, tmp_path):
+    cuts = {plot: value for (plot, date), value in cotton.truth().items() if date == DATES[2]}
+    cuts["102"] *= 10
+    lines = [f"{plot},{DATES[1 if plot == '101' else 2]},{value}" for plot, value in cuts.items()]
+    table = saved(tmp_path / "cuts.csv", ["plot_id,date,biomass_g_m2", *lines])
+    options = "--plots", cotton.layout, "--cuts", table, "--methods", "3dpi", "--out", tmp_path
+    code, told = cli("biomass", "fit", cotton.surveys()[-1], *options)
+    assert code == 0 and "line 3: Plot 102" in told and "Look for a slip" in told
+    rows = read_csv(tmp_path / "predictions.csv")
+    assert "was_cut" in rows[0]["flags"] and grams(rows)[1] < 0.13 * cuts["102"]
 
 
 def test_what_is_not_a_whole_model_is_refused(cli, cotton, fitted, tmp_path):

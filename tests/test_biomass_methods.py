@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cropviewer.biomass.calibration import Calibration
+from cropviewer.biomass.calibration import Calibration, Level
 from cropviewer.biomass.comparing import Effort, compare
 from cropviewer.biomass.forest import Forest
 from cropviewer.biomass.holes import Tops
@@ -16,6 +16,7 @@ from cropviewer.biomass.indices import Index
 from cropviewer.biomass.intervals import Intervals
 from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.observing import Canopy
+from cropviewer.biomass.slips import slips
 from cropviewer.biomass.standings import Standings, check_enough
 from cropviewer.biomass.structure import Structure
 from cropviewer.biomass.suggesting import suggest
@@ -134,8 +135,8 @@ def test_the_slopes_between_dates_and_within_them_are_both_found():
     _, cuts = lessons_of(weights(noise=0.02))
     _, scores = Index.learn("height", cuts)
     line = Calibration.fit(scores, cuts)
-    assert line.slope == pytest.approx(3, abs=0.1)
-    assert line.slope + line.within == pytest.approx(1, abs=0.1)
+    assert line.season_slope == pytest.approx(3, abs=0.1)
+    assert line.slope == pytest.approx(1, abs=0.1)
 
 
 def test_plots_differ_no_more_on_a_date_without_cuts_than_they_do():
@@ -144,6 +145,53 @@ def test_plots_differ_no_more_on_a_date_without_cuts_than_they_do():
     (_, scores), uncut = Index.learn("height", cuts), cuts.dates == 1
     line = Calibration.fit(scores[~uncut], cuts[np.flatnonzero(~uncut)])
     assert line.grams(scores[uncut], cuts.days[uncut]) == pytest.approx(grams[uncut], rel=0.1)
+
+
+def test_failed_plots_do_not_move_the_others_on_a_date_without_cuts():
+    _, cuts = lessons_of(weights())
+    (_, scores), uncut = Index.learn("height", cuts), cuts.dates == 1
+    line, days = Calibration.fit(scores[~uncut], cuts[np.flatnonzero(~uncut)]), cuts.days[uncut]
+    failed = scores[uncut] - 3 * (np.arange(24) < 3)
+    assert line.grams(failed, days)[3:] == pytest.approx(
+        line.grams(scores[uncut], days)[3:], rel=0.05
+    )
+
+
+def test_the_further_from_the_cuts_the_wider_the_interval():
+    line = Calibration(1, 3, (1000, 1040), (Level(-1, 4), Level(0, 7)))
+
+    def width(day, center):
+        low, high = Intervals(1, 0.2).around(100, line.inferred(day, center).doubt)
+        return high / low
+
+    assert Intervals(1, 0.2).around(100) == pytest.approx((80, 120))
+    assert line.inferred(1020, -0.5).log == pytest.approx(5.5)
+    assert 1.5 < width(1001, -0.97) < 1.6 and width(1020, -0.5) > 1.8
+    assert width(1041, 0) < 1.6 < 3 < width(1054, 0) < width(1100, 0)
+    assert width(1040 + 365, 0) > 2.5 and line.inferred(1040 + 365, 0).log == 7
+    assert Intervals(1, 1e9).around(100) == (None, None)
+
+
+@pytest.mark.parametrize("times", [10, 0.1])
+def test_a_slipped_decimal_point_is_found_but_a_plot_that_is_really_unusual_is_not(times):
+    grams = weights()
+    assert slips(lessons_of(grams)[1]) == {}
+    grams[30] *= times
+    _, cuts = lessons_of(grams)
+    assert slips(cuts) == {30: pytest.approx(times, rel=0.4)}
+    odd = cuts.canopies[30]
+    odd = replace(odd, structure=replace(odd.structure, bulk_m=times * odd.structure.bulk_m))
+    assert slips(replace(cuts, canopies=[*cuts.canopies[:30], odd, *cuts.canopies[31:]])) == {}
+
+
+def test_one_cut_a_date_shows_no_skill_and_is_told_why():
+    standings = standings_of(weights(), ["height"])
+    samples = [
+        replace(s, date=FIRST + datetime.timedelta(n)) for n, s in enumerate(standings.samples)
+    ]
+    apart = replace(standings, samples=tuple(samples))
+    assert apart.chosen == "date_mean" and np.isnan(apart.score("height").r2_within_dates)
+    assert "Most dates have under 8 cuts" in apart.verdict and "plot IDs" not in apart.verdict
 
 
 def test_zero_cuts_lower_the_estimates_by_their_share_and_no_more():
@@ -219,8 +267,7 @@ def test_intervals_cover_nine_in_ten_new_cuts_on_every_date():
         _, scores = Index.learn("height", cuts)
         held_out = standings_of(grams, ["height"], seed).estimates["height"]
         estimates = Calibration.fit(scores, cuts).grams(scores, cuts.days)
-        bands = Intervals.of(held_out, scores, cuts, False)
-        low, high = bands.around(estimates, bands.margin)
+        low, high = np.transpose([*map(Intervals.of(held_out, grams).around, estimates)])
         covered.append((low <= new) & (new <= high))
     assert np.reshape(covered, (30, 3, 24)).mean(axis=(0, 2)) == pytest.approx([0.9] * 3, abs=0.04)
 

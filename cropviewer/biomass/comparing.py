@@ -45,14 +45,13 @@ class Effort:
 class Fitted:
     scorer: Scorer
     calibration: Calibration
-    scores: Floats  # of the cuts
 
     @classmethod
     def of(cls, method: str, learn: Learner, cuts: Lessons, watch: Watch = unwatched) -> "Fitted":
         scorer, scores = learn(cuts, watch)
         by_date = method == DATE_MEAN
         calibration = Calibration.of_means(cuts) if by_date else Calibration.fit(scores, cuts)
-        return cls(scorer, calibration, scores)
+        return cls(scorer, calibration)
 
 
 class _StoppedError(Exception):

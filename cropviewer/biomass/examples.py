@@ -86,18 +86,18 @@ def _labelled(stand: Stand, cloud: Floats, rng: Generator) -> Iterator[Arrays]:
 
     tiling = Tiling(Land(stand.inner, ()), Patch(*local(cloud[stand.inner.covers(cloud)]).T))
     pieces = local(stand.masses.centers)
-    for tile in np.flatnonzero(tiling.counts >= _FEWEST_POINTS):
-        places = pieces - (*tiling.middle(tile), 0)
+    for tile in np.flatnonzero(tiling.counts >= _FEWEST_POINTS).tolist():
+        places = pieces - np.append(tiling.middle(tile), 0)
         over = (np.abs(places[:, :2]) < tiling.sides_m / 2).all(axis=1)
         places, grams = places[over], stand.masses.grams[over].astype(float)
         if grams.sum() > 1:
             seen, shares = tiling.of_tiles(np.array([tile]), rng), grams / grams.sum()
             layer = (places[:, 2] / np.exp(seen["summary"][0, 2]) * LAYERS).clip(0, LAYERS - 1)
             yield seen | {
-                "grams": np.float32([grams.sum() / tiling.sides_m.prod()]),
-                "stage": np.float32([[CROPS.index(stand.crop), stand.age]]),
+                "grams": np.array([grams.sum() / tiling.sides_m.prod()], np.float32),
+                "stage": np.array([[CROPS.index(stand.crop), stand.age]], np.float32),
                 "mass": rng.choice(places, (1, _MASS_POINTS), p=shares).astype(np.float16),
-                "profile": np.float32([np.bincount(layer.astype(int), shares, LAYERS)]),
+                "profile": np.array([np.bincount(layer.astype(int), shares, LAYERS)], np.float32),
             }
 
 

@@ -58,6 +58,11 @@ class Tops:
         return label(binary_opening(low, np.ones((self._window, 1))))
 
     @property
+    def is_coarse(self) -> bool:
+        """Too much so to show the hole of a small quadrat."""
+        return self._window > _LEAST_CELLS + 1
+
+    @property
     def has_rows(self) -> bool:
         return bool(self._rows_m.any())
 

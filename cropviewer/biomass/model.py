@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter
 from safetensors.numpy import load_file
 
-from cropviewer.biomass.calibration import Calibration
+from cropviewer.biomass.calibration import Calibration, center_of
 from cropviewer.biomass.forest import Forest
 from cropviewer.biomass.indices import INDICES, Index
 from cropviewer.biomass.intervals import Intervals
@@ -54,7 +54,8 @@ class BiomassModel:
         """Of a survey's scores, if any plot has one."""
         canopies = [seen.canopy for seen in plots if seen.canopy]
         scores = self.scorer.scores(canopies) if canopies else np.empty(0)
-        return float(np.nanmean(scores)) if np.isfinite(scores).any() else None
+        known = scores[np.isfinite(scores)]
+        return center_of(known) if len(known) else None
 
     def estimate(self, occasion: Occasion, seen: Observation, center: float | None) -> PlotBiomass:
         """`center` is the survey's, and is needed only where the model has no cuts."""
@@ -69,16 +70,12 @@ class BiomassModel:
         score = self.scorer.scores([seen.canopy])
         if np.isnan(score[0]):
             return replace(unknown, flags=(*flags, "too_sparse"))
-        day, line, bands = np.array([occasion.day]), settings.calibration, settings.intervals
-        own = score if center is None else center
-        if scope.has_cuts(occasion):
-            grams, margin = line.about(line.center(day), score, day), bands.margin
-        elif scope.is_in_season(occasion):
-            grams, margin = line.about(own, score, day), bands.margin_between
-        else:
-            grams, margin = line.about(own, score, None), bands.margin_beyond
-        low, high = bands.around(grams, margin)
-        return PlotBiomass(grams.item(), low.item(), high.item(), settings.basis, flags, self.id)
+        line, own = settings.calibration, score.item() if center is None else center
+        cut = scope.has_cuts(occasion)
+        level = line.level_on(occasion.day) if cut else line.inferred(occasion.day, own)
+        grams = line.about(level, score).item()
+        low, high = settings.intervals.around(grams, level.doubt)
+        return PlotBiomass(grams, low, high, settings.basis, flags, self.id)
 
     def save(self, path: Path, card: Card) -> Card:
         weights = self.scorer.stored()[1]
@@ -136,5 +133,5 @@ def _loaded(file: ModelFile) -> BiomassModel:
     elif settings.method in INDICES:
         scorer = Index(**settings.scorer)
     else:
-        scorer = Forest(**settings.scorer, **weights)
+        scorer = Forest(settings.scorer["points_per_m2"], weights["slopes"], weights["trees"])
     return BiomassModel(settings, scorer, card.id)

@@ -1,10 +1,12 @@
 """What a model's cuts covered, and so where it extrapolates."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from cropviewer.biomass.calibration import neighbours
 from cropviewer.biomass.lessons import UNDATED, Lessons
 from cropviewer.biomass.observing import Canopy
 from cropviewer.core.plots import Bounds, Plot, Point
@@ -12,10 +14,10 @@ from cropviewer.core.plots import Bounds, Plot, Point
 Span = tuple[float, float]
 
 _FIELD_M = 50.0  # around the layout
-_NEAR_DAYS, _SEASON_DAYS = 3, 30  # beyond the cuts' first date or their last
+_BEYOND_DAYS, _BETWEEN_DAYS = 3, 10  # from the nearest date with cuts
 _OWN_SPAN_FROM = 8  # cuts; a date with fewer is judged by all of them
 _ROOM = 0.1  # of a span, at each end
-_DEEPER = 1.8
+_DEEPER = 2.0  # times; thinning to a quarter changes a cloud's depth by less
 
 
 @dataclass(frozen=True)
@@ -29,25 +31,22 @@ class Occasion:
 
 @dataclass(frozen=True)
 class Spans:
-    """Of logarithms."""
-
-    height: Span
+    height: Span  # of logarithms
     bulk: Span
-    depth: Span | None
+    depth: Span
 
     @classmethod
     def of(cls, canopies: Sequence[Canopy]) -> "Spans":
         heights, bulks, depths = np.array([_sizes(canopy) for canopy in canopies]).T
-        depths = depths[np.isfinite(depths)]
-        least, most = np.quantile(depths, (0.05, 0.95)).tolist() if len(depths) else (0, 0)
-        depth = least - np.log(_DEEPER).item(), most + np.log(_DEEPER).item()
-        return cls(_roomy(heights.tolist()), _roomy(bulks.tolist()), depth if len(depths) else None)
+        least, most = np.quantile(depths, (0.05, 0.95)).tolist()
+        depth = least / _DEEPER, most * _DEEPER
+        return cls(_roomy(heights.tolist()), _roomy(bulks.tolist()), depth)
 
     def flags(self, canopy: Canopy) -> Iterator[str]:
         height, bulk, depth = _sizes(canopy)
         if _is_outside(height, self.height) or _is_outside(bulk, self.bulk):
             yield "extrapolated_size"
-        if self.depth and _is_outside(depth, self.depth):
+        if _is_outside(depth, self.depth):
             yield "other_sensor"
 
 
@@ -92,12 +91,8 @@ class Scope:
             {plot.id: Cut(plot.middle, cut_on[plot.id]) for plot in layout if plot.id in cut_on},
         )
 
-    def is_in_season(self, occasion: Occasion) -> bool:
-        """In another, the levels of the cuts' dates mean nothing."""
-        return self._days_beyond(occasion) <= _SEASON_DAYS
-
     def has_cuts(self, occasion: Occasion) -> bool:
-        return occasion.day in self.days and self._is_in_field(occasion.plot)
+        return self._is_of_cut_date(occasion) and self._is_in_field(occasion.plot)
 
     def flags(self, occasion: Occasion, canopy: Canopy | None) -> Iterator[str]:
         cut = self.cut.get(occasion.plot.id)
@@ -109,8 +104,8 @@ class Scope:
         if canopy:
             dated = self.has_cuts(occasion) and self.dated_spans.get(occasion.day)
             yield from (dated or self.spans).flags(canopy)
-            if self._days_beyond(occasion) > _NEAR_DAYS:
-                yield "extrapolated_date"
+            if not self._is_of_cut_date(occasion):
+                yield from self._date_flags(occasion.day)
             if not self._is_in_field(occasion.plot):
                 yield "other_field"
 
@@ -118,19 +113,22 @@ class Scope:
         (x, y), field = plot.middle, self.field
         return field.west <= x <= field.east and field.south <= y <= field.north
 
-    def _days_beyond(self, occasion: Occasion) -> float:
-        if occasion.day == UNDATED and self.days == (UNDATED,):
-            # Another survey with no date may be of any day, but is likelier of this season.
-            return 0 if occasion.survey in self.surveys else _SEASON_DAYS
-        return max(self.days[0] - occasion.day, occasion.day - self.days[-1], 0)
+    def _is_of_cut_date(self, occasion: Occasion) -> bool:
+        return occasion.day in self.days and (
+            occasion.day != UNDATED or occasion.survey in self.surveys
+        )
+
+    def _date_flags(self, day: int) -> Iterator[str]:
+        apart = [abs(day - other) for other in neighbours(self.days, day)]
+        if len(apart) == 2:
+            yield from ["interpolated_date"] * (min(apart) > _BETWEEN_DAYS)
+        elif not apart or apart[0] > _BEYOND_DAYS:
+            yield "extrapolated_date"
 
 
-def _sizes(canopy: Canopy) -> list[float]:
-    structure = canopy.structure
-    found: list[float] = np.log(
-        [structure.height_m, structure.bulk_m, structure.depth + 1e-3]
-    ).tolist()
-    return found
+def _sizes(canopy: Canopy) -> tuple[float, float, float]:
+    own = canopy.structure
+    return math.log(own.height_m), math.log(own.bulk_m), own.depth
 
 
 def _roomy(values: list[float]) -> Span:

@@ -10,7 +10,9 @@ from cropviewer.biomass.holes import Tops
 from cropviewer.core.readings import Pairing, Place, ReadingRow
 
 _CONTROLS, _FEWEST_CONTROLS = 40, 5  # uncut plots, which show how usual a bare patch is
-_TELLING = 0.5  # by which the share of plots with one must be greater among the cut
+_SUSPECT, _TELLING = 0.15, 0.5  # the excess among the cut: after their day, and on it
+_LATER = "It was flown after the cut, and shows a hole there. "
+_SAME_DAY = "It shows a hole there, so it seems to follow the cut. "
 _ADVICE = "Exclude the hole, or say that the cuts were taken outside the plots."
 
 
@@ -28,23 +30,35 @@ class Spoiling:
 
     def spoilt(self, tops: Mapping[Place, Tops]) -> dict[tuple[ReadingRow, str], str]:
         """The reason, by the cut and the survey."""
-        holed = {survey for survey in self._cut_for if self._cut_plots_stand_out(survey, tops)}
+        excess = {survey: self._excess(survey, tops) for survey in self._cut_for}
         found = {}
         for row, plot, days in self.pairing.near:
-            for survey in days:
-                flown, own = self.pairing.dates[survey], tops.get((plot, survey))
-                if not own or (flown and row.date and flown < row.date) or not own.holes():
-                    continue
-                is_later = bool(flown and row.date and flown > row.date)
-                is_new = self._has_new_hole(plot, survey, row.date, tops)
-                if is_new or (is_new is None and (is_later or survey in holed)):
-                    when = (
-                        "was flown after the cut, and"
-                        if is_later
-                        else "seems to follow the cut: it"
-                    )
-                    found[row, survey] = f"It {when} shows a hole there. {_ADVICE}"
+            flown = {
+                survey: self.pairing.dates[survey] for survey in days if (plot, survey) in tops
+            }
+            after = {s: (on - row.date).days if on and row.date else 0 for s, on in flown.items()}
+            for survey in (survey for survey in after if after[survey] >= 0):
+                if after[survey] and tops[plot, survey].is_coarse and min(after.values()) <= 0:
+                    found[row, survey] = "It is too sparse to tell whether it shows the hole."
+                elif self._shows_hole(row, plot, survey, after[survey] > 0, excess[survey], tops):
+                    found[row, survey] = (_LATER if after[survey] else _SAME_DAY) + _ADVICE
         return found
+
+    def _shows_hole(
+        self,
+        row: ReadingRow,
+        plot: str,
+        survey: str,
+        is_later: bool,
+        excess: float | None,
+        tops: Mapping[Place, Tops],
+    ) -> bool:
+        """A bare patch may be a gap in the stand. An earlier survey tells, or uncut plots."""
+        if not tops[plot, survey].holes():
+            return False
+        if (is_new := self._has_new_hole(plot, survey, row.date, tops)) is not None:
+            return is_new
+        return is_later if excess is None else excess > (_SUSPECT if is_later else _TELLING)
 
     def _has_new_hole(
         self, plot: str, survey: str, cut_on: datetime.date | None, tops: Mapping[Place, Tops]
@@ -59,7 +73,8 @@ class Spoiling:
         others = sum(since <= date < cut_on for date in self._cut_on[plot])
         return tops[plot, survey].holes(earlier) > others
 
-    def _cut_plots_stand_out(self, survey: str, tops: Mapping[Place, Tops]) -> bool:
+    def _excess(self, survey: str, tops: Mapping[Place, Tops]) -> float | None:
+        """The share of newly cut plots that have a bare patch, less that of uncut ones."""
         flown = self.pairing.dates[survey]
         first_cut = [
             plot
@@ -71,8 +86,8 @@ class Spoiling:
             for plots in (first_cut, self._uncut)
         )
         if min(len(cut), len(uncut)) < _FEWEST_CONTROLS:
-            return False
-        return sum(cut) / len(cut) - sum(uncut) / len(uncut) > _TELLING
+            return None
+        return sum(cut) / len(cut) - sum(uncut) / len(uncut)
 
     @cached_property
     def _uncut(self) -> list[str]:
@@ -88,8 +103,8 @@ class Spoiling:
 
     @cached_property
     def _cut_on(self) -> dict[str, list[datetime.date]]:
-        dates: dict[str, list[datetime.date]] = {plot: [] for _, plot, _ in self.pairing.near}
-        for row, plot, _ in self.pairing.near:
+        dates: dict[str, list[datetime.date]] = {plot: [] for _, plot in self.pairing.named}
+        for row, plot in self.pairing.named:
             dates[plot] += [row.date] if row.date else []
         return dates
 

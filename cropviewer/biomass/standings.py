@@ -1,5 +1,6 @@
 """How each method did on plots that it had not seen, and which one to use."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,13 +13,14 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Sample
 from cropviewer.learning.folds import FOLDS, clearly_worse, numbered
 from cropviewer.learning.metrics import mare, r_squared, r_squared_within, rmse
-from cropviewer.learning.ranks import rank_correlation, rank_correlation_within
+from cropviewer.learning.ranks import FEWEST_TO_RANK, rank_correlation, rank_correlation_within
 
 FEWEST_CUTS, FEWEST_PLOTS = 10, FOLDS
-ENOUGH_CUTS, ENOUGH_PLOTS = 30, 12
+ENOUGH_CUTS, ENOUGH_PLOTS, ENOUGH_A_DATE = 30, 12, 8
 # Claiming skill takes more proof than preferring one method to another, for which a lead of one
 # standard error is the custom.
 _CHANCE, _ONE_ERROR = 0.05, 0.16
+_SURE = 1.645  # standard errors, for the first of those chances
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class Standings:
             self.cuts[rows],
             numbered(self.dates)[rows],
         )
+        many = np.bincount(dates)[dates] >= FEWEST_TO_RANK
         # Within a date, the mean ranks the plots by their folds alone.
         ranks = method != DATE_MEAN
         return Score(
@@ -78,7 +81,7 @@ class Standings:
             r_squared(found, cuts),
             rank_correlation(found, cuts) if ranks or np.ptp(dates) else np.nan,
             len(cuts),
-            r_squared_within(found, cuts, dates),
+            r_squared_within(found[many], cuts[many], dates[many]) if many.any() else np.nan,
             rank_correlation_within(found, cuts, dates) if ranks else np.nan,
         )
 
@@ -94,9 +97,11 @@ class Standings:
         return clearly_worse(self._errors(rival), self._errors(method), self.plots, chance)
 
     def has_skill(self, method: str) -> bool:
-        """Whether it tells the plots of one date apart."""
-        within = r_squared_within(self.estimates[method], self.cuts, numbered(self.dates))
-        return within > 0 and self.beats(method, DATE_MEAN)
+        """Whether it tells the plots of one date apart. A lower error alone could be a better
+        guess at each date's level."""
+        ranking = rank_correlation_within(self.estimates[method], self.cuts, numbered(self.dates))
+        pairs = sum(count - 1 for count in Counter(self.dates).values() if count >= FEWEST_TO_RANK)
+        return bool(ranking * pairs**0.5 > _SURE) and self.beats(method, DATE_MEAN)
 
     @property
     def best(self) -> str:
@@ -119,14 +124,14 @@ class Standings:
         if chosen == DATE_MEAN:
             words = [
                 "No method beats the date's mean, so these cuts show no skill in telling the plots "
-                "of one date apart. Check that the cuts' plot IDs match the layout's."
+                "of one date apart."
             ]
         else:
             own, baseline = self.score(chosen), self.score(DATE_MEAN)
             words = [
                 f"{METHODS[chosen]} is chosen. It beats the date's mean, with an RMSE of "
-                f"{own.rmse:,.0f} g/m² against {baseline.rmse:,.0f}, and explains "
-                f"{own.r2_within_dates:.0%} of the differences between the cuts of one date."
+                f"{own.rmse:,.0f} g/m² against {baseline.rmse:,.0f}, and ranks the plots of one "
+                f"date with a correlation of {own.spearman_within_dates:.2f}."
             ]
             if best != chosen:
                 words.append(f"{METHODS[best]} has a smaller error, but its lead could be chance.")
@@ -135,6 +140,13 @@ class Standings:
                 f"{len(self.samples)} cuts in {plots} plots are too few to be sure of the errors "
                 f"or the intervals. Take {ENOUGH_CUTS} or more, in at least {ENOUGH_PLOTS} plots."
             )
+        elif np.median(list(Counter(self.dates).values())) < ENOUGH_A_DATE:
+            words.append(
+                f"Most dates have under {ENOUGH_A_DATE} cuts, which is too few to be sure. "
+                "Cut more plots on fewer dates."
+            )
+        elif chosen == DATE_MEAN:
+            words.append("Check that the cuts' plot IDs match the layout's.")
         return " ".join(words)
 
     def _errors(self, method: str) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from cropviewer.biomass.voxels import MOST_GAIN, VOXELS_M, Voxels
 from cropviewer.core.arrays import Floats, Ints
@@ -12,8 +13,7 @@ from cropviewer.plots.traits import Land, profile_index
 
 EXTINCTIONS = -2.0, -1.0, 0.0, 1.0, 2.0, 4.0, 7.0  # the values of 3DPI's k that are tried
 _QUANTILES = 0.25, 0.5, 0.75, 0.95
-_COLUMN_M = 0.05
-_FEWEST_PAIRS = 200
+_DEPTH_POINTS, _DEPTH_LEAVES, _DEPTH_NEIGHBOURS = 1500, 200, 6
 
 
 @dataclass(frozen=True)
@@ -24,21 +24,26 @@ class Structure:
     share: float  # of the points that are canopy
     profile_indices: Floats  # 3DPI for each k
     voxels: tuple[Voxels, ...]  # for each size
-    depth: float  # near 0 for a surface, and more as pulses get into the crop; NaN if unknown
+    # Over the height and the points' spacing. It is several times less for a surface than for
+    # pulses, which get into the crop.
+    depth: float
 
     @classmethod
     def of(cls, land: Land, points: Patch) -> "Structure":
         """`points` are those of the land that is kept, with z as their height. Some are canopy."""
         canopy = np.flatnonzero(points.z > GROUND_CUT_M)
         heights = np.sort(points.z[canopy])
+        per_m2 = len(points) / (land.kept_share * land.plot.area_m2)
+        ranks = np.multiply(_QUANTILES, len(heights) - 1)
+        quantiles_m = np.interp(ranks, np.arange(len(heights)), heights)
         return cls(
-            len(points) / (land.kept_share * land.plot.area_m2),
-            np.interp(np.multiply(_QUANTILES, len(heights) - 1), np.arange(len(heights)), heights),
+            per_m2,
+            quantiles_m,
             float(heights.sum(dtype=float)) / len(points),
             len(heights) / len(points),
             profile_index(heights, len(points), np.array(EXTINCTIONS)),
             tuple(Voxels.of(land, points, canopy, size_m) for size_m in VOXELS_M),
-            _depth(land.cell_of(points, land.cells(_COLUMN_M)), points.z),
+            _depth_m(points, canopy) * per_m2**0.5 / float(quantiles_m[-1]),
         )
 
     @property
@@ -53,10 +58,21 @@ class Structure:
         return np.array([one.index(points_per_m2 / self.points_per_m2) for one in self.voxels])
 
 
-def _depth(column: Ints, heights: Floats) -> float:
-    """How far apart in height two points of one column are, over any two points of the plot."""
-    order = np.argsort(column, kind="stable")
-    rises = np.diff(heights[order])[np.diff(column[order]) == 0]
-    if len(rises) < _FEWEST_PAIRS:
-        return np.nan
-    return float(np.sqrt(np.mean(rises**2) / max(2 * heights.var(), 1e-6)))
+def _depth_m(points: Patch, canopy: Ints) -> float:
+    """How far a canopy point usually lies off the level of the points around it, seen from above.
+
+    A plane is fitted to them, so that a steep surface does not count as deep.
+    """
+    middle = canopy[len(canopy) // 2]
+    apart = np.hypot(points.along - points.along[middle], points.across - points.across[middle])
+    around = np.argpartition(apart, min(_DEPTH_POINTS, len(apart) - 1))[:_DEPTH_POINTS]
+    places = np.column_stack([points.along[around], points.across[around]])
+    heights = points.z[around]
+    leaves = np.flatnonzero(heights > GROUND_CUT_M)
+    leaves = leaves[:: len(leaves) // _DEPTH_LEAVES + 1]
+    near = KDTree(places, balanced_tree=False).query(places[leaves], _DEPTH_NEIGHBOURS + 1)[1][
+        :, 1:
+    ]
+    design = np.insert(places[near] - places[leaves, None], 0, 1, axis=2).astype(float)
+    planes = np.linalg.solve(design.mT @ design + 1e-6 * np.eye(3), design.mT @ heights[near, None])
+    return float(np.median(np.abs(heights[leaves] - planes[:, 0, 0])))

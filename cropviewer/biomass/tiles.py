@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.plots import GROUND_CUT_M
 from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
@@ -29,7 +29,7 @@ class Tiling:
     points: Patch  # with z as their height
 
     @cached_property
-    def _grid(self) -> Floats:
+    def _grid(self) -> Mask:
         return self.land.cells(_SIDE_M)
 
     @cached_property

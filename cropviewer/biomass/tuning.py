@@ -105,7 +105,7 @@ class _Dated(nn.Module):
         self.network, first = network, np.unique(cuts.days, return_index=True)[1]
         centers, levels = cuts.date_means(scores), cuts.date_means(cuts.logs)
         apart = scores - centers
-        gain = np.clip(apart @ (cuts.logs - levels) / max(apart @ apart, 1e-9), 0.3, 2)
+        gain = np.clip(apart @ (cuts.logs - levels) / (apart @ apart + 1e-9), 0.3, 2)
         self.register_buffer("centers", torch.tensor(centers[first]).float())
         self.levels = nn.Parameter(torch.tensor(levels[first]).float())
         self.gain = nn.Parameter(torch.tensor(gain).float())

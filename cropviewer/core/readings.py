@@ -63,6 +63,7 @@ class Pairing:
     near: tuple[tuple[ReadingRow, str, dict[str, int]], ...]  # the plot, and days to each survey
     dates: Dates
     left_out: tuple[LeftOut, ...]
+    named: tuple[tuple[ReadingRow, str], ...]  # every row that has a plot, near a survey or not
 
     @property
     def places(self) -> set[Place]:
@@ -131,7 +132,8 @@ def pair_readings(
         else:
             within = {survey: apart for survey, apart in days.items() if apart <= within_days}
             near.append((row, plots[row.plot_id], within))
-    return Pairing(tuple(near), dates, tuple(sorted(left_out)))
+    named = tuple((row, plots[row.plot_id]) for row in readings.rows if row.plot_id in plots)
+    return Pairing(tuple(near), dates, tuple(sorted(left_out)), named)
 
 
 def _check_dates(readings: Readings, dates: Dates, within_days: int) -> None:

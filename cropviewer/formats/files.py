@@ -1,9 +1,10 @@
 """Writing files without ever harming one."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from cropviewer.core.errors import InputError
@@ -25,6 +26,13 @@ def whole_file(path: Path) -> Iterator[Path]:
         ) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_all(files: Iterable[Path], folder: Path) -> None:
+    """None takes the place of an older file until all of them have been written."""
+    with ExitStack() as stack:
+        for file in files:
+            shutil.copyfile(file, stack.enter_context(whole_file(folder / file.name)))
 
 
 def check_output(out: Path, inputs: Iterable[Path | None]) -> None:

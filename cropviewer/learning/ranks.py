@@ -5,10 +5,12 @@ from scipy import stats
 
 from cropviewer.core.arrays import Floats, Ints
 
+FEWEST_TO_RANK = 3
+
 
 def rank_correlation(estimates: Floats, truth: Floats) -> float:
-    """Spearman's. NaN for fewer than three cases, or if either side is constant."""
-    if len(truth) < 3 or not np.ptp(estimates) or not np.ptp(truth):
+    """Spearman's. NaN for too few cases, or if either side is constant."""
+    if len(truth) < FEWEST_TO_RANK or not np.ptp(estimates) or not np.ptp(truth):
         return np.nan
     return float(np.corrcoef(stats.rankdata(estimates), stats.rankdata(truth))[0, 1])
 

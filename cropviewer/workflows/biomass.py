@@ -16,10 +16,10 @@ from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.core.readings import pair_readings
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.cuts import read_cuts
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, copy_all
 from cropviewer.learning.cards import SUFFIX
 from cropviewer.workflows import biomass_rows as rows
-from cropviewer.workflows.batch import Trial, TrialFiles, check_table_name
+from cropviewer.workflows.batch import Trial, TrialFiles, check_table_name, scratch_beside
 from cropviewer.workflows.biomass_fitting import Fit, Wishes, fit_model
 from cropviewer.workflows.biomass_samples import Fieldwork
 from cropviewer.workflows.biomass_tasks import biomass_tasks, run_biomass_tasks
@@ -57,13 +57,17 @@ def fit_biomass(
         check_output(out / name, inputs)
     table, dates = _cuts_of(trial, cuts, choices), {one.name: one.date for one in trial.listed}
     pair_readings(table.readings, (), dates, wishes.within_days)  # before any survey is read
-    # Beside the folder, so that a refusal leaves none behind.
-    with trial.visited(out, TraitOptions(), part(progress, 0, 0.3)) as visits:
+    # A run that fails must not leave its model beside an earlier run's tables.
+    with (
+        trial.visited(out, TraitOptions(), part(progress, 0, 0.3)) as visits,
+        scratch_beside(out) as draft,
+    ):
         work, fitting = Fieldwork([table], visits, trial.plots), part(progress, 0.3, 0.85)
-        fit, sampled = fit_model(work, wishes, out / MODEL, fitting, watch, show, command=command)
-        _predict(trial, visits, ModelFile.of(out / MODEL), part(progress, 0.85, 1), sampled.seen)
-    write_fit_tables(out, fit)
-    _write(trial, out / PREDICTIONS)
+        fit, sampled = fit_model(work, wishes, draft / MODEL, fitting, watch, show, command=command)
+        _predict(trial, visits, ModelFile.of(draft / MODEL), part(progress, 0.85, 1), sampled.seen)
+        write_fit_tables(draft, fit)
+        _write(trial, draft / PREDICTIONS)
+        copy_all(list(draft.iterdir()), out)
     return fit, trial.report
 
 

@@ -14,7 +14,6 @@ from cropviewer.biomass.model import BiomassModel, Settings
 from cropviewer.biomass.scope import Scope
 from cropviewer.biomass.standings import Standings
 from cropviewer.core.biomass import (
-    DATE_MEAN,
     METHODS,
     NETWORKS,
     NETWORKS_FROM,
@@ -98,7 +97,7 @@ def fit_model(
         basis,
         standings.has_skill(method),
         fitted.calibration,
-        Intervals.of(standings.estimates[method], fitted.scores, cuts, method == DATE_MEAN),
+        Intervals.of(standings.estimates[method], cuts.grams),
         Scope.of(cuts, work.plots, [sample.survey for sample in samples], sampled.cut_on),
         fitted.scorer.stored()[0],
     )

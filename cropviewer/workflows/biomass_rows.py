@@ -31,7 +31,10 @@ BIOMASS_TRAITS = _VALUES | _BASIS | {"biomass_model": _MODEL}  # as they follow 
 BIOMASS_NAMES = *BIOMASS_COLUMNS, *BIOMASS_TRAITS
 SUGGESTION_COLUMNS = ["order", "plot_id", "survey", "height_m", "cover", "size_percentile"]
 LEFT_OUT_COLUMNS = ["file", "line", "reason"]
-_GRAVE = "too_sparse", "other_sensor", "other_field", "extrapolated_date", "extrapolated_size"
+_GRAVE = (
+    "too_sparse", "other_sensor", "other_field", "extrapolated_date", "interpolated_date",
+    "extrapolated_size",
+)  # fmt: skip
 _IN_GRAMS = "mae", "rmse"
 
 
@@ -63,7 +66,7 @@ def comparison_rows(standings: Standings) -> list[Row]:
 
 def rows_by_date(standings: Standings) -> list[Row]:
     return [
-        {"date": score.date, "method": score.method}
+        Row(date=score.date, method=score.method)
         | {name: value for name, value in _figures(score).items() if "within" not in name}
         for score in standings.scores_by_date
     ]
@@ -72,7 +75,7 @@ def rows_by_date(standings: Standings) -> list[Row]:
 def held_out_rows(standings: Standings) -> list[Row]:
     """Each cut, beside what each method made of its plot without having seen it."""
     return [
-        {"plot_id": sample.plot_id, "survey": sample.survey, "date": standings.dates[number]}
+        Row(plot_id=sample.plot_id, survey=sample.survey, date=standings.dates[number])
         | {"fold": int(standings.folds[number]) + 1, "cuts": len(sample.lines)}
         | {"days_apart": sample.days_apart, "cut_g_m2": _grams(sample.value)}
         | {f"by_{name}_g_m2": _grams(own[number]) for name, own in standings.estimates.items()}
@@ -86,7 +89,7 @@ def left_out_rows(rows: Sequence[BadRow]) -> list[Row]:
 
 def suggestion_rows(suggestions: Sequence[Suggestion], survey: str) -> list[Row]:
     return [
-        {"order": order, "plot_id": one.plot_id, "survey": survey}
+        Row(order=order, plot_id=one.plot_id, survey=survey)
         | {"height_m": round(one.height_m, 3), "cover": round(one.cover, 3)}
         | {"size_percentile": round(100 * one.size_rank)}
         for order, one in enumerate(suggestions, 1)

@@ -1,19 +1,21 @@
 """Joins the user's cuts to what the surveys show of their plots."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from cropviewer.biomass.lessons import UNDATED, Lessons
 from cropviewer.biomass.observing import Canopy, Observation
+from cropviewer.biomass.slips import slips
 from cropviewer.biomass.spoiling import Spoiling
 from cropviewer.biomass.standings import check_enough
+from cropviewer.core.checks import LeftOut
 from cropviewer.core.cuts import Cuts, Weight
 from cropviewer.core.errors import InputError
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
-from cropviewer.core.readings import Pairing, Sample, pair_readings
+from cropviewer.core.readings import Pairing, Place, Sample, pair_readings
 from cropviewer.workflows.biomass_tasks import base_tasks, observe
 from cropviewer.workflows.field_readings import BadRow, FieldReadings, most_left_out
 from cropviewer.workflows.plot_tasks import Visit
@@ -66,8 +68,9 @@ def gather_samples(
     # Of two surveys that are equally near, the earlier cannot show the hole.
     earliness = {place: -date.toordinal() for place in seen if (date := dates[place[1]])}
     matched = pairing.matched(obstacles, earliness, spoilt)
-    left_out = tuple(BadRow(*readings.locate(row.line), row.reason) for row in matched.left_out)
-    samples = matched.samples
+    samples, mistyped = _without_slips(matched.samples, canopies)
+    lost = sorted([*matched.left_out, *mistyped])
+    left_out = tuple(BadRow(*readings.locate(row.line), row.reason) for row in lost)
     check_enough(samples, most_left_out(left_out))
     own = [canopies[sample.place] for sample in samples]
     flags = [seen[sample.place].flags for sample in samples]
@@ -77,13 +80,29 @@ def gather_samples(
     return Sampled(samples, lessons, _first_days(pairing, samples), by_key, left_out, notes)
 
 
+def _without_slips(
+    samples: tuple[Sample, ...], canopies: Mapping[Place, Canopy]
+) -> tuple[tuple[Sample, ...], list[LeftOut]]:
+    odd = slips(Lessons.of(samples, [canopies[one.place] for one in samples])) if samples else {}
+    lost = [
+        LeftOut(
+            line,
+            f"Plot {samples[row].plot_id} has {samples[row].value:,.0f} g/m², {times:.2g} times "
+            "its date's median, and its canopy does not explain that. Look for a slip.",
+        )
+        for row, times in odd.items()
+        for line in samples[row].lines
+    ]
+    return tuple(sample for row, sample in enumerate(samples) if row not in odd), lost
+
+
 def _obstacle(seen: Observation) -> str:
     return seen.problem or " ".join(FLAGS[flag] for flag in seen.flags)
 
 
 def _first_days(pairing: Pairing, samples: Sequence[Sample]) -> dict[str, int]:
     """In a survey with no date, a plot counts as cut from the start."""
-    dates = [(plot, row.date) for row, plot, _ in pairing.near if row.date]
+    dates = [(plot, row.date) for row, plot in pairing.named if row.date]
     first: dict[str, int] = {}
     for plot, date in [*dates, *((sample.plot_id, sample.date) for sample in samples)]:
         day = date.toordinal() if date else UNDATED
@@ -114,6 +133,11 @@ def _doubts(
         yield (
             f"The plots of {holed} {of_all} have a bare patch in a row. If those are the holes "
             "of cuts, exclude them."
+        )
+    if (blind := sum(canopy.tops.is_coarse for canopy in canopies)) > len(samples) / 2:
+        yield (
+            f"The surveys of {blind} {of_all} are too sparse to show a small hole. If they were "
+            "flown after the cuts, exclude the holes."
         )
     for flag, count in Counter(flag for own in flags for flag in own).items():
         if flag != "part_excluded":
