@@ -16,7 +16,7 @@ from cropviewer.biomass.tiles import Arrays
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.learning.folds import grouped_folds, out_of_fold
 
-_TREES, _LEAF_CUTS, _DEEPEST = 60, 5, 8
+_TREES, _LEAF_CUTS, _DEEPEST = 40, 5, 8
 _PENALTIES = 0.001, 0.01, 0.1, 1.0
 _DATES_SHARE = 0.2  # of the differences between dates, that the regression is to explain
 
@@ -31,6 +31,7 @@ class Forest:
     @classmethod
     def learn(cls, cuts: Lessons, seed: int) -> tuple["Forest", Floats]:
         """With each cut's score from the parts of the model that did not learn from it."""
+        from sklearn import config_context
         from sklearn.ensemble import RandomForestRegressor
 
         traits = _traits(cuts.canopies, cuts.points_per_m2)
@@ -39,7 +40,9 @@ class Forest:
         forest = RandomForestRegressor(
             _TREES, max_depth=_DEEPEST, min_samples_leaf=_LEAF_CUTS, max_features=1 / 3,
             oob_score=True, random_state=seed,
-        ).fit(traits, misses - cuts.date_means(misses))  # fmt: skip
+        )  # fmt: skip
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # twice as fast
+            forest.fit(traits, misses - cuts.date_means(misses))
         grown = [estimator.tree_ for estimator in forest.estimators_]
         trees = np.zeros((_TREES, max(tree.node_count for tree in grown), 5))
         for nodes, tree in zip(trees, grown, strict=True):

@@ -134,7 +134,10 @@ class Standings:
                 f"date with a correlation of {own.spearman_within_dates:.2f}."
             ]
             if best != chosen:
-                words.append(f"{METHODS[best]} has a smaller error, but its lead could be chance.")
+                words.append(
+                    f"As a share of each date's mean, {METHODS[best]} has a smaller error, but its "
+                    "lead could be chance."
+                )
         if self.are_few:
             words.append(
                 f"{len(self.samples)} cuts in {plots} plots are too few to be sure of the errors "

@@ -19,7 +19,7 @@ from cropviewer.cli.plots import (
     SurveysOption,
     TableOption,
 )
-from cropviewer.cli.terminal import command_line, progress_bar, stoppable, tell
+from cropviewer.cli.terminal import collect_seldom, command_line, progress_bar, stoppable, tell
 from cropviewer.core.biomass import METHODS, NETWORKS, NETWORKS_FROM, QUICK, USUAL_COUNT
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.frames import Units
@@ -83,6 +83,7 @@ def fit(
 
     The networks take minutes. Ctrl+C skips them, and keeps the methods that are done.
     """
+    collect_seldom()
     from cropviewer.biomass.comparing import Effort
     from cropviewer.workflows.batch import TrialFiles
     from cropviewer.workflows.biomass import MODEL, PREDICTIONS, fit_biomass

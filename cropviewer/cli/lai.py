@@ -1,7 +1,5 @@
 """`cropviewer lai ...`"""
 
-import atexit
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +17,7 @@ from cropviewer.cli.plots import (
     SurveysOption,
     TableOption,
 )
-from cropviewer.cli.terminal import progress_bar, tell
+from cropviewer.cli.terminal import collect_seldom, progress_bar, tell
 from cropviewer.core.frames import Units
 
 app = Typer(help="Leaf area index of maize, from LiDAR.")
@@ -57,9 +55,7 @@ def measure(
     """Write the LAI of each plot in each survey. The shipped models know only maize."""
     from cropviewer.workflows.lai import measure_lai
 
-    # Collecting garbage among torch's objects, as it loads and at the end, takes a tenth of a run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     with progress_bar() as progress:
         report = measure_lai(
             cloud or [], plots, out, scanner=scanner, sensor=sensor.casefold(), models=model or [],

@@ -1,5 +1,7 @@
 """Progress and reports on a terminal."""
 
+import atexit
+import gc
 import shlex
 import signal
 import sys
@@ -82,6 +84,13 @@ class Stop:
 
 def stoppable() -> closing[Stop]:
     return closing(Stop())
+
+
+def collect_seldom() -> None:
+    """Collecting garbage among big libraries' objects, as they load and at the end, takes a tenth
+    of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def command_line(context: Context) -> str:
