@@ -5,14 +5,17 @@ from html import escape
 from itertools import product
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Check, Curves
 from cropviewer.core.readings import Sample
 from cropviewer.gui.chart import Chart
-from cropviewer.gui.theme import GROUPS, INFERRED, MEASURED, SELECTED
+from cropviewer.gui.theme import BACKDROP, GROUPS, INFERRED, MEASURED, ON_BACKDROP, SELECTED
 
-_MARKS = list(product("ostd", GROUPS))  # the colours run out first
+_SHAPES = {"o": "●", "s": "■", "t": "▼", "d": "◆"}
+_MARKS = list(product(_SHAPES, GROUPS))  # the colours run out first
 
 
 class LossChart(Chart):
@@ -43,20 +46,30 @@ class HeldOutChart(Chart):
         """`form` is the format of a value."""
         super().__init__()
         self._form = form
-        self.add_legend(left=True)
+        # Under the chart, since a season's dates would cover its dots.
+        self.key = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText, margin=4)
+        self.key.setStyleSheet(f"background: {BACKDROP}; color: {ON_BACKDROP}")
+        if layout := self.layout():
+            layout.setSpacing(0)
+            layout.addWidget(self.key)
 
     def draw(self, samples: Sequence[Sample], estimates: Floats, only: str | None) -> None:
         """`only` is a date, or None for all of them."""
         measured = np.array([sample.value for sample in samples])
         plots = np.array([sample.plot_id for sample in samples])
         dates = np.array([str(sample.date or "") for sample in samples])
+        marks = []
         for number, date in enumerate(sorted(set(dates.tolist()))):
             if only in (None, date):
                 own, (symbol, color) = dates == date, _MARKS[number % len(_MARKS)]
                 self.dots(
-                    measured[own], estimates[own], color, 8, symbol=symbol, name=date or None,
+                    measured[own], estimates[own], color, 8, symbol=symbol,
                     data=plots[own], hoverable=True, tip=self._tip,
                 )  # fmt: skip
+                day = date.replace("-", "\N{NON-BREAKING HYPHEN}")
+                marks += [f"<font color={color}>{_SHAPES[symbol]}</font>&nbsp;{day}"] * bool(date)
+        self.key.setText("&nbsp; ".join(marks))
+        self.key.setVisible(bool(marks))
 
     def _tip(self, x: float, y: float, data: str) -> str:
         return f"<p>Plot {escape(data)}: measured {x:{self._form}}, estimated {y:{self._form}}</p>"

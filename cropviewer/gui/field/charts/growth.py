@@ -25,7 +25,7 @@ class Growth(Pane):
     def __init__(self, session: Session, surveyor: Surveyor) -> None:
         super().__init__(session, surveyor)
         self.by, self.chart, self.note = Choice(self.fill), Chart(), label(wrap=True)
-        self.chart.axes.addLegend(offset=(4, 2), labelTextColor=ON_BACKDROP, verSpacing=-7)
+        self.chart.add_legend(left=True)
         self.curves: dict[str, Floats] = {}  # by plot, or by group
         choices = row(TraitBox(session, surveyor), label("by"), self.by, grow=self.by)
         self.arrange(choices, self.chart, self.note, grow=self.chart)

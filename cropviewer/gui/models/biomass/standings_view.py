@@ -107,7 +107,7 @@ class StandingsView(QStackedWidget):
         scores = column(self.verdict, self.table, controls, grow=self.table)
         beside = column(self.losses, self.words)
         details = split(Qt.Orientation.Horizontal, (self.chart, 420), (beside, 340))
-        self._results = split(Qt.Orientation.Vertical, (scores, 330), (details, 320))
+        self._results = split(Qt.Orientation.Vertical, (scores, 318), (details, 360))
         self.addWidget(self.empty)
         self.addWidget(self._results)
 
