@@ -20,6 +20,7 @@ from cropviewer.cli import (
     lai_models,
     lai_simulation,
     lai_tuning,
+    photos,
     plots,
     suggest,
     zed,
@@ -45,6 +46,7 @@ app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")
 app.add_typer(lai.app, name="lai")
 app.add_typer(biomass.app, name="biomass")
+app.add_typer(photos.app, name="photos")
 
 
 @app.command("open")
