@@ -91,7 +91,7 @@ def align_survey(project: Project, name: str, shift: Shift | None) -> Edit:
 
 
 def remove_survey(project: Project, name: str) -> Edit:
-    changes = [project.surveys.remove(name)]
+    changes = [project.surveys.remove(name), project.flights.remove(name)]
     if project.settings.bare_soil == name:
         changes.append(project.options.remove("bare_soil"))
     return Edit(f"remove survey {name}", tuple(changes))

@@ -12,6 +12,7 @@ from cropviewer.core.frames import Frame, Site, Units
 from cropviewer.core.lai import Sensing
 from cropviewer.core.marking import Marking
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
+from cropviewer.core.shots import Flight
 from cropviewer.project.sources import Source
 
 
@@ -100,11 +101,24 @@ class SurveyRecord:
         """Names its points as they lie in a frame."""
         return _digest((self.digest, self.site.native, self.coordinates.vertical_m, frame))
 
+    @property
+    def own_key(self) -> str:
+        return self.key(self.site.metric)
+
     def files(self, project: Path) -> CloudFiles:
         orthophoto = self.orthophoto.locate(project) if self.orthophoto else None
         return CloudFiles(
             tuple(t.locate(project) for t in self.tiles), orthophoto, self.coordinates.units
         )
+
+
+@dataclass(frozen=True)
+class FlightRecord:
+    """A survey's cameras, which lie as its points do before they are aligned."""
+
+    flight: Flight
+    photos: str  # their folder, as a source's path
+    survey_key: str  # the survey's own, when the cameras were found to fit it
 
 
 @dataclass(frozen=True)
@@ -133,6 +147,7 @@ class Settings:
     lai_tripod_model: str = ""
     lai_photos_model: str = ""
     biomass_model: str = ""  # a file in models/; none is shipped
+    photo_rule: str = ""  # which photos are a plot's, as JSON; empty for the usual rule
 
     def lai_model(self, sensor: str) -> str:
         return str(getattr(self, f"lai_{sensor}_model"))

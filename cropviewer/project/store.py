@@ -26,7 +26,15 @@ from cropviewer.core.readings import Readings
 from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
 from cropviewer.project.migrations import FORMAT, format_of, migrate
-from cropviewer.project.records import Ball, CaptureRecord, Ear, Settings, SurveyRecord, Truth
+from cropviewer.project.records import (
+    Ball,
+    CaptureRecord,
+    Ear,
+    FlightRecord,
+    Settings,
+    SurveyRecord,
+    Truth,
+)
 
 FILE_NAME = "project.sqlite"
 
@@ -103,6 +111,7 @@ class Project:
         # One record: the correction that the user was last told of, so that a change is noticed.
         self.announced: Table[str] = Table("announced", str)
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
+        self.flights: Table[FlightRecord] = Table("flights", FlightRecord)  # by survey
         self.plots: Table[Plot] = Table("plots", Plot)
         self.site: Table[Site] = Table("site", Site)  # one record: the frames that plots are in
         self.alignments: Table[Alignment] = Table("alignments", Alignment)  # by survey key
