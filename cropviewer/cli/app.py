@@ -21,6 +21,7 @@ from cropviewer.cli import (
     lai_simulation,
     lai_tuning,
     photos,
+    photos_simulation,
     plots,
     suggest,
     zed,
@@ -41,6 +42,7 @@ lai.app.add_typer(lai_simulation.app)
 lai.app.add_typer(lai_models.app)
 biomass.app.command()(biomass_simulation.simulate)
 biomass.app.add_typer(biomass_models.app)
+photos.app.command()(photos_simulation.simulate)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")

@@ -1,0 +1,1 @@
+"""The photos that a drone takes of a simulated trial."""
