@@ -1,0 +1,79 @@
+"""The dense stage, step by step."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from cropviewer.core.arrays import Floats
+from cropviewer.core.progress import Progress, part
+from cropviewer.core.shots import Flight
+from cropviewer.learning.loop import best_device
+from cropviewer.photos.dense import DenseReport, Products
+from cropviewer.photos.dense.album import Album
+from cropviewer.photos.dense.block import PIXELS_PER_CELL, Block
+from cropviewer.photos.dense.matching import match
+from cropviewer.photos.dense.patches import Patch, store_patch
+from cropviewer.photos.dense.writing import write_products
+
+_METHOD = 1  # raise it when a change alters the patches
+_MATCHING = 0.8  # of the time
+
+
+def build(
+    flight: Flight,
+    photos: Path,
+    ties: Floats,
+    products: Products,
+    work: Path,
+    longest_px: int,
+    progress: Progress,
+) -> DenseReport:
+    block = Block(flight, ties, longest_px)
+    album = Album(photos, max(max(v.shot.lens.width, v.shot.lens.height) for v in block.views))
+    key, patches = _key(block, photos), {}
+    for stale in set(work.glob("heights-*.npz")) - set(work.glob(f"heights-{key}-*.npz")):
+        stale.unlink()
+    with _one_thread_a_tile():
+        for number, view in enumerate(block.views):
+            path = work / f"heights-{key}-{number}.npz"
+            if not path.exists():
+                report = _of_photo(part(progress, 0, _MATCHING), number, len(block.views))
+                points = match(view, block.nearby(view), album, best_device(), report)
+                store_patch(path, points, block.cell_m, block.datum_m)
+            if (patch := Patch.stored(path)).box:
+                patches[view.shot] = patch
+    album.greys.cache_clear()
+    writing = part(progress, _MATCHING, 1)
+    count = write_products(products, block, patches, album, flight.frame.crs, writing)
+    cell_m = block.cell_m
+    return DenseReport(count, cell_m, cell_m / PIXELS_PER_CELL, count * cell_m**2, block.notes)
+
+
+def _key(block: Block, photos: Path) -> str:
+    digest = hashlib.sha256(str(_METHOD).encode())
+    for view in block.views:
+        path = photos / view.shot.photo
+        stamp = (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
+        digest.update(repr((view.shot, view.drop_m, stamp)).encode() + view.ties.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def _of_photo(progress: Progress, number: int, count: int) -> Progress:
+    def report(share: float, doing: str) -> None:
+        progress((number + share) / count, f"Finding heights in photo {number + 1} of {count}")
+
+    return report
+
+
+@contextmanager
+def _one_thread_a_tile() -> Iterator[None]:
+    """Tiles run side by side, and each is too small for torch to share out."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
