@@ -11,7 +11,7 @@ from cropviewer.formats.id_columns import ANY_ID, PLOT_ID
 from cropviewer.formats.tables import Row, Table, find_columns, plain_name, read_table
 
 _AXES = ("x", "y", "z")
-_FILE = ("file", "file_name", "path", "cloud", "survey")
+FILE = ("file", "file_name", "path", "cloud", "survey")
 _OPTIONAL = {
     "date": ("date", "survey_date", "flight_date", "scan_date", "timestamp"),
     **{axis: (axis, f"scanner_{axis}", f"tripod_{axis}") for axis in _AXES},
@@ -52,12 +52,12 @@ class SurveyEntry:
 
 def is_surveys_header(cells: list[str]) -> bool:
     """A table that also names plots is a field book."""
-    named = find_columns(cells, {"file": _FILE, "plot": (*PLOT_ID, *ANY_ID), **_OPTIONAL})
+    named = find_columns(cells, {"file": FILE, "plot": (*PLOT_ID, *ANY_ID), **_OPTIONAL})
     return "file" in named and "plot" not in named and 2 * len(named) > max(len(cells), 2)
 
 
 def read_survey_table(path: Path) -> list[SurveyEntry]:
-    table = read_table(path, {"file": _FILE}, _OPTIONAL, numeric=_AXES)
+    table = read_table(path, {"file": FILE}, _OPTIONAL, numeric=_AXES)
     if table.columns == ("file",):
         raise InputError(f"{path.name} has no column named date. Its header must name file, date.")
     dates = read_dates(table, "date") if "date" in table.columns else [None] * len(table.rows)

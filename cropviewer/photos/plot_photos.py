@@ -7,41 +7,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Ints
-from cropviewer.core.errors import InputError
+from cropviewer.core.arrays import Floats, Ints, Picture
+from cropviewer.core.photo_rule import Rule
 from cropviewer.core.plots import Bounds, Plot
 from cropviewer.core.shots import Lens, Shot
 from cropviewer.plots.survey import Survey
 
-RULES = "view", "paper"
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
 
 _TOP_SHARE = 0.98  # of a plot's points lie under its box's top; the rest may be strays
 _BOX_POINTS = 2000
 _NEARLY_AS_GOOD = 0.8
 _MARGIN = 0.1  # around a crop, as a share of its longer side
-
-
-@dataclass(frozen=True)
-class Rule:
-    """By `view`, a photo must show some share of the plot. By `paper`, its camera must be near
-    the plot's centre, however little it shows."""
-
-    kind: str = "view"
-    least_share: float = 0.25
-    along_m: float = 7.5
-    across_m: float = 1.5
-    most: int = 40
-
-    def __post_init__(self) -> None:
-        if self.kind not in RULES:
-            raise InputError(f"'{self.kind}' is not a rule. Choose {' or '.join(RULES)}.")
-        if not 0 <= self.least_share <= 1:
-            raise InputError("The least share of a plot in a photo is from 0 to 1.")
-        if not (self.along_m > 0 and self.across_m > 0):
-            raise InputError("The distances along and across a plot must be over 0 m.")
-        if self.most < 1:
-            raise InputError("A plot must be allowed at least one photo.")
 
 
 @dataclass(frozen=True)
@@ -65,10 +42,13 @@ class PlotBox:
 
     def edges(self, steps: int = 17) -> Floats:
         """(12, steps, 3), in steps since a lens bends them: the top's, the bottom's, the posts."""
-        ends = self.corners[
-            [[4, 5, 6, 7, 0, 1, 2, 3, 0, 1, 2, 3], [5, 6, 7, 4, 1, 2, 3, 0, 4, 5, 6, 7]]
-        ]
-        return np.linspace(ends[0], ends[1], steps, axis=1)
+        low = np.arange(4)
+        starts, ends = (
+            np.r_[low + 4, low, low],
+            np.r_[np.roll(low, -1) + 4, np.roll(low, -1), low + 4],
+        )
+        corners = self.corners
+        return np.linspace(corners[starts], corners[ends], steps, axis=1)
 
 
 @dataclass(frozen=True)
@@ -83,17 +63,22 @@ class Sighting:
         return self.share * math.cos(math.radians(self.angle_deg))
 
 
+def points_in(survey: Survey, plot: Plot, about: int) -> tuple[Floats, Picture]:
+    """An even sample (n, 3) of the plot's points, and their colours."""
+    runs = survey.store.select(Bounds.around(plot.corners()))
+    found = survey.store.points(runs, about / plot.area_m2)
+    points = np.column_stack([found.x, found.y, found.z])
+    inside = plot.covers(points)
+    return points[inside], found.colors[inside]
+
+
 def box_of(survey: Survey, plot: Plot) -> PlotBox | None:
     """None if the survey has no points in the plot."""
-    corners = plot.corners()
-    runs = survey.store.select(Bounds.around(corners))
-    points = survey.store.points(runs, _BOX_POINTS / plot.area_m2)
-    inside = plot.covers(np.column_stack([points.x, points.y]))
-    if not inside.any():
+    x, y, z = points_in(survey, plot, _BOX_POINTS)[0].T
+    if not len(z):
         return None
-    heights = points.z[inside] - survey.terrain.at(points.x[inside], points.y[inside])
-    ground = survey.terrain.at(corners[:, 0], corners[:, 1])
-    return PlotBox(plot, tuple(ground.tolist()), max(float(np.quantile(heights, _TOP_SHARE)), 0))
+    top_m = float(np.quantile(z - survey.terrain.at(x, y), _TOP_SHARE))
+    return PlotBox(plot, tuple(survey.terrain.at(*plot.corners().T).tolist()), max(top_m, 0))
 
 
 def rank_photos(

@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.frames import Frame, Site, Units
 from cropviewer.core.lai import Sensing
 from cropviewer.core.marking import Marking
+from cropviewer.core.photo_rule import Rule
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
 from cropviewer.core.shots import Flight
 from cropviewer.project.sources import Source
@@ -147,7 +149,11 @@ class Settings:
     lai_tripod_model: str = ""
     lai_photos_model: str = ""
     biomass_model: str = ""  # a file in models/; none is shipped
-    photo_rule: str = ""  # which photos are a plot's, as JSON; empty for the usual rule
+    photo_rule: str = "{}"  # a `Rule`'s fields, as JSON
+
+    @property
+    def rule_for_photos(self) -> Rule:
+        return Rule(**json.loads(self.photo_rule))
 
     def lai_model(self, sensor: str) -> str:
         return str(getattr(self, f"lai_{sensor}_model"))

@@ -41,8 +41,10 @@ class Found:
         files = find_survey(listed.path, listed.units)
         return cls(listed, files, read_header(files))
 
-    def cached(self, folder: Path, frame: Frame, echoes: bool = False) -> SurveyFiles:
-        return SurveyFiles(folder.name, self.files, frame, folder, colors=False, echoes=echoes)
+    def cached(
+        self, folder: Path, frame: Frame, echoes: bool = False, colors: bool = False
+    ) -> SurveyFiles:
+        return SurveyFiles(folder.name, self.files, frame, folder, colors, echoes)
 
 
 @dataclass(frozen=True)
@@ -108,14 +110,19 @@ class Trial:
 
     @contextmanager
     def visited(
-        self, out: Path, options: TraitOptions, progress: Progress, echoes: bool = False
+        self,
+        out: Path,
+        options: TraitOptions,
+        progress: Progress,
+        echoes: bool = False,
+        colors: bool = False,
     ) -> Iterator[list[Visit]]:
         """The surveys that can be used, sorted beside `out` and lined up. LAI needs `echoes`."""
         with scratch_beside(out) as scratch:
             frame = self.site.metric
             soil = self.bare.cached(scratch / "bare", frame) if self.bare else None
             found = {
-                crop.cached(scratch / str(number), frame, echoes): crop.listed
+                crop.cached(scratch / str(number), frame, echoes, colors): crop.listed
                 for number, crop in enumerate(self.crops)
             }
             problems = read_all([*filter(None, [soil]), *found], part(progress, 0, 0.88))

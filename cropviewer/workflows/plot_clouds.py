@@ -19,7 +19,7 @@ _LONGEST_NAME = 60
 def check_cloud_folders(folder: Path, surveys: Sequence[str], tiles: Iterable[Path]) -> None:
     """Beside a survey's files, plots could replace them, or be read as more of its tiles."""
     homes = {tile.parent.resolve() for tile in tiles}
-    for subfolder in (folder / name for name in _file_names(surveys)):
+    for subfolder in (folder / name for name in file_names(surveys)):
         if subfolder.resolve() in homes:
             raise InputError(f"{subfolder} holds a survey. Write the clouds somewhere else.")
 
@@ -28,7 +28,7 @@ def export_clouds(
     folder: Path, visits: Sequence[Visit], plots: Sequence[Plot], report: Report, progress: Progress
 ) -> None:
     """Writes SURVEY/PLOT.laz."""
-    subfolders, names = _file_names(v.name for v in visits), _file_names(plot.id for plot in plots)
+    subfolders, names = file_names(v.name for v in visits), file_names(plot.id for plot in plots)
     for done, visit in enumerate(visits):
         survey, here = (
             visit.crop.survey,
@@ -42,7 +42,7 @@ def export_clouds(
             report.note(str(error))
 
 
-def _file_names(texts: Iterable[str]) -> list[str]:
+def file_names(texts: Iterable[str]) -> list[str]:
     """Names that stay in their folder on any system, and differ even where case does not count."""
     names, uses = [], Counter[str]()
     for text in texts:
