@@ -22,6 +22,7 @@ from cropviewer.cli import (
     lai_tuning,
     photos,
     photos_simulation,
+    photos_split,
     plots,
     suggest,
     zed,
@@ -43,6 +44,7 @@ lai.app.add_typer(lai_models.app)
 biomass.app.command()(biomass_simulation.simulate)
 biomass.app.add_typer(biomass_models.app)
 photos.app.command()(photos_simulation.simulate)
+photos.app.command()(photos_split.split)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")
