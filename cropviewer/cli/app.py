@@ -21,6 +21,7 @@ from cropviewer.cli import (
     lai_simulation,
     lai_tuning,
     photos,
+    photos_build,
     photos_simulation,
     photos_split,
     plots,
@@ -43,6 +44,7 @@ lai.app.add_typer(lai_simulation.app)
 lai.app.add_typer(lai_models.app)
 biomass.app.command()(biomass_simulation.simulate)
 biomass.app.add_typer(biomass_models.app)
+photos.app.command()(photos_build.build)
 photos.app.command()(photos_simulation.simulate)
 photos.app.command()(photos_split.split)
 app.add_typer(ears.app, name="ears")

@@ -33,7 +33,7 @@ def read_metashape(path: Path) -> Poses:
         for label, camera in cameras:
             if (world := _to_world(chunk, camera)) is not None:
                 if (sensor := camera.get("sensor_id")) not in lenses:
-                    lenses[sensor] = _lens(sensors[sensor])
+                    lenses[sensor] = sensor_lens(sensors[sensor])
                 turn = world[:3, :3] / np.cbrt(np.linalg.det(world[:3, :3]))
                 name = files.get(camera.get("id"), label)
                 shots.append(Shot.of(name, lenses[sensor][0], world[:3, 3], turn.T))
@@ -116,7 +116,7 @@ def _to_world(chunk: Element, camera: Element) -> Floats | None:
     return world @ _numbers(camera, "transform", "").reshape(4, 4)
 
 
-def _lens(sensor: Element) -> tuple[Lens, str]:
+def sensor_lens(sensor: Element) -> tuple[Lens, str]:
     if sensor.get("type", "frame") != "frame":
         raise unsupported(sensor.attrib["type"])
     adjusted = sensor.find("calibration[@class='adjusted']")

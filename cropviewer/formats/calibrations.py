@@ -1,0 +1,113 @@
+"""A camera's calibration: OpenCV's or ROS's YAML or JSON, Metashape's XML, or our own."""
+
+import re
+from dataclasses import astuple, fields, replace
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring
+
+import numpy as np
+import yaml
+
+from cropviewer.core.errors import InputError
+from cropviewer.core.shots import Lens
+from cropviewer.formats.cells import check_file
+from cropviewer.formats.poses import read_poses
+from cropviewer.formats.poses.metashape import sensor_lens
+from cropviewer.formats.tables import plain_name
+
+CALIBRATION_SUFFIXES = (".json", ".yaml", ".yml", ".xml", ".csv")
+_LARGEST_MB = 1
+_MATRIX = "cameramatrix", "k", "mtx", "intrinsicmatrix"
+_DISTORTION = "distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist", "d"
+_FORMS = "It must hold width, height, fx, fy, cx and cy, or OpenCV's camera_matrix and image size."
+
+
+def read_calibration(path: Path) -> Lens:
+    """Also from the cameras.csv of an earlier build, which makes one good flight a calibration."""
+    if path.suffix.lower() in (".json", ".yaml", ".yml"):
+        lens = _from_fields(path)
+    elif path.suffix.lower() == ".xml":
+        lens = _metashape(path)
+    else:
+        lens = read_poses(path).shots[0].lens
+    check_calibration(lens, path.name)
+    return lens
+
+
+def check_calibration(lens: Lens, source: str) -> None:
+    longer = max(lens.width, lens.height)
+    if not np.isfinite(astuple(lens)).all() or min(lens.width, lens.height) < 1:
+        raise InputError(f"{source} has a value that is not a usable number. {_FORMS}")
+    if not (0.2 < lens.fx / longer < 10 and 0.9 < lens.fy / lens.fx < 1.1):
+        raise InputError(f"{source} has fx {lens.fx:g} and fy {lens.fy:g}. Give both in pixels.")
+    if max(abs(lens.cx - lens.width / 2), abs(lens.cy - lens.height / 2)) > 0.1 * longer:
+        raise InputError(
+            f"{source} puts cx or cy far from the picture's middle. Give both in pixels from its "
+            "top left corner."
+        )
+
+
+def _metashape(path: Path) -> Lens:
+    """What its Camera Calibration window saves."""
+    check_file(path, _LARGEST_MB)
+    try:
+        calibration, sensor = fromstring(path.read_bytes()), Element("sensor")
+        if calibration.tag != "calibration":
+            return read_poses(path).shots[0].lens
+        size = {side: calibration.findtext(side, "") for side in ("width", "height")}
+        SubElement(calibration, "resolution", size)
+        sensor.set("type", calibration.findtext("projection", "frame"))
+        sensor.append(calibration)
+        return sensor_lens(sensor)[0]
+    except (ParseError, ValueError, LookupError) as error:
+        raise InputError(
+            f"{path.name} is not a Metashape calibration. Save it from Tools, Camera Calibration."
+        ) from error
+
+
+def _from_fields(path: Path) -> Lens:
+    check_file(path, _LARGEST_MB)
+    # JSON is YAML, but for its tabs. OpenCV's first line is not.
+    text = re.sub(rb"%YAML:.*", b"", path.read_bytes()).replace(b"\t", b" ")
+    try:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
+            raise ValueError("an alias can make a small file a vast one")
+        loaded = yaml.load(text, yaml.BaseLoader)
+        given = {plain_name(key): value for key, value in loaded.items()}
+        return _opencv(given, path) if given.keys() & set(_MATRIX) else _own(given)
+    except (
+        yaml.YAMLError, RecursionError, AttributeError, LookupError, TypeError, ValueError,
+        OverflowError,
+    ) as error:  # fmt: skip
+        raise InputError(f"{path.name} cannot be read as a calibration. {_FORMS}") from error
+
+
+def _own(given: dict[str, Any]) -> Lens:
+    terms = {f.name: float(given[f.name]) for f in fields(Lens)[2:] if f.name in given}
+    return Lens(*_size(given), **terms)
+
+
+def _opencv(given: dict[str, Any], path: Path) -> Lens:
+    def numbers(names: tuple[str, ...]) -> list[float]:
+        value = next((given[name] for name in names if name in given), [])
+        return np.array(value["data"] if isinstance(value, dict) else value, float).ravel().tolist()
+
+    fx, _, cx, _, fy, cy, *_ = numbers(_MATRIX)
+    k1, k2, p1, p2, k3, *more = (*numbers(_DISTORTION), *[0.0] * 5)
+    fisheye = given.get("fisheyemodel", "0") != "0" or given.get("distortionmodel") == "equidistant"
+    if fisheye or any(more):
+        raise InputError(
+            f"{path.name} has a fisheye, rational or thin-prism lens. Calibrate again with k1 to "
+            "k3, p1 and p2."
+        )
+    # OpenCV has the middle of the first pixel at 0.
+    return replace(
+        Lens(*_size(given), fx, fy, cx + 0.5, cy + 0.5), k1=k1, k2=k2, k3=k3, p1=p1, p2=p2
+    )
+
+
+def _size(given: dict[str, Any]) -> tuple[int, int]:
+    sides = (given.get(side, given.get(f"image{side}")) for side in ("width", "height"))
+    width, height = given.get("imagesize") or sides
+    return round(float(width)), round(float(height))

@@ -1,0 +1,1 @@
+"""Structure from motion: from a folder of photos to where each was taken, in metres."""
