@@ -8,7 +8,7 @@ _STEPS = (
     "books imported truths ear_results plot_results",
     "rejected calipers balls ball_results announced",
     "lai_readings lai_results",
-    "cuts biomass_results flights",
+    "cuts biomass_results flights photo_sets photo_marks",
 )
 FORMAT = len(_STEPS)
 

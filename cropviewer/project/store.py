@@ -26,6 +26,7 @@ from cropviewer.core.readings import Readings
 from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
 from cropviewer.project.migrations import FORMAT, format_of, migrate
+from cropviewer.project.photo_sets import PhotoMarks, PhotoSet
 from cropviewer.project.records import (
     Ball,
     CaptureRecord,
@@ -112,6 +113,8 @@ class Project:
         self.announced: Table[str] = Table("announced", str)
         self.surveys: Table[SurveyRecord] = Table("surveys", SurveyRecord)
         self.flights: Table[FlightRecord] = Table("flights", FlightRecord)  # by survey
+        self.photo_sets: Table[PhotoSet] = Table("photo_sets", PhotoSet)
+        self.photo_marks: Table[PhotoMarks] = Table("photo_marks", PhotoMarks)  # by the same keys
         self.plots: Table[Plot] = Table("plots", Plot)
         self.site: Table[Site] = Table("site", Site)  # one record: the frames that plots are in
         self.alignments: Table[Alignment] = Table("alignments", Alignment)  # by survey key

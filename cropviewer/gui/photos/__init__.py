@@ -1,0 +1,1 @@
+"""Building a survey from drone photos."""
