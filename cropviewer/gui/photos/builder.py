@@ -29,7 +29,7 @@ _ONE_FLIGHT = "Drop one flight at a time. If its photos are in several folders, 
 
 
 class Builder(QObject):
-    started = Signal()
+    needs_map = Signal()
     added = Signal(str)  # a survey's name
 
     def __init__(self, session: Session, shown_survey: Callable[[], str], window: QWidget) -> None:
@@ -54,6 +54,7 @@ class Builder(QObject):
         else:
             dialog = BuildDialog(session, folders[0].resolve(), self._window)
             dialog.ordered.connect(self._start)
+            self.needs_map.emit()
             dialog.open()
 
     def _opened(self) -> None:
@@ -80,7 +81,6 @@ class Builder(QObject):
             label="Starting the build",
         )
         self.notice.show_running(build.order.name)
-        self.started.emit()
 
     def _stop(self) -> None:
         # Not dropped, since its folder stays locked until its process has ended.
@@ -106,6 +106,7 @@ class Builder(QObject):
             edit, name, notes = put_built(session.project, build, built)
             if session.do(edit, also=[end_build(session.project, build.key)]):
                 self.added.emit(name)
+                self.needs_map.emit()
                 self._report(name, notes)
         self._show_unfinished()
 
