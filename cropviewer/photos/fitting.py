@@ -24,7 +24,7 @@ _PAIRS, _SIDE_PX = 4, 800
 _FURTHEST_M = 500.0  # from the survey, aside or above
 _LEAST_MATCHES, _LEAST_TIES, _LEAST_AGREEING = 80, 20, 0.15
 _LEAST_GAP_M, _GAP_SHARE = 0.3, 0.02  # the share is of the flying height
-_LEAST_LIKENESS = 0.15
+_LEAST_LIKENESS = 0.4  # in their place they reach about 0.85, and a metre aside under 0.35
 _PLACE = "Check the cameras' coordinate system and offset, and that they are this survey's."
 
 
@@ -99,7 +99,7 @@ def _check_heights(
         raise InputError(
             f"The photos put the ground {abs(gap_m):.1f} m {'above' if gap_m > 0 else 'under'} the "
             f"survey's, as another height datum would. If they are this survey's, raise the "
-            f"cameras by {-gap_m:.2f} m."
+            f"cameras by {-gap_m:.2f} m from where they are."
         )
     return True
 

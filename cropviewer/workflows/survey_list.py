@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from cropviewer.core.errors import InputError
@@ -36,6 +36,11 @@ def date_in_name(name: str) -> datetime.date | None:
     return dates.pop() if len(dates) == 1 else None
 
 
+def _by_folder(survey: Listed) -> Listed:
+    name = f"{survey.path.absolute().parent.name}/{survey.name}"
+    return replace(survey, name=name, date=survey.date or date_in_name(name))
+
+
 class SurveyList:
     """What a `--surveys` table says outranks the file's name and the options given for all."""
 
@@ -51,6 +56,8 @@ class SurveyList:
         if not paths:
             raise InputError("Name at least one survey, or a table of them with --surveys.")
         listed = [self.describe(path) for path in paths]
+        names = [survey.name for survey in listed]  # every build's cloud is cloud.laz
+        listed = [_by_folder(one) if names.count(one.name) > 1 else one for one in listed]
         if len({survey.name for survey in listed}) < len(listed):
             raise InputError(
                 "Two surveys have the same name. Rename one, so that their rows differ."

@@ -83,6 +83,13 @@ def read_poses(path: Path) -> Poses:
     return replace(poses, shots=single, notes=(*poses.notes, f"{twins} They were left out."))
 
 
+def is_cameras(path: Path) -> bool:
+    """By its name alone. GIS programs leave XML of their own beside rasters and shapefiles."""
+    name = Path(path.name.casefold())
+    is_named = any(map(name.match, [*_FILES, f"*{CAMERAS}"]))
+    return is_named and path.is_file() and not name.match("*.???.xml")
+
+
 def place(poses: Poses, said: Georeference, site: Site, vertical_m: float) -> Flight:
     """Cameras that name no coordinate system are in the user's or, failing that, the survey's."""
     shots, frame = poses.shots, poses.frame

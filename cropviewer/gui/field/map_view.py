@@ -1,5 +1,6 @@
 """The north-up map. It draws the survey and the layout, and hands the mouse to a tool."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +39,7 @@ class MapView(Canvas):
         self.outlines, self.exclusions = Outlines(), Outlines()
         self.tripod: Place | None = None
         self.cuts = CutMarks({}, set(), set())
+        self.overlays: list[Callable[[QPainter], None]] = []
         self._heat: Heat | None = None
         self._heated: object = None
         self._sharpening = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
@@ -97,6 +99,8 @@ class MapView(Canvas):
         self.outlines.draw(painter, self, ON_BACKDROP, heat.colors if heat else None, hidden)
         hatching = {area.id: tinted(EXCLUDED, 150) for area in self.exclusions.plots}
         self.exclusions.draw(painter, self, EXCLUDED, hatching, tags=False)
+        for overlay in self.overlays:
+            overlay(painter)
         if self.tripod:
             draw_tripod(painter, self, self.tripod, ON_BACKDROP)
         if self.tool:

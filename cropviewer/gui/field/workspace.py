@@ -11,6 +11,7 @@ from cropviewer.gui.field.columns import table_columns, traits
 from cropviewer.gui.field.commands import field_commands
 from cropviewer.gui.field.lai import LaiNotice, switch_lai
 from cropviewer.gui.field.map_view import MapView
+from cropviewer.gui.field.photos.assembly import FieldPhotos
 from cropviewer.gui.field.plot_panel import PlotPanel
 from cropviewer.gui.field.readings import CUTS, LAI_READINGS, ReadingsReview
 from cropviewer.gui.field.reviews import Books, Outliers
@@ -61,6 +62,7 @@ class FieldWorkspace(Workspace):
             Command("next_cuts", "Suggest plots to cut", self.tools.starter(NextCutsTool)),
             Command("fit_biomass", "Estimate biomass from my cuts…", self.fitting.emit),
         )
+        self.photos = FieldPhotos(session, surveyor, actions, self.map, self.panel)
         self._biomass_model = ""  # when it changes, the map turns to biomass
         self._lai_action = actions["lai"]
         self._lai_action.setCheckable(True)
@@ -74,7 +76,7 @@ class FieldWorkspace(Workspace):
             *(tool_button(actions[n]) for n in names),
             tool_button(actions["fit_map"], False),
         ]
-        notices = self.notice, self.biomass_notice
+        notices = self.notice, self.biomass_notice, self.photos.notice
         middle = column(row(*buttons, None, self.coloring), *notices, self.map, grow=self.map)
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)

@@ -1,0 +1,1 @@
+"""A survey's cameras, and the photos of the selected plot."""
