@@ -1,4 +1,4 @@
-"""Builds a survey from a folder of drone photos. Importing this loads neither torch nor pycolmap."""
+"""Builds a survey from drone photos. Importing this loads neither torch nor pycolmap."""
 
 import hashlib
 import os
@@ -192,11 +192,8 @@ class _Build:
 
     def finish(self, placement: Placement, progress: Progress) -> BuildReport:
         flight, longest_px = placement.flight, self._effort.dense_px
-        digests = [self.roll.tags[shot.photo].digest for shot in flight.shots]
-        heights = self._work / f"dense-{_key(digests, self.options, self.start)}"
-        draft = self._work / "draft"
-        for stale in {draft, *self._work.glob("dense-*")} - {heights}:
-            shutil.rmtree(stale, ignore_errors=True)
+        heights, draft = self._work / "heights", self._work / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
         for folder in draft, heights:
             folder.mkdir(exist_ok=True)
         products = Products(draft / CLOUD, draft / SURFACE, draft / ORTHO)

@@ -19,6 +19,7 @@ _UNSTATED_M = 0.5  # between photos of one flight. Their own scatter is used whe
 _UNSTATED_AMONG_RTK_M = 3.0
 _STUCK_M = 0.3  # a receiver that moves less than this in a flight is repeating one fix
 _BAD_DEVIATIONS, _BAD_M = 6, 1.5
+_STRETCH = 0.15  # what a wrong focal length may do to a climb
 _TRIALS = 300
 
 
@@ -37,7 +38,7 @@ class Fixes:
         return sum(bool(sigma[0] <= RTK_M) for sigma in self.sigmas.values())
 
     def pull(self, block: Block, ignored: frozenset[str] = frozenset()) -> Pull:
-        """With deviations no smaller than the scatter that the better fixes show about the block."""
+        """With deviations no smaller than the better fixes' scatter about the block."""
         names = [name for name in block.photos if name in self.places and name not in ignored]
         if not names:
             return NO_PULL
@@ -92,7 +93,9 @@ def onto_fixes(block: Block, fixes: Fixes, up_sigma: float) -> Fit | None:
     stated = np.array([fixes.sigmas[name] for name in names])
     block = _roughly(block, every)
     for _ in range(4):
-        gaps = np.abs(block.centers[every.which] - every.to)
+        places = block.centers[every.which]
+        gaps = np.abs(places - every.to)
+        gaps[:, 2] -= _STRETCH * np.abs(places[:, 2] - np.median(places[:, 2]))
         bad = (gaps > np.maximum(_BAD_DEVIATIONS * fixes.pull(block).sigma, _BAD_M)).any(axis=1)
         ignored = frozenset(names[bad].tolist())
         if (~bad).sum() < _FEWEST:

@@ -15,7 +15,7 @@ from cropviewer.photos.sfm.adjusting import NO_PULL, Priors, Pull, adjust
 from cropviewer.photos.sfm.block import Block
 from cropviewer.photos.sfm.controlling import SURVEYED_M, Anchors, survey_control
 from cropviewer.photos.sfm.focusing import Heights, looks_several_ways, stretch_to
-from cropviewer.photos.sfm.gps import RTK_M, Fixes, read_fixes
+from cropviewer.photos.sfm.gps import Fixes, read_fixes
 from cropviewer.photos.sfm.ground import flying_height
 from cropviewer.photos.sfm.joining import Joined, join
 from cropviewer.photos.sfm.marks import length_in
@@ -104,8 +104,9 @@ class _Placer:
             pass
         elif looks_several_ways(self._block):
             self._focal_from = _TILTS
-        elif self._stretch_to_levels():
+        elif gain := self._stretch_to_levels():
             self._focal_from = _LEVELS
+            self._refocus(gain)
         elif height_m and self._scale_from != _HEIGHT:
             self._focal_from = _HEIGHT
         if not self._focal_from:
@@ -115,9 +116,7 @@ class _Placer:
             )
         # Cameras that tilt a little resist part of a stretch, so it is repeated.
         for step in range(3 if self._focal_from in (_LEVELS, _HEIGHT) else 1):
-            if self._focal_from == _LEVELS:
-                self._refocus(self._stretch_to_levels() or 1)
-            elif self._focal_from == _HEIGHT and height_m:
+            if self._focal_from == _HEIGHT and height_m:
                 self._refocus(height_m / flying_height(self._block))
             self._adjust(part(progress, step / 3, (step + 1) / 3))
             self.rescale()
@@ -201,7 +200,7 @@ class _Placer:
     def _adjust(self, progress: Progress) -> None:
         block, anchors, control = self._block, self._anchors, NO_PULL
         sigmas = {} if self._start.source == YOURS and self._start.knows_distortion else _BENDS
-        if self._focal_from == _TILTS:
+        if self._focal_from in (_TILTS, _LEVELS):
             sigmas = {"fx": _FOCAL_SIGMA, **sigmas}
         fixes = self._pull()
         if not self._by_gps:  # only to keep it from drifting
@@ -230,8 +229,8 @@ class _Placer:
 
     def _stretch_to_levels(self) -> float | None:
         pull, block = self._pull(), self._block
-        exact = pull.sigma[:, 0] <= 3 * RTK_M if self._has_rtk() else slice(None)
-        flown = block.centers[pull.which[exact]], pull.to[exact, 2], pull.sigma[exact, 2]
+        stated = np.array([self._fixes.sigmas[block.photos[index]][2] for index in pull.which])
+        flown = block.centers[pull.which], pull.to[:, 2], stated
         groups: list[Heights] = [flown] if self._by_gps else []
         if self._anchors:
             known = self._anchors.places[:, 2]
