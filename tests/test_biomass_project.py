@@ -3,13 +3,16 @@ import shutil
 from contextlib import closing
 from dataclasses import replace
 
+import laspy
+import numpy as np
 import pyogrio.raw
 import pytest
 from python_calamine import CalamineWorkbook
 
+from cropviewer.biomass import comparing
 from cropviewer.core.biomass import PlotBiomass
 from cropviewer.core.books import Entry, FieldBook
-from cropviewer.core.errors import InputError
+from cropviewer.core.errors import CancelledError, InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.plots import PlotTraits
 from cropviewer.core.progress import silent
@@ -18,6 +21,7 @@ from cropviewer.core.shift import Shift
 from cropviewer.formats.cuts import read_cuts
 from cropviewer.project import biomass_edits, edits, field_edits
 from cropviewer.project.store import Project
+from cropviewer.workflows import biomass_fitting
 from cropviewer.workflows.batch import TrialFiles
 from cropviewer.workflows.biomass import predict_biomass
 from cropviewer.workflows.biomass_fitting import Wishes
@@ -116,6 +120,66 @@ def test_a_stale_biomass_is_never_shown(project, change):
     assert "biomass_g_m2" not in row(project)
 
 
+@pytest.mark.parametrize("change", [*CHANGES][:-1])
+def test_a_change_to_what_the_fit_saw_asks_for_a_new_fit(project, change):
+    do(project, edits.change_settings, "", ground_cut_m=0.2)
+    assert not Field(project).biomass.doubts(SURVEY)
+    CHANGES[change](project)
+    [doubt] = Field(project).biomass.doubts(SURVEY)
+    assert doubt.endswith("Fit it again.") and ("dates" in doubt) == (change == "date")
+    assert ("cut_g_m2" in row(project)) == (change != "date")
+
+
+def test_the_cut_beside_an_estimate_is_the_one_that_the_fit_took(project, cotton, tmp_path):
+    """The cuts are 9 days after one survey, and a day before another that shows a hole in 101."""
+    cloud, cut_on = laspy.read(cotton.surveys()[-1]), datetime.date(2026, 4, 12)
+    holed = np.abs(cloud.xyz[:, :2] - project.plots["101"].middle).T < [[1], [0.4]]
+    cloud.z = np.where(holed.all(axis=0), np.quantile(cloud.z, 0.2), cloud.z)
+    cloud.write(tmp_path / "later_2026-04-13.laz")
+    add(project, tmp_path / "later_2026-04-13.laz")
+    cuts = project.cuts["cuts.csv"]
+    rows = [replace(one, date=cut_on) for one in cuts.readings.rows[-16:]]
+    rows[1] = replace(rows[1], value=10 * rows[1].value)
+    do(
+        project,
+        biomass_edits.put_cuts,
+        replace(cuts, readings=replace(cuts.readings, rows=(*rows,))),
+    )
+    fit_project(project.folder, project.models / MODEL, Wishes(["height"], within_days=9))
+
+    field, later = Field(project), "later_2026-04-13"
+    assert field.biomass.plots_cut(SURVEY)[0] == {"101"}
+    assert field.biomass.plots_cut(later)[0] == {*project.plots} - {"101", "102"}
+    shown = [
+        field.rows_of(project.plots[plot])[survey].get("cut_g_m2")
+        for plot in ("101", "102", "103")
+        for survey in (SURVEY, later)
+    ]
+    assert shown == [rows[0].value, None, None, None, None, rows[2].value]
+    assert [one.line for one in field.biomass.left_out] == [rows[1].line]
+
+
+@pytest.mark.parametrize("stage", [comparing, biomass_fitting])
+def test_a_network_that_fails_leaves_the_quick_methods(project, monkeypatch, stage):
+    """It fails in the folds, or in learning from every cut."""
+    real, errors = comparing.learner_of, [MemoryError, CancelledError]
+
+    def failing(method, effort):
+        if method == "pointnet":
+            raise errors.pop(0)
+        return real(method, effort)
+
+    monkeypatch.setattr(comparing, "learner_of", lambda method, effort: real("3dpi", effort))
+    monkeypatch.setattr(stage, "learner_of", failing)
+    out, wishes = project.models / "other.safetensors", Wishes(["3dpi"], use="pointnet")
+    fit_project(project.folder, out, wishes)
+    kept = read_fit(out)
+    assert kept.method == "3dpi" and [*kept.standings.estimates] == ["date_mean", "3dpi"]
+    assert "PointNet failed, and is left out. The computer ran out of memory." in kept.notes[-1]
+    with pytest.raises(CancelledError):
+        fit_project(project.folder, out, wishes)
+
+
 def test_biomass_waits_for_the_other_traits_whatever_their_ground_cut(project):
     do(project, edits.change_settings, "", ground_cut_m=0.2)
     assert not Field(project).biomass.pending()
@@ -150,7 +214,7 @@ def test_the_comparison_is_kept_and_a_change_of_the_cuts_is_noticed(project, fit
     for edited, changed in (rows[::-1], False), ((*rows, ReadingRow(99, "101", 5.0)), True):
         again = replace(cuts, readings=replace(cuts.readings, rows=edited))
         do(project, biomass_edits.put_cuts, again)
-        assert Field(project).biomass.cuts_changed == changed
+        assert bool(Field(project).biomass.outdated_fit) == changed
     do(project, biomass_edits.put_cuts, replace(cuts, weight="fresh"))
     assert "The biomass is dry, and this project's cuts are fresh." in Field(
         project

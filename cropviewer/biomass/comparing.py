@@ -12,7 +12,7 @@ from cropviewer.biomass.lessons import Lessons, Scorer
 from cropviewer.biomass.standings import Standings
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.biomass import DATE_MEAN, METHODS, NETWORKS, PRETRAINED
-from cropviewer.core.errors import InputError
+from cropviewer.core.errors import CancelledError, InputError
 from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.core.readings import Sample
 from cropviewer.learning.cards import read_card, shipped_model
@@ -76,10 +76,12 @@ def compare(
     progress: Progress,
     watch: Watch,
     show: Callable[[Standings], None],
+    failed: Callable[[str, Exception], None] | None = None,
 ) -> Standings:
     """`show` is given the standings once the quick methods are done, and after each network.
 
-    When `watch` answers True, the comparison ends with the methods that are done.
+    When `watch` answers True, the comparison ends with the methods that are done. So it does
+    when a network fails, if there is a `failed` to be told which, and why.
     """
     standings = Standings(tuple(samples), grouped_folds(cuts.plots, effort.seed))
     methods = [name for name in METHODS if name == DATE_MEAN or name in methods]
@@ -88,13 +90,25 @@ def compare(
         if method in NETWORKS:
             show(standings)
         own = part(progress, sum(costs[:done]) / sum(costs), sum(costs[: done + 1]) / sum(costs))
-        predict = partial(_fold, method, learner_of(method, effort), cuts, standings, own, watch)
         try:
+            learn = learner_of(method, effort)
+            predict = partial(_fold, method, learn, cuts, standings, own, watch)
             standings = standings.adding(method, out_of_fold(standings.folds, predict))
         except _StoppedError:
             return standings
+        except Exception as error:
+            if not (failed and can_do_without(method, error, standings)):
+                raise
+            failed(method, error)
+            return standings
     show(standings)
     return standings
+
+
+def can_do_without(method: str, error: Exception, standings: Standings) -> bool:
+    """A network may lack memory, its weights or its GPU, and need not take the others with it."""
+    others = {*standings.estimates} - {DATE_MEAN, method}
+    return method in NETWORKS and bool(others) and not isinstance(error, CancelledError)
 
 
 def _fold(

@@ -1,5 +1,6 @@
 """Brings tables of cuts into the project, and takes them out again."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class CutsImporter(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self.dialog: CutsDialog | None = None
+        # A table that is dropped then is taken for cuts, whatever its headings.
+        self.are_awaited: Callable[[], bool] = lambda: False
         session.leaving.connect(lambda: self.dialog and self.dialog.reject())
 
     def choose(self) -> None:

@@ -57,7 +57,9 @@ class TableImporter(QObject):
 
     def add(self, path: Path, kind: str = "") -> None:
         lai = self._session.results.field.lai.is_on  # without it, a column of LAI is a field book's
-        kind = kind or table_kind(path, with_ears=True, with_lai=lai, with_cuts=True)
+        if not kind:
+            kind = table_kind(path, with_ears=True, with_lai=lai, with_cuts=True)
+            kind = CUTS if kind == FIELD_BOOK and self.cuts.are_awaited() else kind
         self._queue.append((kind, path))
         self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
         self._soon.start()

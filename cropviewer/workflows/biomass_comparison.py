@@ -13,7 +13,7 @@ import numpy as np
 from cropviewer.biomass.comparing import Effort
 from cropviewer.biomass.standings import Standings
 from cropviewer.core.arrays import Floats
-from cropviewer.core.errors import InputError
+from cropviewer.core.errors import CropviewerError, InputError
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
@@ -107,6 +107,8 @@ def _outcome(trial: SimulatedTrial, sensor: str, wishes: Wishes) -> _Outcome:
         trial.layout.parent / f"{sensor}-fit",
     )
     fit, report = fit_biomass(files, trial.cuts, out, wishes=wishes)
+    if {*wishes.tried(len(fit.standings.samples))} - {*fit.standings.estimates}:
+        raise CropviewerError(" ".join(fit.card.notes[1:]))  # a study needs every method
     uncut = []
     for row in report.rows:
         if row["plot_id"] not in trial.cut_plots and row.get("biomass_g_m2") is not None:

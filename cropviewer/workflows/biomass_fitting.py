@@ -4,12 +4,13 @@ Torch is loaded only while a network trains, so the window may import this.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cropviewer.biomass.comparing import Effort, Fitted, compare, learner_of
+from cropviewer.biomass.comparing import Effort, Fitted, can_do_without, compare, learner_of
 from cropviewer.biomass.intervals import Intervals
+from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.model import BiomassModel, Settings
 from cropviewer.biomass.scope import Scope
 from cropviewer.biomass.standings import Standings
@@ -23,6 +24,7 @@ from cropviewer.core.biomass import (
     methods_named,
 )
 from cropviewer.core.books import NEAR_DAYS
+from cropviewer.core.errors import explain
 from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.biomass_rows import card_scores
@@ -83,15 +85,10 @@ def fit_model(
     )
     samples, cuts = sampled.samples, sampled.lessons
     tried = wishes.tried(len(samples))
-    standings = compare(samples, cuts, tried, effort, part(progress, 0.15, 0.95), watch, show)
-    wanted = wishes.use and method_named(wishes.use)
-    method = wanted if wanted and wanted in standings.estimates else standings.chosen
-
-    def watching(curves: Curves) -> bool:
-        progress(0.95 + 0.05 * curves.step / curves.steps, f"{METHODS[method]}, on every cut")
-        return False
-
-    fitted = Fitted.of(method, learner_of(method, effort), cuts, watching)
+    failures: dict[str, Exception] = {}  # by network
+    comparing, ending = part(progress, 0.15, 0.95), part(progress, 0.95, 1)
+    standings = compare(samples, cuts, tried, effort, comparing, watch, show, failures.__setitem__)
+    standings, method, fitted = _kept(standings, cuts, wishes, ending, failures)
     settings = Settings(
         method,
         basis,
@@ -101,13 +98,39 @@ def fit_model(
         Scope.of(cuts, work.plots, [sample.survey for sample in samples], sampled.cut_on),
         fitted.scorer.stored()[0],
     )
-    notes = _outcome(standings, method, tried, wishes)
+    notes = _outcome(standings, method, tried, wishes, failures)
     card = Card(
         name or method, method, SUBJECT, _data(standings, basis), command, 0, {},
         card_scores(standings, method), notes=(standings.verdict, *notes),
     )  # fmt: skip
     card = BiomassModel(settings, fitted.scorer).save(out, card)
     return Fit(standings, method, card, sampled.left_out, (*sampled.notes, *notes)), sampled
+
+
+def _kept(
+    standings: Standings,
+    cuts: Lessons,
+    wishes: Wishes,
+    progress: Progress,
+    failures: dict[str, Exception],
+) -> tuple[Standings, str, Fitted]:
+    """Fits one method to every cut. A network that fails leaves the standings for `failures`."""
+    wanted = wishes.use and method_named(wishes.use)
+    method = wanted if wanted and wanted in standings.estimates else standings.chosen
+
+    def watching(curves: Curves) -> bool:
+        progress(curves.step / curves.steps, f"{METHODS[method]}, on every cut")
+        return False
+
+    try:
+        fitted = Fitted.of(method, learner_of(method, wishes.effort), cuts, watching)
+    except Exception as error:
+        if not can_do_without(method, error, standings):
+            raise
+        failures[method] = error
+        others = {name: own for name, own in standings.estimates.items() if name != method}
+        return _kept(replace(standings, estimates=others), cuts, wishes, progress, failures)
+    return standings, method, fitted
 
 
 def _data(standings: Standings, basis: str) -> str:
@@ -119,9 +142,17 @@ def _data(standings: Standings, basis: str) -> str:
     return f"{cuts} in {len(set(standings.plots))} plots{when}"
 
 
-def _outcome(standings: Standings, method: str, tried: Sequence[str], wishes: Wishes) -> list[str]:
-    notes = []
-    if stopped := [METHODS[name] for name in tried if name not in standings.estimates]:
+def _outcome(
+    standings: Standings,
+    method: str,
+    tried: Sequence[str],
+    wishes: Wishes,
+    failures: Mapping[str, Exception],
+) -> list[str]:
+    notes = [f"{METHODS[n]} failed, and is left out. {explain(e)}" for n, e in failures.items()]
+    if stopped := [
+        METHODS[name] for name in tried if name not in {*standings.estimates, *failures}
+    ]:
         notes.append(f"The comparison was stopped before it had tried {', '.join(stopped)}.")
     elif not wishes.methods and len(standings.samples) < NETWORKS_FROM:
         notes.append(

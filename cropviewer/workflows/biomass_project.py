@@ -12,7 +12,8 @@ from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SUFFIX, read_card
 from cropviewer.project.store import Project
 from cropviewer.workflows.biomass_fitting import Fit, Wishes, fit_model
-from cropviewer.workflows.biomass_records import FitRecord, digest_of, read_record, record_path
+from cropviewer.workflows.biomass_grounds import Grounds, digest_of
+from cropviewer.workflows.biomass_records import FitRecord, read_record, record_path
 from cropviewer.workflows.biomass_samples import Fieldwork
 from cropviewer.workflows.field import Field
 from cropviewer.workflows.snapshots import inputs_of, recheck
@@ -44,8 +45,15 @@ def fit_project(
         cuts, plots = list(project.cuts.values()), list(project.plots.values())
         work = Fieldwork(cuts, Field(project).visits, plots)
     fit, _ = fit_model(work, wishes, out, part(progress, _CHECKING, 1), watch, show)
-    record = FitRecord.of(fit.standings)
-    replace(record, left_out=fit.left_out, notes=fit.notes, cuts=digest_of(cuts)).save(out)
+    replace(
+        FitRecord.of(fit.standings),
+        left_out=fit.left_out,
+        notes=fit.notes,
+        cuts=digest_of(cuts),
+        within_days=wishes.within_days,
+        cut_outside=wishes.cut_outside,
+        grounds=Grounds.of(cuts, work.visits, plots, wishes.within_days),
+    ).save(out)
     return fit
 
 

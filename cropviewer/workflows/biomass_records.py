@@ -1,7 +1,5 @@
 """Keeps the comparison that a project's biomass model came from, in a file beside the model."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -10,9 +8,10 @@ import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from cropviewer.biomass.standings import Standings
-from cropviewer.core.cuts import Cuts
+from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.readings import Sample
 from cropviewer.formats.files import whole_file
+from cropviewer.workflows.biomass_grounds import Grounds
 from cropviewer.workflows.field_readings import BadRow
 
 
@@ -25,6 +24,9 @@ class FitRecord:
     left_out: tuple[BadRow, ...] = ()
     notes: tuple[str, ...] = ()
     cuts: str = ""  # the digest of the project's, at the time
+    within_days: int = NEAR_DAYS
+    cut_outside: bool = False
+    grounds: Grounds = Grounds()
 
     @classmethod
     def of(cls, standings: Standings) -> "FitRecord":
@@ -61,16 +63,6 @@ def read_record(model: Path) -> FitRecord | None:
         return _read(path, status.st_mtime_ns, status.st_size)
     except (OSError, ValidationError):
         return None
-
-
-def digest_of(files: Iterable[Cuts]) -> str:
-    """The same for the same cuts, whatever their files and their order."""
-    rows = (
-        (row.plot_id, str(row.date), row.value, file.weight)
-        for file in files
-        for row in file.readings.rows
-    )
-    return hashlib.sha256(repr(sorted(rows)).encode()).hexdigest()[:24]
 
 
 @lru_cache(4)

@@ -6,14 +6,14 @@ from functools import cached_property
 from cropviewer.biomass.model import ModelFile
 from cropviewer.biomass.suggesting import Suggestion, suggest
 from cropviewer.core.biomass import PlotBiomass
-from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.errors import InputError
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.progress import Progress
 from cropviewer.core.readings import Place
 from cropviewer.learning.cards import read_card
 from cropviewer.project.store import Project
-from cropviewer.workflows.biomass_records import FitRecord, digest_of, read_record
+from cropviewer.workflows.biomass_grounds import Grounds, digest_of
+from cropviewer.workflows.biomass_records import FitRecord, read_record
 from cropviewer.workflows.biomass_rows import (
     BIOMASS_COLUMNS,
     BIOMASS_TRAITS,
@@ -27,9 +27,9 @@ from cropviewer.workflows.next_cuts import check_count, plots_cut
 from cropviewer.workflows.plot_tasks import Visit
 from cropviewer.workflows.rows import Report, Row
 
-CUTS_CHANGED = "The cuts have changed since the biomass model in use was fitted. Fit it again."
+_OUTDATED = "{} since the biomass model in use was fitted. Fit it again."
 _BAD_MODEL = "bad_biomass_model"
-_CUT = {"cut_g_m2": f"The user's own cuts within {NEAR_DAYS} days of this survey, averaged."}
+_CUT = {"cut_g_m2": "The user's own cuts for this survey, averaged, as the fit in use took them."}
 
 
 def estimate_biomass(tasks: Sequence[BiomassTask], progress: Progress) -> dict[str, PlotBiomass]:
@@ -50,6 +50,7 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         self.model_path = project.models / name if name else None
         results = project.biomass_results
         super().__init__(project, visits, bool(name), results, estimate_biomass, files)
+        self._known_grounds: dict[int, Grounds] = {}  # by the days allowed
 
     @property
     def refusal(self) -> PlotBiomass | None:
@@ -79,19 +80,40 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         return len({self.basis, self.cuts_basis} - {""}) < 2
 
     @cached_property
-    def cuts_digest(self) -> str:
-        return digest_of(self._project.cuts.values())
+    def record(self) -> FitRecord | None:
+        """Of the model in use, if it was fitted in this project."""
+        return read_record(self.model_path) if self.model_path else None
+
+    def change_since(self, fitted: FitRecord) -> str:
+        """What is no longer as that fit saw it, as the start of a sentence. Empty if nothing."""
+        if fitted.cuts != self._cuts_digest:
+            return "The cuts have changed"
+        now = self._grounds(fitted)
+        if now.pairs != fitted.grounds.pairs:
+            return "The plots, surveys or dates that match the cuts have changed"
+        if now.canopies != fitted.grounds.canopies:
+            return "A cut plot's outline, exclusions or survey has changed"
+        return ""
 
     @property
-    def cuts_changed(self) -> bool:
-        """Since the model in use was fitted in this project."""
-        return self._record is not None and self._record.cuts != self.cuts_digest
+    def outdated_fit(self) -> str:
+        """Why the model in use should be fitted again."""
+        change = self.change_since(self.record) if self.record else ""
+        return change and _OUTDATED.format(change)
+
+    def measured(self, plot_id: str, survey: str) -> float | None:
+        """A fit may pass over the nearest survey, which shows the hole, or leave a cut out."""
+        if self._fitted_cuts is None:
+            return super().measured(plot_id, survey)
+        return self._fitted_cuts.get((plot_id, str(self._project.surveys[survey].date or survey)))
 
     @property
     def left_out(self) -> Sequence[BadRow]:
         """A fit leaves out more rows than the matching alone, such as those of a holed plot."""
-        fitted = self._record
-        return fitted.left_out if fitted and not self.cuts_changed else super().left_out
+        fitted = self._matching_fit
+        if fitted and self._grounds(fitted).lines == fitted.grounds.lines:
+            return fitted.left_out
+        return super().left_out
 
     def problem(self, survey: str) -> str:
         """Why the model gives no biomass."""
@@ -104,7 +126,7 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         unlike = f"The biomass is {self.basis}, and this project's cuts are {self.cuts_basis}."
         return [
             *[FLAGS["no_skill"]] * any("no_skill" in one.flags for one in known),
-            *[CUTS_CHANGED] * self.cuts_changed,
+            *filter(None, [self.outdated_fit]),
             *[unlike] * (not self.is_comparable),
             *survey_doubts(survey, known),
         ]
@@ -119,9 +141,9 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
 
     def plots_cut(self, survey: str) -> tuple[set[str], set[str]]:
         """Those that were cut for a survey of the crop, and those that were ever cut."""
-        project, visit = self._project, self._visits.get(survey)
-        now, ever = plots_cut(project.cuts.values(), project.plots, visit.date if visit else None)
-        return now if visit else set(), ever
+        ever = plots_cut(self._project.cuts.values(), self._project.plots, None)[1]
+        crop = ever if survey in self._visits else ()
+        return {plot for plot in crop if self.measured(plot, survey) is not None}, ever
 
     def suggestions(self, survey: str, count: int) -> list[Suggestion]:
         """The plots to cut next, by their traits in one survey. It needs no model and no cuts."""
@@ -133,7 +155,9 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         if not all(key in known for key in keys.values()):
             raise InputError("Waiting for the plots to be measured. If that has stopped, press F5.")
         traits = {plot_id: known[key] for plot_id, key in keys.items()}
-        if not (suggested := suggest(traits, count, *self.plots_cut(survey))):
+        # A plot that was just cut is not to be cut again, even if the fit left it out.
+        lately, ever = plots_cut(self._project.cuts.values(), plots, self._visits[survey].date)
+        if not (suggested := suggest(traits, count, lately | self.plots_cut(survey)[0], ever)):
             raise InputError(f"{survey} shows no uncut plot with a crop that can be measured.")
         return suggested
 
@@ -147,9 +171,34 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         except InputError as error:
             return error
 
+    @property
+    def _days(self) -> int:
+        return self.record.within_days if self.record else super()._days
+
     @cached_property
-    def _record(self) -> FitRecord | None:
-        return read_record(self.model_path) if self.model_path else None
+    def _cuts_digest(self) -> str:
+        return digest_of(self._project.cuts.values())
+
+    def _grounds(self, fitted: FitRecord) -> Grounds:
+        """Those that the same fit would have now."""
+        if (days := fitted.within_days) not in self._known_grounds:
+            project, visits = self._project, list(self._visits.values())
+            cuts, plots = list(project.cuts.values()), list(project.plots.values())
+            self._known_grounds[days] = Grounds.of(cuts, visits, plots, days)
+        return self._known_grounds[days]
+
+    @property
+    def _matching_fit(self) -> FitRecord | None:
+        """The one in use, while it still tells which cut belongs to which survey."""
+        fitted = self.record
+        return fitted if fitted and self._grounds(fitted).pairs == fitted.grounds.pairs else None
+
+    @cached_property
+    def _fitted_cuts(self) -> dict[Place, float] | None:
+        """By plot and day, since the surveys of one day share them."""
+        if not (fitted := self._matching_fit):
+            return None
+        return {(one.plot_id, str(one.date or one.survey)): one.value for one in fitted.samples}
 
 
 def _refused(error: InputError) -> PlotBiomass:

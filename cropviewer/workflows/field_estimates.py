@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Generic, Protocol, TypeVar
 
+from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
 from cropviewer.core.readings import Place, Readings
@@ -87,8 +88,15 @@ class FieldEstimates(Generic[Task, Result]):
 
     @cached_property
     def readings(self) -> FieldReadings:
+        return self.readings_within(self._days)
+
+    def readings_within(self, days: int) -> FieldReadings:
         crops = [self._project.surveys[name] for name in self._visits]
-        return FieldReadings(self.files.values(), list(self._project.plots), crops)
+        return FieldReadings(self.files.values(), list(self._project.plots), crops, days)
+
+    def measured(self, plot_id: str, survey: str) -> float | None:
+        """The user's own value."""
+        return self.readings.value(plot_id, self._project.surveys[survey])
 
     @property
     def is_comparable(self) -> bool:
@@ -173,6 +181,11 @@ class FieldEstimates(Generic[Task, Result]):
         ]
 
     @property
+    def _days(self) -> int:
+        """The most from one of the user's values to its survey."""
+        return NEAR_DAYS
+
+    @property
     def _measured(self) -> Mapping[str, str]:
         return self._MEASURED if self.files else {}
 
@@ -181,5 +194,5 @@ class FieldEstimates(Generic[Task, Result]):
         report.note_all(words, [f"{row.file} line {row.line}" for row in self.left_out])
 
     def _own_value(self, plot: Plot, survey: str) -> Row:
-        value = self.readings.value(plot.id, self._project.surveys[survey])
+        value = self.measured(plot.id, survey)
         return {} if value is None else {self.names.measured: round(value, 3)}

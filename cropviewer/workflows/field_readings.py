@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Matched, Place, Readings, pair_readings
 from cropviewer.project.records import SurveyRecord
@@ -22,9 +23,13 @@ class BadRow:
 
 class FieldReadings:
     def __init__(
-        self, files: Iterable[Readings], plot_ids: Collection[str], crops: Iterable[SurveyRecord]
+        self,
+        files: Iterable[Readings],
+        plot_ids: Collection[str],
+        crops: Iterable[SurveyRecord],
+        within_days: int = NEAR_DAYS,
     ) -> None:
-        self._plot_ids, self._crops = plot_ids, list(crops)
+        self._plot_ids, self._crops, self._within_days = plot_ids, list(crops), within_days
         self._files: dict[int, Readings] = {}  # by the number of lines that come before it
         lines = 0
         for file in files:
@@ -76,7 +81,8 @@ class FieldReadings:
             return Matched((), ()), ""
         days = {_day(survey): survey.date for survey in self._crops}
         try:
-            return pair_readings(self.pooled, self._plot_ids, days).matched({}, {}), ""
+            pairing = pair_readings(self.pooled, self._plot_ids, days, self._within_days)
+            return pairing.matched({}, {}), ""
         except InputError as error:
             return Matched((), self.pooled.left_out), str(error)
 

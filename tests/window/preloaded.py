@@ -6,6 +6,7 @@ import laspy  # noqa: F401
 import pyogrio  # noqa: F401
 import pyproj  # noqa: F401
 import rasterio  # noqa: F401
+import sklearn.ensemble  # noqa: F401
 from transformers import Sam2Model  # noqa: F401
 
 from cropviewer.ears import measure, sam_download, segment, training  # noqa: F401

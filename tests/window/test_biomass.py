@@ -23,7 +23,6 @@ def cotton(app, shared_folder, monkeypatch):
     for name in ("torch", "open3d", "sklearn"):  # the window's own process must do without
         for module in [name, *(m for m in sys.modules if m.startswith(f"{name}."))]:
             monkeypatch.setitem(sys.modules, module, None)
-    app.drop(*trial.surveys(), trial.layout)
     return trial
 
 
@@ -57,6 +56,7 @@ def wait_for_the_fit(app):
 
 
 def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
+    app.drop(*cotton.surveys(), cotton.layout)
     field, models, truth = app.window.field, app.window.models, cotton.truth()
     cuts = {key: grams for key, grams in cotton.truth("cut_g_m2").items() if key[0] not in UNCUT}
     app.open_tab(field.tables, "Cuts")
@@ -72,6 +72,7 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
     app.window.commands["fit_biomass"].trigger()
     assert "No biomass model is shipped" in models.card.toPlainText()
     assert not models.biomass.cuts.start.isEnabled()
+    app.type(models.biomass.cuts.days, "3")
     view = import_and_fit(app, cuts, tmp_path, [999, datetime.date(2026, 4, 3), 9.5])
     wait_for_the_fit(app)
     assert "beats the date's mean" in view.verdict.text() and "is in use" in view.state.text()
@@ -103,11 +104,17 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
     assert "The cuts have changed" in field.biomass_notice.text.text()
     app.press("Ctrl+Z")
     assert not field.biomass_notice.isVisible()
+    app.type(field.surveys.date, "2026-04-04")
+    app.press("Ctrl+3")
+    assert "have changed since this comparison" in view.verdict.text()
+    app.press("Ctrl+Z")
+    assert "beats the date's mean" in view.verdict.text()
 
     folder = app.project.folder
     app.press("Ctrl+3")
     click(app, models.save, tmp_path / "cotton.safetensors")
     app.window.session.open(tmp_path / "other", create=True)
+    assert models.biomass.cuts.days.value() == 7
     app.press("Ctrl+3")
     click(app, models.add, tmp_path / "cotton.safetensors")
     assert "36 dry cuts in 12 plots" in models.card.toPlainText()
@@ -116,6 +123,8 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
 
     app.drop(folder)
     app.press("Ctrl+3")
+    assert models.biomass.cuts.days.value() == 3
+    assert "37 dry cuts, 36 have a plot" in models.biomass.cuts.about.toPlainText()
     app.open_tab(models.pages, "Against my cuts")
     click(app, view.export, tmp_path / "comparison")
     [kept] = [r for r in read_csv(tmp_path / "comparison/comparison.csv") if r["chosen"] == "yes"]
@@ -123,10 +132,11 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
 
 
 def test_shuffled_cuts_are_said_to_show_no_skill_and_their_model_is_not_used(app, cotton, tmp_path):
+    app.drop(*cotton.surveys()[:2], cotton.layout)
     real, rng, plots = cotton.truth("cut_g_m2"), np.random.default_rng(0), cotton.plots
     cuts = {
         (plot.id, date): real[plots[other].id, date]
-        for date in DATES
+        for date in DATES[:2]
         for plot, other in zip(plots, rng.permutation(len(plots)), strict=True)
     }
     app.window.commands["fit_biomass"].trigger()
@@ -134,7 +144,7 @@ def test_shuffled_cuts_are_said_to_show_no_skill_and_their_model_is_not_used(app
     app.choose(biomass.cuts.methods, "The quick methods and the networks (minutes)")
     view = import_and_fit(app, cuts, tmp_path)
     app.wait(lambda: view.losses.checks and view.table.rows or not biomass.fitter.activity)
-    assert view.table.rows[4]["n"] == 48 and view.table.rows[-1]["standing"] == "To come…"
+    assert view.table.rows[4]["n"] == 32 and view.table.rows[-1]["standing"] == "To come…"
     click(app, view.stop)
     wait_for_the_fit(app)
     assert "stopped before it had tried" in view.words.toPlainText()
@@ -145,3 +155,29 @@ def test_shuffled_cuts_are_said_to_show_no_skill_and_their_model_is_not_used(app
     app.press("Ctrl+2")
     assert "does not tell the plots" in app.window.field.biomass_notice.text.text()
     assert all("no_skill" in row["flags"] for row in app.window.field.table.rows)
+
+
+def test_too_few_cuts_then_enough_and_a_network_that_crashes(app, cotton, tmp_path):
+    app.drop(cotton.surveys()[-1], cotton.layout)
+    cuts = [(key, grams) for key, grams in cotton.truth("cut_g_m2").items() if DATES[-1] in key]
+    app.window.commands["fit_biomass"].trigger()
+    biomass, importer = app.window.models.biomass, app.window.files.tables.cuts
+    view = import_and_fit(app, dict(cuts[:6]), tmp_path)
+    wait_for_the_fit(app)
+    assert "Too few cuts" in biomass.cuts.about.toPlainText()
+
+    # Dropped anywhere else, a table with these headings is a field book.
+    rows = [[plot, "Sicot", grams] for (plot, _), grams in cuts]
+    app.drop(save_workbook(tmp_path, [["Plot", "Variety", "DM (g/m2)"], *rows]))
+    assert QTest.qWaitForWindowExposed(importer.dialog)
+    click(app, importer.dialog.confirm)
+    app.activate()
+    assert "Too few cuts" not in biomass.cuts.about.toPlainText()
+
+    app.choose(biomass.cuts.methods, "The quick methods and the networks (minutes)")
+    click(app, biomass.cuts.start)
+    app.wait(lambda: biomass.fitter.to_come)
+    app.window.session.background._requests["fit biomass"].worker._process.kill()
+    wait_for_the_fit(app)
+    assert [row["n"] for row in view.table.rows] == [16] * 5 and "is in use" in view.state.text()
+    assert "failed, so only the quick methods are kept" in biomass.cuts.about.toPlainText()

@@ -14,7 +14,7 @@ from cropviewer.gui.theme import BACKDROP, ON_BACKDROP, tinted
 _COLOR = "#ff9ad5"  # which neither the heat map nor a crop has
 _ALONG = 0.15  # of the plot's length, clear of its ID
 _RADIUS_PX = 2.5, 4.0
-_KEY = {True: "cut for this survey", False: "cut on another date"}
+_KEY = {True: "cut for this survey", False: "cut on another date, or left out"}
 
 
 @dataclass(frozen=True)

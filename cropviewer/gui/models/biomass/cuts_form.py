@@ -19,7 +19,6 @@ from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import Choice, button
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.biomass_fitting import Wishes
-from cropviewer.workflows.field_biomass import CUTS_CHANGED
 
 TRIES = {
     "": f"The quick methods, and networks from {NETWORKS_FROM} cuts",
@@ -69,8 +68,9 @@ class CutsForm(Form):
             },
             self.add, self.simulate, None, self.start,
         )  # fmt: skip
-        for signal in (session.changed, fitter.changed):
+        for signal in (session.changed, fitter.changed, self.days.valueChanged):
             signal.connect(self._describe)
+        session.opened.connect(self._recall)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._describe()
@@ -98,19 +98,29 @@ class CutsForm(Form):
             self._fitter.fit(wishes)
             self.started.emit()
 
+    def _recall(self) -> None:
+        """Fitting again is not to lose cuts that the fit in use was told to take."""
+        fitted = self._session.results.field.biomass.record or Wishes()
+        self.days.setValue(fitted.within_days)
+        self.place.offer(_PLACES, "outside" * fitted.cut_outside)
+
     def _describe(self) -> None:
         if not self.isVisible():
             return
         field, running = self._session.results.field, bool(self._fitter.activity)
         biomass, has_trial = field.biomass, bool(field.crops and self._session.project.plots)
+        refusal = biomass.refusal.problem if biomass.refusal else ""
         self.simulate.setVisible(not biomass.files)
         self.start.setEnabled(bool(has_trial and biomass.files) and not running)
         if not has_trial:
             self._say("It needs a survey of the crop, and its plots. Open them in Field.")
         elif not biomass.files:
-            self._say(_NO_CUTS)
+            self._say(refusal, _NO_CUTS)
         else:
             rows = sum(len(file.rows) for file in biomass.files.values())
-            count = " ".join(f"The project has {rows} {biomass.cuts_basis} cuts.".split())
-            problem = self._fitter.problem or biomass.readings.problem
-            self._say(CUTS_CHANGED * biomass.cuts_changed, problem or f"{count}\n{_PLAN}")
+            cuts = " ".join(f"{rows} {biomass.cuts_basis} cuts".split())
+            near = biomass.readings_within(int(self.days.value()))
+            count = f"Of the project's {cuts}, {near.used} have a plot and a survey that near."
+            problem = self._fitter.problem or near.problem
+            doubts = refusal, biomass.outdated_fit, self._fitter.crash
+            self._say(*doubts, problem or f"{count}\n{_PLAN}")

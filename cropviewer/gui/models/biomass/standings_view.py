@@ -41,7 +41,7 @@ _COLUMNS = (
 )
 _EMPTY = "Under “Fit to my cuts”, press Fit. The results appear here."
 _ELSEWHERE = "This model was not fitted in this project, so only its card tells how it did."
-_STALE = "The cuts have changed since this comparison. Fit again."
+_STALE = "{} since this comparison. Fit again."
 _TONES = {True: ("#d6ecfa", "#06283d"), False: ("#ffe2b8", "#3d2a00")}  # by whether all is well
 
 
@@ -124,7 +124,6 @@ class StandingsView(QStackedWidget):
             self.table.fill(_COLUMNS, list(rows), rows.__getitem__)
             self.table.select(self.method)
             self._draw(standings)
-            self._judge(standings)
             self.words.setHtml(_words(saved) if saved else "")
             self.words.setVisible(bool(saved))
             self.losses.setVisible(not saved)
@@ -155,15 +154,20 @@ class StandingsView(QStackedWidget):
         self.chart.one_to_one(0 if date is None else np.nanmin(values), np.nanmax(values))
         self.chart.draw(standings.samples, standings.estimates[method], date)
 
-    def _judge(self, standings: Standings) -> None:
-        behind, text = _TONES[standings.chosen != DATE_MEAN and not standings.are_few]
+    def _judge(self, standings: Standings, change: str) -> None:
+        behind, text = _TONES[standings.chosen != DATE_MEAN and not (standings.are_few or change)]
         self.verdict.setStyleSheet(f"background: {behind}; color: {text}")
-        self.verdict.setText("So far: " * bool(self._fitter.to_come) + standings.verdict)
+        verdict = "So far: " * bool(self._fitter.to_come) + standings.verdict
+        self.verdict.setText(_STALE.format(change) if change else verdict)
 
     def _offer(self) -> None:
         if not self.isVisible():
             return
         saved, biomass = self._saved, self._session.results.field.biomass
+        record = read_record(self._model) if saved else None
+        change = biomass.change_since(record) if record else ""
+        if standings := self.standings:
+            self._judge(standings, change)
         for control in (self.stop, self.cancel):
             control.setVisible(not saved)
         self.stop.setEnabled(bool(self._fitter.to_come))
@@ -171,15 +175,15 @@ class StandingsView(QStackedWidget):
         if not saved:
             self.use.hide()
             return
-        record, in_use = read_record(self._model), self._model == biomass.model_path
-        is_current = record is not None and record.cuts == biomass.cuts_digest
+        in_use = self._model == biomass.model_path
         method, title = self.method, METHODS[self.method]
-        anyway = " anyway" * (not saved.standings.has_skill(method))
-        self.use.setText(f"Use it{anyway}" if method == saved.method else f"Fit and use “{title}”")
-        self.use.setVisible(is_current and not (in_use and method == saved.method))
+        skilled = saved.standings.has_skill(method)  # or else a fit does not put it in use
+        again = f"Fit{' and use' * skilled} “{title}”"
+        self.use.setText(f"Use it{' anyway' * (not skilled)}" if method == saved.method else again)
+        self.use.setVisible(not change and not (in_use and method == saved.method))
         used = f"“{METHODS[saved.method]}” is {'in' if in_use else 'not in'} use."
         used += " It has no clear skill." * (not saved.standings.has_skill(saved.method))
-        self.state.setText(used if is_current else _STALE)
+        self.state.setText(used)
 
     def _show_activity(self) -> None:
         if activity := self._fitter.activity:
