@@ -118,6 +118,8 @@ class MainWindow(QMainWindow):
         self.field.improving.connect(partial(self._show_form, self.models.lai.readings))
         self.field.fitting.connect(partial(self._show_form, self.models.biomass.cuts))
         tables.cuts.imported.connect(self._show_cuts)
+        panes = self.field.cuts, self.models.biomass.cuts
+        tables.cuts.are_awaited = lambda: any(pane.isVisible() for pane in panes)
         self.files.rechecked.connect(self.field.surveyor.retry)
         self.files.rechecked.connect(self.ears.marker.retry)
         for workspace in self.workspaces.values():
