@@ -11,17 +11,16 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.shots import Lens, Shot
 from cropviewer.formats.photos import read_photo
 
-_COARSEST_PX = 300
-_KEPT_BYTES = 700e6
-_LEAST_KEPT = 8
-_BYTES_PER_PIXEL = 6
+_COARSEST_PX = 200
+_KEPT = 12, 40  # photos: the fewest, and the most
+_KEPT_PIXELS = 200e6
 
 
 class Album:
     def __init__(self, folder: Path, longest_px: int) -> None:
         self._folder = folder
         self.levels = 1 + max(1, int(np.ceil(np.log2(longest_px / _COARSEST_PX))))
-        kept = max(_LEAST_KEPT, int(_KEPT_BYTES / _BYTES_PER_PIXEL / (0.75 * longest_px**2)))
+        kept = int(np.clip(_KEPT_PIXELS / longest_px**2, *_KEPT))
         self.greys = lru_cache(kept)(self._greys)
         self.colors = lru_cache(kept)(self._colors)
 

@@ -52,7 +52,7 @@ class Block:
                 len(flight.shots) - len(downward),
                 f"tilted over {_MOST_TILT_DEG} degrees from straight down",
             ),
-            *_left_out(len(downward) - len(self.views), "showing no tie points"),
+            *_left_out(len(downward) - len(self.views), "far from any tie point"),
         )
         pixel_m = np.median([view.pixel_m for view in self.views])
         self.cell_m = float(f"{PIXELS_PER_CELL * pixel_m:.2g}")
@@ -86,6 +86,8 @@ def _view(shot: Shot, ties: Floats, tree: KDTree, longest_px: int) -> View | Non
     drop_m = shot.center[2] - np.median(under)
     near = ties[tree.query_ball_point(_aim(shot, drop_m), 2 * abs(drop_m), return_sorted=True)]
     seen = near[shot.lens.shows(shot.pixels(near)) & (near[:, 2] < shot.center[2])]
+    if len(seen) < _LEAST_TIES:  # as over a closed canopy: those around it must do
+        seen = near[near[:, 2] < shot.center[2]]
     if len(seen) < _LEAST_TIES:
         return None
     drop_m = float(shot.center[2] - np.median(seen[:, 2]))

@@ -19,6 +19,7 @@ from cropviewer.photos.dense.patches import Patch, store_patch
 from cropviewer.photos.dense.writing import write_products
 
 _METHOD = 1  # raise it when a change alters the patches
+_COARSE_M = 0.05
 _MATCHING = 0.8  # of the time
 
 
@@ -48,8 +49,13 @@ def build(
     album.greys.cache_clear()
     writing = part(progress, _MATCHING, 1)
     count = write_products(products, block, patches, album, flight.frame.crs, writing)
-    cell_m = block.cell_m
-    return DenseReport(count, cell_m, cell_m / PIXELS_PER_CELL, count * cell_m**2, block.notes)
+    cell_m, pixel_m, notes = block.cell_m, block.cell_m / PIXELS_PER_CELL, block.notes
+    if pixel_m > _COARSE_M:
+        notes += (
+            f"A pixel covers {100 * pixel_m:.0f} cm of ground at this size, so a crop's top may "
+            "read 10 cm low or more. For plot heights, use larger photos or fly lower.",
+        )
+    return DenseReport(count, cell_m, pixel_m, count * cell_m**2, notes)
 
 
 def _key(block: Block, photos: Path) -> str:

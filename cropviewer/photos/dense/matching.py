@@ -5,12 +5,13 @@ even steps in it move a pixel evenly in another photo.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from itertools import pairwise, product
 
 import cv2
 import numpy as np
 import torch
+from scipy.interpolate import make_interp_spline
 
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.progress import Progress
@@ -26,6 +27,9 @@ _TILE, _COARSEST_TILE = 100, 60
 _LATTICE = 48, 64
 _WIDEST = 0.7, 2.2  # of nearness: from a hollow to a tree over half as high as the flight
 _TALLEST_CROP_M = 3.0
+_BLURRED_PX = 400  # a level that is no larger only guides the next
+_BROAD_GAP = 9  # pixels
+_RAY_NODES = 24
 _MARGIN = 3  # planes to either side of what the level before found
 _LEAST_SUPPORT = 4  # pixels
 _MOST_SLANT = 2.75  # 70 degrees
@@ -62,10 +66,11 @@ def match(
         if level.hints is None:
             coarse = cv2.resize(nearness, _LATTICE[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             outlook = _outlook(view, others, np.nan_to_num(coarse, nan=1))
+        elif max(level.hints.shape) > _BLURRED_PX:
+            _fill_broad_gaps(nearness, level.hints)
     assert nearness is not None
     known = np.isfinite(nearness)
-    rays = _rays(view.shot.lens)[known] @ np.array(view.shot.rotation)
-    return _points(view, rays, nearness[known])
+    return _points(view, _rays(view.shot, known.shape)[known], nearness[known])
 
 
 def _points(view: View, rays: Floats, nearness: Floats) -> Floats:
@@ -73,16 +78,17 @@ def _points(view: View, rays: Floats, nearness: Floats) -> Floats:
     return np.array(view.shot.center) + rays * reach[..., None]
 
 
-@lru_cache(4)
-def _rays(lens: Lens) -> Floats:
-    rows, columns = np.mgrid[: lens.height, : lens.width].astype(np.float32) + 0.5
-    bands = np.array_split(np.stack([columns, rows], axis=-1), lens.height // 16 + 1)
-    return np.concatenate([lens.rays(band).astype(np.float32) for band in bands])
+def _rays(shot: Shot, shape: tuple[int, ...]) -> Floats:
+    """Through the cells of an array that covers the photo. Undistorting each would be slow."""
+    nodes = np.linspace(0, 1, _RAY_NODES)
+    rays = shot.rays(np.stack(np.meshgrid(nodes, nodes), -1) * (shot.lens.width, shot.lens.height))
+    spline = make_interp_spline(nodes, np.eye(_RAY_NODES))
+    down, across = (spline((np.arange(count) + 0.5) / count) for count in shape)
+    return np.moveaxis(down @ np.moveaxis(rays, -1, 0) @ across.T, 0, -1)
 
 
 def _outlook(view: View, others: list[View], nearness: Floats) -> Outlook:
-    rays = _rays(view.shot.lens.resized(*_LATTICE[::-1])) @ np.array(view.shot.rotation)
-    return Outlook(view, others, _points(view, rays, nearness))
+    return Outlook(view, others, _points(view, _rays(view.shot, _LATTICE), nearness))
 
 
 def _tiles(whole: Box, side: int) -> list[Box]:
@@ -142,10 +148,12 @@ def _planes(level: _Level, tile: Box, step: float) -> Ints:
         return np.arange(max(int(low / step), 1), int(high / step) + 1)
     hints = level.hints[_span(tile.grown(2 * APRON), lens, level.hints.shape)]
     found, counts = np.unique(np.round(hints[np.isfinite(hints)] / step), return_counts=True)
-    found = found[counts >= _LEAST_SUPPORT]
+    x, y = level.shot.pixels(view.ties).T
+    tied = ties[(tile.left <= x) & (x < tile.right) & (tile.top <= y) & (y < tile.bottom)]
+    found = np.append(found[counts >= _LEAST_SUPPORT], np.round(tied / step))
     margin = _MARGIN
-    if level.number == level.album.levels - 2 or not len(found):
-        # The coarsest level may have missed an alley, or a thin crop, altogether.
+    if (level.number and max(level.hints.shape) <= _BLURRED_PX) or not len(found):
+        # So small a picture may have missed an alley, or a thin crop, altogether.
         found = found if len(found) else np.round(np.median(ties, keepdims=True) / step)
         margin += int(min(_TALLEST_CROP_M / view.drop_m, 0.3) / step)
     planes = np.unique(found.astype(int)[:, None] + np.arange(-margin, margin + 1))
@@ -157,3 +165,13 @@ def _clear_specks(nearness: Floats, lens: Lens) -> None:
     quarters = (np.nan_to_num(nearness) * lens.fx * BEST_BASE * 4).clip(0, 2**15 - 1)
     kept, _ = cv2.filterSpeckles(quarters.astype(np.int16), 0, _SPECK, 5)
     nearness[kept == 0] = np.nan
+
+
+def _fill_broad_gaps(nearness: Floats, hints: Floats) -> None:
+    """Faint texture, and leaves that have stirred, may match only in a smaller picture.
+
+    Narrow gaps stay: they lie at the edges of things, which a smaller picture widens.
+    """
+    gaps = np.isnan(nearness).astype(np.uint8)
+    broad = cv2.morphologyEx(gaps, cv2.MORPH_OPEN, np.ones((_BROAD_GAP,) * 2, np.uint8)) > 0
+    nearness[broad] = cv2.resize(hints, nearness.shape[::-1])[broad]
