@@ -24,6 +24,7 @@ from cropviewer.cli import (
     photos_build,
     photos_simulation,
     photos_split,
+    photos_views,
     plots,
     suggest,
     zed,
@@ -47,6 +48,7 @@ biomass.app.add_typer(biomass_models.app)
 photos.app.command()(photos_build.build)
 photos.app.command()(photos_simulation.simulate)
 photos.app.command()(photos_split.split)
+photos.app.command()(photos_views.views)
 app.add_typer(ears.app, name="ears")
 app.add_typer(cloud.app, name="cloud")
 app.add_typer(plots.app, name="plots")

@@ -1,0 +1,1 @@
+"""New views of a plot, from a field of light that is fitted to its photos."""
