@@ -40,7 +40,8 @@ def find_ties(
         rays = lens.rays(pixels) @ np.array(shot.rotation)
         return rays / np.linalg.norm(rays, axis=1, keepdims=True), np.asarray(looks), 1 / lens.fx
 
-    matches, points = 0, [np.empty((0, 3))]
+    points: list[Floats] = [np.empty((0, 3))]
+    matches = 0
     for one in chosen:
         if (other := _neighbour(one, shots)) is None:
             continue

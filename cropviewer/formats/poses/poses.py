@@ -88,7 +88,8 @@ def reframed(shots: Sequence[Shot], source: Frame, into: Frame) -> tuple[Shot, .
 
 def from_geocentric(shots: Sequence[Shot], crs: CRS) -> tuple[tuple[Shot, ...], Frame]:
     """Cameras about the Earth's centre, in longitude and latitude on the datum of `crs`."""
-    places = np.column_stack(_cartesian(crs).transform(*centers(shots).T, direction="INVERSE"))
+    x, y, z = centers(shots).T
+    places = np.column_stack(_cartesian(crs).transform(x, y, z, direction="INVERSE"))
     turns = rotations(shots) @ _level_axes(places[:, 0], places[:, 1]).transpose(0, 2, 1)
     datum = crs.geodetic_crs
     frame = Frame("EPSG:4326") if not datum or datum.is_geocentric else Frame.of(datum)

@@ -46,11 +46,11 @@ _COMPANIONS = {
     "images.bin": ("cameras.bin", "points3d.bin", "frames.bin", "rigs.bin"),
     "images.txt": ("cameras.txt", "points3d.txt", "frames.txt", "rigs.txt"),
 }
-_AS_STATED, _NOWHERE = Georeference(), Site()
+_AS_STATED = Georeference()
 
 
 def read_flight(
-    path: Path, said: Georeference = _AS_STATED, site: Site = _NOWHERE, vertical_m: float = 1.0
+    path: Path, said: Georeference = _AS_STATED, site: Site | None = None, vertical_m: float = 1.0
 ) -> Flight:
     """The cameras of any program, in metres. `site` and `vertical_m` are their survey's."""
     return place(read_poses(path), said, site, vertical_m)
@@ -90,7 +90,7 @@ def is_cameras(path: Path) -> bool:
     return is_named and path.is_file() and not name.match("*.???.xml")
 
 
-def place(poses: Poses, said: Georeference, site: Site, vertical_m: float) -> Flight:
+def place(poses: Poses, said: Georeference, site: Site | None, vertical_m: float) -> Flight:
     """Cameras that name no coordinate system are in the user's or, failing that, the survey's."""
     shots, frame = poses.shots, poses.frame
     if any(said.offset) and frame and frame.in_degrees:
@@ -103,10 +103,11 @@ def place(poses: Poses, said: Georeference, site: Site, vertical_m: float) -> Fl
         elif (frame := Frame.of(crs)).in_degrees:
             raise InputError(f"Cameras cannot be in degrees, as {frame.name} is. Give a map grid.")
     if frame is None:
-        frame = site.metric if site.native.in_degrees else site.native
+        own = site or Site()
+        frame = own.metric if own.native.in_degrees else own.native
     else:
         vertical_m = frame.unit_m
-    into = frame.metric(shots[0].center[:2]) if site is _NOWHERE else site.metric
+    into = site.metric if site else frame.metric(shots[0].center[:2])
     shots = reframed(shots, frame, into)
     places = centers(shots) * (1, 1, vertical_m) + (0, 0, said.raise_m)
     return Flight(posed(shots, places, rotations(shots)), into, poses.notes)

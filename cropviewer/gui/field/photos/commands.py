@@ -57,7 +57,7 @@ class CameraCommands:
         cameras = cameras or cameras_beside(absolute(survey.place, session.project.folder))
         dialog = CamerasDialog(session, survey, cameras, self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.accepted.connect(lambda: dialog.imported and self._keep(survey, dialog.imported))
+        dialog.imported.connect(partial(self._keep, survey))
         dialog.open()
 
     def _keep(self, survey: SurveyRecord, photos: Photographs) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from cropviewer.core.errors import InputError
@@ -30,12 +31,13 @@ _UNPLACED = (
 
 
 class CamerasDialog(QDialog):
+    imported = Signal(object)  # Photographs
+
     def __init__(
         self, session: Session, survey: SurveyRecord, cameras: Path | None, parent: QWidget
     ) -> None:
         super().__init__(parent)
         self._session, self._survey = session, survey
-        self.imported: Photographs | None = None
         self.setWindowTitle(f"Import the cameras of {survey.name}")
         self.setMinimumWidth(620)
         self.cameras, self.photos = QLineEdit(), QLineEdit()
@@ -63,12 +65,16 @@ class CamerasDialog(QDialog):
         for other in self.browse_cameras, self.browse_photos, buttons.button(standard.Cancel):
             other.setAutoDefault(False)
         self.confirm.setDefault(True)
-        self.cameras.editingFinished.connect(lambda: self.cameras.isModified() and self._glance())
+        self.cameras.editingFinished.connect(self._typed)
         buttons.accepted.connect(self._import)
         buttons.rejected.connect(self.reject)
         self.finished.connect(lambda: session.background.drop(IMPORTING))
         self.cameras.setText(str(cameras or ""))
         self._glance()
+
+    def _typed(self) -> None:
+        if self.cameras.isModified():
+            self._glance()
 
     def _choose_cameras(self) -> None:
         if path := dialogs.choose_file(self, "Choose the cameras", _SUFFIXES):
@@ -124,8 +130,8 @@ class CamerasDialog(QDialog):
         return Georeference(self.crs.text().strip(), (x, y, z), number(self.raise_m))
 
     def _done(self, imported: Photographs) -> None:
-        self.imported = imported
         self.accept()
+        self.imported.emit(imported)
 
     def _failed(self, failure: Failed) -> None:
         self._say(failure.message, ready=True)

@@ -47,7 +47,7 @@ class CameraMarks:
 
 def _diamonds(painter: QPainter, points: list[QPointF], color: str, reach_px: float) -> None:
     """Not dots, which a plot's handles are."""
-    shape = QPolygonF([reach_px * QPointF(*way) for way in ((1, 0), (0, 1), (-1, 0), (0, -1))])
+    shape = QPolygonF([QPointF(*way) * reach_px for way in ((1, 0), (0, 1), (-1, 0), (0, -1))])
     painter.setPen(QColor(BACKDROP))
     painter.setBrush(QColor(color))
     for point in points:

@@ -45,7 +45,9 @@ class PhotosPane(Pane):
         self.count, self.caption = label(bold=True), shrinking_label()
         self.picture, self.strip, self.rule = PlotPicture(), _strip(), RuleForm(session, then)
         self.rule.hide()
-        self.ruling = QToolButton(text="Rule", checkable=True)
+        self.ruling = QToolButton()
+        self.ruling.setText("Rule")
+        self.ruling.setCheckable(True)
         self.ruling.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.ruling.setToolTip("Which photos count as a plot's")
         self.ruling.toggled.connect(self.rule.setVisible)
@@ -133,7 +135,9 @@ class PhotosPane(Pane):
 
 
 def _strip() -> QListWidget:
-    strip = QListWidget(flow=QListView.Flow.LeftToRight, iconSize=_SMALL)
+    strip = QListWidget()
+    strip.setFlow(QListView.Flow.LeftToRight)
+    strip.setIconSize(_SMALL)
     strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     strip.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
