@@ -1,5 +1,6 @@
 """The steps that a person takes on control points, and on the ends of a known distance."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from cropviewer.core.control import Control, ControlPoint, Mark
@@ -64,6 +65,17 @@ def mark_end(project: Project, key: str, which: int, end: End) -> Edit:
     ends = (marks.ends[0], end) if which else (end, marks.ends[1])
     change = project.photo_marks.put(key, replace(marks, ends=ends))
     return Edit("change an end of the known distance", (change,))
+
+
+def renamed(marks: PhotoMarks, names: Mapping[str, str]) -> PhotoMarks:
+    """With each photo's new name. What was marked in one that has none is left out."""
+
+    def of_marks(some: tuple[Mark, ...]) -> tuple[Mark, ...]:
+        return tuple(replace(one, photo=names[one.photo]) for one in some if one.photo in names)
+
+    points = tuple(replace(point, marks=of_marks(point.marks)) for point in marks.control.points)
+    start, end = (names.get(e, ()) if isinstance(e, str) else of_marks(e) for e in marks.ends)
+    return PhotoMarks(replace(marks.control, points=points), (start, end))
 
 
 def _control(

@@ -24,7 +24,7 @@ class PhotoSet:
     """A flight is known by its content, since a memory card shows every flight at one path."""
 
     photos: str  # their folder, as a source's path
-    digests: tuple[str, ...]
+    digests: dict[str, str]  # by photo
     orders: tuple[BuildOrder, ...] = ()  # each build that was begun
     unfinished: bool = False  # the last of those
 

@@ -7,7 +7,7 @@ each other. A finished one gets a folder to itself, so that replacing it can be 
 import itertools
 import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +23,7 @@ from cropviewer.formats.photos import PHOTO_SUFFIXES, mark_as_output
 from cropviewer.formats.poses import read_flight
 from cropviewer.photos.sfm.roll import FEWEST_PHOTOS, Roll, read_roll
 from cropviewer.project.edits import Edit
+from cropviewer.project.mark_edits import renamed
 from cropviewer.project.photo_edits import put_flight
 from cropviewer.project.photo_sets import BuildOrder, PhotoSet
 from cropviewer.project.records import SurveyRecord
@@ -43,10 +44,6 @@ class Found:
 
     roll: Roll
     plans: dict[str, BuildPlan]
-
-    @property
-    def digests(self) -> tuple[str, ...]:
-        return tuple(tags.digest for tags in self.roll.tags.values())
 
 
 @dataclass(frozen=True)
@@ -121,13 +118,20 @@ def plan_order(
     return plan_build(photos, _workshop(home, key), options, progress)
 
 
-def note_photos(project: Project, found: Found) -> Change:
-    """Its key is the flight's: that which it has had, wherever its photos were then."""
-    sets, place = project.photo_sets, relative(found.roll.folder, project.folder)
+def note_photos(project: Project, found: Found) -> tuple[str, list[Change]]:
+    """The flight's key. One that is known keeps it, and its marks, wherever its photos are now."""
+    sets, digests = project.photo_sets, _digests(found.roll)
+    place = relative(found.roll.folder, project.folder)
     for key, known in sets.items():
-        if _same_flight(known.digests, found.digests):
-            return sets.put(key, replace(known, photos=place, digests=found.digests))
-    return sets.put(str(len(sets) + 1), PhotoSet(place, found.digests))
+        if _same_flight(known.digests, digests):
+            changes = [sets.put(key, replace(known, photos=place, digests=digests))]
+            if marks := project.photo_marks.get(key):
+                now = {digest: name for name, digest in digests.items()}
+                names = {name: now[one] for name, one in known.digests.items() if one in now}
+                changes.append(project.photo_marks.put(key, renamed(marks, names)))
+            return key, changes
+    key = str(len(sets) + 1)
+    return key, [sets.put(key, PhotoSet(place, digests))]
 
 
 def survey_of(project: Project, key: str) -> SurveyRecord | None:
@@ -163,8 +167,8 @@ def run_build(build: Build, progress: Progress) -> Built:
     from cropviewer.workflows.photo_build import build_survey
 
     if not build.folder.exists():
-        there = read_roll(build.photos, part(progress, 0, 0)).tags.values()
-        if not _same_flight(build.photo_set.digests, [tags.digest for tags in there]):
+        there = _digests(read_roll(build.photos, part(progress, 0, 0)))
+        if not _same_flight(build.photo_set.digests, there):
             raise InputError(
                 f"{build.photos} now holds other photos. Drop the folder that has this flight's."
             )
@@ -206,8 +210,12 @@ def _workshop(home: Path, key: str) -> Path:
     return home / "data" / "flights" / key / _WORKSHOP
 
 
-def _same_flight(known: Collection[str], found: Collection[str]) -> bool:
-    return 2 * len({*known} & {*found}) > max(len(known), len(found))
+def _digests(roll: Roll) -> dict[str, str]:
+    return {name: tags.digest for name, tags in roll.tags.items()}
+
+
+def _same_flight(known: Mapping[str, str], found: Mapping[str, str]) -> bool:
+    return 2 * len({*known.values()} & {*found.values()}) > max(len(known), len(found))
 
 
 def _unused(project: Project, *names: str) -> str:

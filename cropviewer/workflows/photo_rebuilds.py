@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from cropviewer.core.arrays import Floats
+from cropviewer.core.builds import REPORT
 from cropviewer.core.frames import Frame
 from cropviewer.core.plots import Plot
 from cropviewer.core.shots import Flight, Shot
@@ -27,7 +29,7 @@ def carry_over(
     project: Project, old: SurveyRecord, new: SurveyRecord, flight: Flight, moves_plots: bool
 ) -> tuple[list[Change], list[str]]:
     """Changes that go with replacing `old` by `new`, whose cameras are `flight`, and notes."""
-    if not carries_plots(project, old):
+    if new.digest == old.digest or not carries_plots(project, old):
         return [], []
     field = Field(project)
     site = field.site if field.bare_soil else new.site
@@ -37,7 +39,7 @@ def carry_over(
     photos = {shot.photo for shot in flight.shots}
     earlier = project.flights[old.name].flight if old.name in project.flights else Flight(())
     photos &= {shot.photo for shot in earlier.shots}
-    if len(photos) < 2:
+    if len(photos) < 2 or not (_folder(project, old) / REPORT).exists():
         return changes, ["Check that the plots still lie on their rows."]
     before = field.placed(old).shift.of_points(
         _middles(project, old, earlier, photos, field.site.metric)
@@ -58,11 +60,15 @@ def carry_over(
     return [*changes, project.site.put("", site)], [f"{lies}. The plots were moved with it."]
 
 
+def _folder(project: Project, survey: SurveyRecord) -> Path:
+    return absolute(survey.place, project.folder).parent
+
+
 def _middles(
     project: Project, survey: SurveyRecord, flight: Flight, photos: set[str], frame: Frame
 ) -> Floats:
     """The soil in the middle of each photo. The cameras would not do, as a build may tilt them."""
-    height_m = read_report(absolute(survey.place, project.folder).parent).flying_height_m
+    height_m = read_report(_folder(project, survey)).flying_height_m
 
     def middle(shot: Shot) -> Floats:
         ray = shot.rays(np.array([shot.lens.width, shot.lens.height]) / 2)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QFileDialog
 from cropviewer.core.ears import Tie
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from tests.conftest import read_csv
+from tests.flights import tiny_flight
 from tests.window.driver import LEFT, RIGHT
 
 DOWN_THE_EAR = (320, 150), (320, 240), (320, 330)
@@ -164,14 +165,17 @@ def test_a_bad_capture_and_a_killed_worker_lose_nothing(refusing_hub, app, ears)
     assert "mm" in app.window.ears.panel.sizes.text()
 
 
-def test_the_windows_process_never_loads_torch(demo, tmp_path):
+def test_the_windows_process_never_loads_torch(demo, shared_folder, tmp_path):
     script = (
         "import sys; from PySide6.QtCore import QSettings; import cropviewer.gui.session as s\n"
         "s._preferences = lambda: QSettings(sys.argv[2], QSettings.IniFormat)\n"
         "from PySide6.QtWidgets import QApplication; from tests.window.driver import App\n"
         "qt = QApplication([]); app = App(); app.drop(sys.argv[1]); app.press('Ctrl+2', 'Ctrl+3')\n"
+        "from tests.window.test_photo_build import offered, opened_by\n"
+        "app.drop(sys.argv[3]); opened_by(app, offered(app).scale.mark_control)\n"
         "print(bool(app.marker.scene), {'torch', 'open3d', 'pycolmap'} & set(sys.modules))\n"
         "app.close()"
     )
-    command = [sys.executable, "-c", script, demo, tmp_path / "preferences.ini"]
+    photos = tiny_flight(shared_folder).photos
+    command = [sys.executable, "-c", script, demo, tmp_path / "preferences.ini", photos]
     assert subprocess.check_output(command, text=True) == "True set()\n"

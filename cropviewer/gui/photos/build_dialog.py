@@ -54,7 +54,7 @@ class BuildDialog(QDialog):
         super().__init__(parent)
         self._session, self._photos, self._key = session, photos, ""
         self._plans: dict[str, BuildPlan] = {}
-        self.banner, self.found = Banner(), text_panel(5)
+        self.banner, self.found = Banner(), text_panel(4)
         self.name, self.date = QLineEdit(), QLineEdit(placeholderText="YYYY-MM-DD")
         self.clock, self.cost = label(), label()
         self.quality = Choice(self._show_cost, 22)
@@ -77,7 +77,6 @@ class BuildDialog(QDialog):
     def _arrange(self) -> None:
         self.setWindowTitle("Build a survey from photos")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(700)
         self._form = form = QFormLayout(self._questions)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Name", self.name)
@@ -89,20 +88,20 @@ class BuildDialog(QDialog):
         layout = QVBoxLayout(self)
         for widget in self.found, self._questions, self.banner:
             layout.addWidget(widget)
-        layout.addStretch()
         layout.addWidget(row(None, self.build, button("Cancel", self.reject)))
-        layout.setSizeConstraint(QVBoxLayout.SizeConstraint.SetMinimumSize)
-        self.found.setMinimumWidth(680)
+        layout.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)  # it grows by the banner
+        for wide in self.found, self.banner:
+            wide.setFixedWidth(47 * self.fontMetrics().height())
         for pushed in self.findChildren(QPushButton):  # Enter only finishes a number
             pushed.setAutoDefault(False)
 
     def _show(self, found: Found) -> None:
         project, plan = self._session.project, found.plans["full"]
-        noted = note_photos(project, found)
-        if not self._session.store([noted]):
+        self._key, noted = note_photos(project, found)
+        if not self._session.store(noted):
             self.reject()
             return
-        self._key, self._plans = noted.key, found.plans
+        self._plans = found.plans
         self._say(*_found_lines(plan))
         last = next(reversed(project.photo_sets[self._key].orders), None)
         old = survey_of(project, self._key)

@@ -106,7 +106,6 @@ class Builder(QObject):
             edit, name, notes = put_built(session.project, build, built)
             if session.do(edit, also=[end_build(session.project, build.key)]):
                 self.added.emit(name)
-                self.needs_map.emit()
                 self._report(name, notes)
         self._show_unfinished()
 
@@ -124,7 +123,8 @@ class Builder(QObject):
         folder = absolute(project.surveys[name].place, project.folder).parent
         again = partial(self._rebuild, name) if Build.of(project, project.surveys[name]) else None
         dialog = ReportDialog(name, folder, notes, again, self._window)
-        self._session.leaving.connect(dialog.reject)
+        for over in self._session.leaving, self.added:
+            over.connect(dialog.reject)
         dialog.show()
 
     def _rebuild(self, name: str) -> None:

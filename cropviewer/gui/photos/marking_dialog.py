@@ -40,6 +40,7 @@ class MarkingDialog(QDialog):
         self.banner, self.hint = Banner(), shrinking_label()
         self.spots = RowsTable("Type a point below, or import a table of them.", stretch=0)
         self.photos = RowsTable("", stretch=0)
+        self.photos.setTextElideMode(Qt.TextElideMode.ElideLeft)  # their names end in a count
         self.view = MarkingView(session.background)
         self.form = PointForm(spots, self.banner.tell) if isinstance(spots, ControlSpots) else None
         self.unmark = button("Remove the mark", self._unmark)

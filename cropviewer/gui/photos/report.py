@@ -34,14 +34,17 @@ class ReportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(f"The build of {name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(620, 420)
+        # A build ends at any time, and the user's next key is meant for the work in hand.
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        self.resize(680, 420)
         self.text = QTextBrowser()
         self.text.setHtml(html)
         self.again, self.dismiss = button("Build again…", self.accept), button("Close", self.reject)
         self.again.setToolTip("With control points, a calibration or another quality")
-        self.again.setHidden(again is None)
         if again:
             self.accepted.connect(again)
+        else:
+            self.again.hide()
         files = button(
             "Show its files", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
         )
@@ -61,7 +64,7 @@ def _html(report: BuildReport, notes: Sequence[str]) -> str:
     parts.append(f"<p>{'<br>'.join(map(escape, figures))}</p>")
     if report.control:
         rows = (
-            (one.name, str(one.marks), *(f"{m:+.3f}" for m in (one.east_m, one.north_m, one.up_m)))
+            (one.name, str(one.marks), *(f"{m:+z.3f}" for m in (one.east_m, one.north_m, one.up_m)))
             for one in report.control
         )
         parts += ["<h4>How far the photos put each control point from its coordinates</h4>"]

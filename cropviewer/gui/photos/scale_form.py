@@ -13,7 +13,7 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.photos.marking_dialog import MarkingDialog
 from cropviewer.gui.photos.spots import ControlSpots, DistanceSpots, Spots
 from cropviewer.gui.session import Session
-from cropviewer.gui.widgets import button, label, row, shrinking_label, typed_number
+from cropviewer.gui.widgets import button, row, shrinking_label, text_panel, typed_number
 from cropviewer.project.mark_edits import marks_of
 from cropviewer.project.photo_sets import BuildOrder, End, PhotoMarks
 from cropviewer.workflows.photo_marking import Guide
@@ -27,7 +27,7 @@ class ScaleForm(QGroupBox):
         self._found: Found | None = None
         self._lens: Lens | None = None
         self.calibration_file = ""
-        self.usual = label(wrap=True)
+        self.usual = text_panel(2)
         self.by_calibration = QCheckBox("A calibration of the camera")
         self.by_height = QCheckBox("The flying height (m)")
         self.by_control = QCheckBox("Control points")
@@ -56,7 +56,7 @@ class ScaleForm(QGroupBox):
     def fill(self, key: str, found: Found, last: BuildOrder | None) -> None:
         """With what the flight's `last` build was told."""
         self._key, self._found, plan = key, found, found.plans["full"]
-        self.usual.setText(_by_default(plan))
+        self.usual.setPlainText(_by_default(plan))
         noted = plan.recorded_height_m
         drone = f" The drone noted {noted:.1f} m above take-off." if noted else ""
         self.recorded.setText(f"Above the soil.{drone}")
@@ -164,6 +164,6 @@ def _by_default(plan: BuildPlan) -> str:
             "measured on the ground, or else control points or the flying height."
         )
     return (
-        f"From the photos' GPS and their own focal length ({plan.focal_px:,.0f} px, by "
-        f"{plan.focal_from}). You need give nothing more, but any of these makes heights surer:"
+        f"From the photos' GPS and their own focal length: {plan.focal_px:,.0f} px, by "
+        f"{plan.focal_from}. That is enough. To make heights surer, tick what else you know."
     )

@@ -49,7 +49,7 @@ class ControlSpots(Spots):
         Column("spot", "Point"),
         _PHOTOS,
         Column("aside_m", "Aside (m)", number=".3f", meaning=f"{_OFF}along the ground."),
-        Column("up_m", "Up (m)", number="+.3f", meaning=f"{_OFF}in height."),
+        Column("up_m", "Up (m)", number="+z.3f", meaning=f"{_OFF}in height."),
     )
 
     @property
