@@ -113,6 +113,17 @@ def test_thinning_to_a_quarter_hardly_changes_the_estimates(
     assert np.abs(changes).mean() < 0.05 and abs(changes.mean()) < 0.03
 
 
+def test_excluding_part_of_each_plot_does_not_shift_the_estimates(
+    cotton, fitted, predict, tmp_path
+):
+    ends = [plot.to_world(np.array([[1.25, 0], [1.75, 0]])).ravel() for plot in cotton.plots]
+    lines = [f"{n},{','.join(map(str, own))},2.2" for n, own in enumerate(ends)]
+    holes = saved(tmp_path / "holes.csv", ["plot_id,x1,y1,x2,y2,width_m", *lines])
+    rows, _ = predict(cotton.surveys()[-1], "--exclude", holes)
+    changes = grams(rows) / grams(read_csv(fitted / "predictions.csv"))[32:] - 1
+    assert abs(changes.mean()) < 0.03 and all("part_excluded" in row["flags"] for row in rows)
+
+
 def test_what_the_cuts_did_not_cover_is_flagged(cotton, fitted, predict, tmp_path):
     last = cotton.surveys()[-1]
 

@@ -105,6 +105,14 @@ def test_a_quarter_of_the_points_halves_plain_3dvi_but_not_ours():
     assert sparse.voxel_indices(100) == pytest.approx(dense.voxel_indices(100), rel=0.05)
 
 
+def test_an_excluded_hole_does_not_lower_3dvi():
+    points = hedge(0.9, np.random.default_rng(0), per_m2=3000)
+    land = Land(LAND.plot, [Plot(str(n), (n + 0.36, 0), (n + 0.66, 0), 2) for n in range(4)])
+    rest = Structure.of(land, points[land.keeps(points.along, points.across)])
+    whole = Structure.of(LAND, points)
+    assert rest.voxel_indices(100) == pytest.approx(whole.voxel_indices(100), rel=0.025)
+
+
 def test_tiles_keep_metres_and_follow_the_bulk():
     rng = np.random.default_rng(0)
     points = hedge(0.9, rng)

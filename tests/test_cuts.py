@@ -51,6 +51,11 @@ def asks(choice, *words):
     assert all(word in str(raised.value) for word in words), raised.value
 
 
+def test_the_plots_ids_are_not_taken_for_weights(read):
+    with asks("value_column", "holds the plots' IDs"):
+        read("plot_id,biomass_g_m2\n7,412\n8,300\n", value_column="plot_id", unit="g/m2")
+
+
 def test_a_clean_table_needs_no_option(read):
     cuts = read("plot_id,biomass_g_m2,date\n007,412.5,2021-05-03\n8,0,2021-05-03\n")
     assert [(r.line, r.plot_id, r.value, r.date) for r in cuts.readings.rows] == [

@@ -16,7 +16,7 @@ from cropviewer.plots.maps import draw_map
 from cropviewer.plots.sorting import sort_points
 from cropviewer.plots.stand import lodged_share
 from cropviewer.plots.survey import prepare_survey
-from cropviewer.plots.traits import measure_plot
+from cropviewer.plots.traits import Land, measure_plot
 from cropviewer.simulate.trial import CRS
 from cropviewer.workflows.survey_list import date_in_name
 from tests.shapes import BLOCK_PLOT, EAST, NORTH, USUAL, block, rows
@@ -131,6 +131,15 @@ def test_an_excluded_hole_changes_no_trait(survey_of):
     cut = measured(survey_of, rows(top=lambda x, row: 0.8 * (x > 4)), [hole])
     assert (cut.flags, cut.points, cut.gap_share) == (("part_excluded",), 8 * 1600, 0)
     assert (cut.excluded_m2, cut.cover, cut.volume_m3) == pytest.approx((2, 0.4, 2.56), rel=0.01)
+
+
+@pytest.mark.parametrize("first_m", [1.07, 1.23, 1.41])
+def test_a_narrow_hole_is_excluded_where_it_is_in_map_coordinates(first_m):
+    plot = Plot("a", (500_000, 6_655_000), (500_000, 6_655_004), 2)
+    hole = Plot("b", (500_000, 6_655_000 + first_m), (500_000, 6_655_000.5 + first_m), 2)
+    along = np.arange(0.005, 4, 0.01, dtype=np.float32)
+    lost = along[~Land(plot, [hole]).keeps(along, 0 * along)]
+    assert (lost.min(), lost.max()) == pytest.approx((first_m, first_m + 0.5), abs=0.01)
 
 
 def test_a_wholly_excluded_plot_has_no_traits(survey_of):

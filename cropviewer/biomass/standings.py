@@ -123,8 +123,8 @@ class Standings:
         chosen, best, plots = self.chosen, self.best, len(set(self.plots))
         if chosen == DATE_MEAN:
             words = [
-                "No method beats the date's mean, so these cuts show no skill in telling the plots "
-                "of one date apart."
+                "No method beats the date's mean by more than chance could, so these cuts show no "
+                "skill in telling the plots of one date apart."
             ]
         else:
             own, baseline = self.score(chosen), self.score(DATE_MEAN)

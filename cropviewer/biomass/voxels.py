@@ -45,10 +45,14 @@ class Voxels:
     @classmethod
     def of(cls, land: Land, points: Patch, canopy: Ints, size_m: float) -> "Voxels":
         """`canopy` indexes the points that are above the ground cut."""
-        grid = land.cells(size_m)
+        grid = land.whole_cells(size_m)
         column = land.cell_of(points, grid)
+        whole = grid.ravel()[column]
+        if not whole[canopy].any():
+            whole[:] = True
+        canopy = canopy[whole[canopy]]
         layer = (points.z[canopy] / size_m).astype(np.intp)
-        return cls(Occupancy.of(layer * grid.size + column[canopy]), Occupancy.of(column))
+        return cls(Occupancy.of(layer * grid.size + column[canopy]), Occupancy.of(column[whole]))
 
     def index(self, kept: float) -> float:
         """Over the columns that stay filled, and not over all. A grid of points fills more cells

@@ -83,6 +83,7 @@ class Plot:
         return x * east + y * north, y * east - x * north
 
     def to_world(self, local: Floats) -> Floats:
+        local = np.asarray(local, float)  # in float32, a northing's step is half a metre
         (east, north), along, across = self._heading, local[..., 0], local[..., 1]
         x, y = along * east - across * north, along * north + across * east
         return np.stack([x + self.start[0], y + self.start[1]], axis=-1)

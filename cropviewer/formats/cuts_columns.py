@@ -101,6 +101,8 @@ def chosen_series(sheet: Sheet, id_column: str, asked: str | None, weight: Weigh
         cause = cause if found else f"No column of {file} is plainly the crop's biomass."
     if len(found) == 1 and found[0].label.is_share:
         cause, found = f"In {file}, {found[0].name} is a share or a spread, not a weight.", []
+    if [series.name for series in found] == [id_column]:
+        cause, found = f"In {file}, {id_column} holds the plots' IDs, not their weights.", []
     if len(found) == 1:
         return found[0]
     if not numeric:

@@ -82,7 +82,7 @@ class FromTripod:
         return Gaps(beam_m2, light, stopped / light, np.array(summary), lights, seen, around)
 
     def _offsets(self, along: Floats, across: Floats, z: Floats) -> Floats:
-        places = self.plot.to_world(np.column_stack([along, across]).astype(float))
+        places = self.plot.to_world(np.column_stack([along, across]))
         return (np.column_stack([places, z]) - self.station.position).astype(np.float32)
 
 

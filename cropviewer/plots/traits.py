@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -64,14 +65,20 @@ class Land:
     def kept_share(self) -> float:
         return float(self.cells(max(0.02, math.sqrt(self.plot.area_m2 / 1e6))).mean())
 
-    def cells(self, size_m: float) -> Mask:
-        """Whether each cell, (along, across), is kept."""
+    def cells(self, size_m: float, at: tuple[float, float] = (0.5, 0.5)) -> Mask:
+        """Whether each cell, (along, across), is kept `at` that share of its sides."""
         length, width = self.plot.length_m, self.plot.width_m
         shape = max(round(length / size_m), 1), max(round(width / size_m), 1)
         if not self.excluded:
             return np.ones(shape, bool)
-        row, lane = np.indices(shape) + 0.5
+        row, lane = np.indices(shape) + np.reshape(at, (2, 1, 1))
         return self.keeps(row * length / shape[0], (lane / shape[1] - 0.5) * width)
+
+    def whole_cells(self, size_m: float) -> Mask:
+        """Those that no excluded area clips, if there are any. A clipped cell fills fewer cubes."""
+        places = product((0.05, 0.5, 0.95), repeat=2) if self.excluded else [(0.5, 0.5)]
+        whole = np.all([self.cells(size_m, (along, across)) for along, across in places], axis=0)
+        return whole if whole.any() else self.cells(size_m)
 
     def cell_of(self, points: Patch, cells: Mask) -> Ints:
         rows, lanes = cells.shape
@@ -158,7 +165,7 @@ def is_covered(land: Land, tops: Floats, spacing_m: float) -> bool:
 
 def _voxel_index(land: Land, points: Patch, options: TraitOptions) -> float:
     """3DVI: the cubes that hold canopy, for each square of ground."""
-    columns = land.cells(options.voxel_m)
+    columns = land.whole_cells(options.voxel_m)
     voxels = (points.z / options.voxel_m).astype(np.intp) * columns.size + land.cell_of(
         points, columns
     )

@@ -15,6 +15,7 @@ from cropviewer.biomass.model import BiomassModel, Settings
 from cropviewer.biomass.scope import Scope
 from cropviewer.biomass.standings import Standings
 from cropviewer.core.biomass import (
+    DATE_MEAN,
     METHODS,
     NETWORKS,
     NETWORKS_FROM,
@@ -24,7 +25,7 @@ from cropviewer.core.biomass import (
     methods_named,
 )
 from cropviewer.core.books import NEAR_DAYS
-from cropviewer.core.errors import explain
+from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.biomass_rows import card_scores
@@ -41,7 +42,10 @@ class Wishes:
     effort: Effort = Effort()
 
     def __post_init__(self) -> None:
-        self.tried(0)
+        if self.use:
+            method_named(self.use)
+        if self.tried(0) == (DATE_MEAN,):
+            raise InputError("The date's mean is always tried. Name a method to compare with it.")
 
     def tried(self, cuts: int) -> tuple[str, ...]:
         usual = QUICK + NETWORKS * (cuts >= NETWORKS_FROM)

@@ -32,7 +32,7 @@ from cropviewer.plots.survey import Survey, is_prepared, prepare_survey
 from cropviewer.plots.traits import measure_plot
 
 # Raise it when the method changes what it computes, so that stored results are computed again.
-METHOD = 2
+METHOD = 3
 
 
 @dataclass(frozen=True)
