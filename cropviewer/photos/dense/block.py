@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial import KDTree
+from scipy.interpolate import LinearNDInterpolator
+from scipy.spatial import Delaunay, KDTree
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
@@ -57,7 +58,14 @@ class Block:
         pixel_m = np.median([view.pixel_m for view in self.views])
         self.cell_m = float(f"{PIXELS_PER_CELL * pixel_m:.2g}")
         self.datum_m = float(np.median(ties[:, 2]))  # taken off heights before any float32
+        self._origin = ties[0, :2]
+        mesh = Delaunay(ties[:, :2] - self._origin, qhull_options="QJ")
+        self._rough = LinearNDInterpolator(mesh, ties[:, 2])
         self._aims = KDTree([_aim(view.shot, view.drop_m) for view in self.views])
+
+    def rough_heights(self, places: Floats) -> Floats:
+        """At places (..., 2) among the tie points. Beyond them it is NaN."""
+        return self._rough(places - self._origin)
 
     def around(self, place: Floats) -> list[View]:
         """The views that may show that x and y, the likeliest first."""

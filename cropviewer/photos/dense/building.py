@@ -18,9 +18,10 @@ from cropviewer.photos.dense.matching import match
 from cropviewer.photos.dense.patches import Patch, store_patch
 from cropviewer.photos.dense.writing import write_products
 
-_METHOD = 1  # raise it when a change alters the patches
+_METHOD = 2  # raise it when a change alters the patches
 _COARSE_M = 0.05
-_MATCHING = 0.8  # of the time
+_MUCH_EMPTY = 0.2
+_MATCHING = 0.85  # of the time
 
 
 def build(
@@ -34,7 +35,7 @@ def build(
 ) -> DenseReport:
     block = Block(flight, ties, longest_px)
     album = Album(photos, max(max(v.shot.lens.width, v.shot.lens.height) for v in block.views))
-    key, patches = _key(block, photos), {}
+    key, patches = _key(block, photos), []
     for stale in set(work.glob("heights-*.npz")) - set(work.glob(f"heights-{key}-*.npz")):
         stale.unlink()
     with _one_thread_a_tile():
@@ -45,17 +46,26 @@ def build(
                 points = match(view, block.nearby(view), album, best_device(), report)
                 store_patch(path, points, block.cell_m, block.datum_m)
             if (patch := Patch.stored(path)).box:
-                patches[view.shot] = patch
+                patches.append(patch)
     album.greys.cache_clear()
     writing = part(progress, _MATCHING, 1)
-    count = write_products(products, block, patches, album, flight.frame.crs, writing)
-    cell_m, pixel_m, notes = block.cell_m, block.cell_m / PIXELS_PER_CELL, block.notes
+    count, colored = write_products(products, block, patches, album, flight.frame.crs, writing)
+    pixel_m = block.cell_m / PIXELS_PER_CELL
+    notes = (*block.notes, *_cautions(pixel_m, 1 - count / max(colored, count)))
+    return DenseReport(count, block.cell_m, pixel_m, count * block.cell_m**2, notes)
+
+
+def _cautions(pixel_m: float, empty: float) -> Iterator[str]:
     if pixel_m > _COARSE_M:
-        notes += (
-            f"A pixel covers {100 * pixel_m:.0f} cm of ground at this size, so a crop's top may "
-            "read 10 cm low or more. For plot heights, use larger photos or fly lower.",
+        yield (
+            f"A pixel covers {100 * pixel_m:.0f} cm of ground at this quality, so a crop's top may "
+            "read 10 cm low or more. For plot heights, build at full quality or fly lower."
         )
-    return DenseReport(count, cell_m, pixel_m, count * cell_m**2, notes)
+    if empty > _MUCH_EMPTY:
+        yield (
+            f"{empty:.0%} of the orthophoto has no heights, as over water, trees or leaves in "
+            "wind. Check on the height map that the plots have no holes."
+        )
 
 
 def _key(block: Block, photos: Path) -> str:

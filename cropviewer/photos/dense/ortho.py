@@ -10,11 +10,11 @@ from scipy import ndimage
 from cropviewer.core.arrays import Floats, Mask, Picture
 from cropviewer.core.shots import Shot
 from cropviewer.photos.dense.album import Album
-from cropviewer.photos.dense.block import PIXELS_PER_CELL
+from cropviewer.photos.dense.block import PIXELS_PER_CELL, Block
 from cropviewer.photos.dense.cells import Box
 from cropviewer.photos.dense.outlook import slant
 
-_GAP = 12  # cells: gaps in the surface up to twice as wide are coloured too
+_GAP = 12  # cells, over which the surface leads into a gap
 _FEATHER = 0.2  # of a photo's shorter side
 _SPREAD = 0.35  # of slant: how widely photos share their brightness
 _HIDDEN = 4  # cells' sides under what is in front
@@ -32,16 +32,17 @@ class _Sight:
     weights: Floats
 
 
-def drape(heights: Floats, box: Box, cell_m: float, shots: Sequence[Shot], album: Album) -> Picture:
+def drape(heights: Floats, box: Box, block: Block, album: Album) -> Picture:
     """Red, green, blue and alpha, with PIXELS_PER_CELL along each cell.
 
     Detail comes from the steepest photo that sees a place, and tone from all the steep ones, so
     that neither a change of exposure nor a dark corner leaves a seam.
     """
-    known = np.isfinite(heights)
-    away, nearest = ndimage.distance_transform_edt(~known, return_indices=True)
-    covered = ndimage.distance_transform_edt(away <= _GAP) > _GAP
-    points = box.points(cv2.medianBlur(heights[*nearest].astype(np.float32), 3), cell_m)
+    cell_m, heights = block.cell_m, _filled(heights, box, block)
+    if not (covered := np.isfinite(heights)).any():
+        return np.zeros((*np.multiply(box.shape, PIXELS_PER_CELL), 4), np.uint8)
+    points = box.points(np.nan_to_num(heights, nan=heights[covered].mean()), cell_m)
+    shots = [view.shot for view in block.around(points[..., :2].mean(axis=(0, 1)))]
     sights = [_sight(shot, points, cell_m) for shot in _steep(shots, points[::8, ::8])]
     size = box.shape[1] * PIXELS_PER_CELL, box.shape[0] * PIXELS_PER_CELL
     weights = np.array([sight.weights for sight in sights])
@@ -54,10 +55,22 @@ def drape(heights: Floats, box: Box, cell_m: float, shots: Sequence[Shot], album
         if detail.max() > 1e-3:
             fine = _sampled(photo, cv2.resize(sight.pixels, size), cv2.INTER_CUBIC)
             colors += fine * cv2.resize(detail, size)[..., None]
-    shown = (covered | known) & (weights.max(axis=0) > 0)
+    shown = covered & (weights.max(axis=0) > 0)
     alpha = shown.repeat(PIXELS_PER_CELL, axis=0).repeat(PIXELS_PER_CELL, axis=1)[..., None]
     colors = (colors + cv2.resize(tones, size)).round().clip(0, 255)
     return np.dstack([colors * alpha, alpha * 255]).astype(np.uint8)
+
+
+def _filled(heights: Floats, box: Box, block: Block) -> Floats:
+    """Where no height was found, the colours are still real, and the tie points place them."""
+    rough = block.rough_heights(box.points(heights, block.cell_m)[..., :2])
+    if not (known := np.isfinite(heights)).any():
+        return rough
+    away, nearest = ndimage.distance_transform_edt(~known, return_indices=True)
+    beside = ndimage.median_filter(heights[*nearest], 3)
+    enclosed = ndimage.distance_transform_edt(away <= _GAP) > _GAP
+    between = beside + (rough - beside) * (away / _GAP).clip(max=1)
+    return np.where(np.isfinite(rough), between, np.where(enclosed | known, beside, np.nan))
 
 
 def _steep(shots: Sequence[Shot], points: Floats) -> list[Shot]:

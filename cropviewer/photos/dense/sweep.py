@@ -14,8 +14,8 @@ from cropviewer.core.arrays import Floats, Ints
 APRON = 4  # pixels around a tile that its windows reach
 NODES = 5  # along each side of a tile, where its warp is exact
 _WINDOW = 25
-_NOISE = (0.7 / 255) ** 2 * _WINDOW  # texture fainter than this matches nothing
-_UNSEEN = 0.2  # the score of a photo that is no help, however unlike it is
+_NOISE = (0.35 / 255) ** 2 * _WINDOW  # texture fainter than this matches nothing
+_UNSEEN = 0.35  # the score of a photo that is no help, however unlike it is
 _LEAST_SCORE = 0.5
 _LEAST_LEAD = 0.03
 _PIXELS_AT_ONCE = {"cpu": 80_000}  # what stays in a core's cache

@@ -1,6 +1,6 @@
 """Fuses, colours and writes the products together, a tile at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import cv2
@@ -12,7 +12,6 @@ from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import parse_crs
 from cropviewer.core.progress import Progress
-from cropviewer.core.shots import Shot
 from cropviewer.core.threads import in_threads
 from cropviewer.formats.clouds.las_out import as_points, write_points
 from cropviewer.formats.geotiff_out import BLOCK, Sheet, orthophoto_writer, surface_writer
@@ -33,22 +32,22 @@ _NO_MATCH = (
 def write_products(
     products: Products,
     block: Block,
-    patches: Mapping[Shot, Patch],
+    patches: Sequence[Patch],
     album: Album,
     crs: str,
     progress: Progress,
-) -> int:
-    """Gives the number of points."""
+) -> tuple[int, int]:
+    """Gives the numbers of cells that have a height, and that have a colour."""
     if not patches:
         raise InputError(_NO_MATCH)
-    whole, cell_m = Box.around([patch.box for patch in patches.values()]), block.cell_m
+    whole, cell_m = Box.around([patch.box for patch in patches]), block.cell_m
     corner = whole.left * cell_m, -whole.top * cell_m
     fine = whole.shape[0] * PIXELS_PER_CELL, whole.shape[1] * PIXELS_PER_CELL
     header = laspy.LasHeader(point_format=7)
     header.scales, header.offsets = np.full(3, 0.001), np.floor([*corner, block.datum_m])
     if crs:
         header.add_crs(parse_crs(crs))
-    tiles, count = list(whole.tiles(BLOCK)), 0
+    tiles, count, colored = list(whole.tiles(BLOCK)), 0, 0
     with (
         surface_writer(products.surface, Sheet(*corner, cell_m, whole.shape, crs)) as put_heights,
         orthophoto_writer(
@@ -57,35 +56,32 @@ def write_products(
     ):
 
         def clouds() -> Iterator[Cloud]:
-            nonlocal count
+            nonlocal count, colored
             made = in_threads(partial(_make_tile, block, patches, album), tiles)
-            for done, (tile, layers) in enumerate(zip(tiles, made, strict=True)):
+            for done, (tile, (heights, colors)) in enumerate(zip(tiles, made, strict=True)):
                 progress(done / len(tiles), "Making the cloud and the orthophoto")
-                if layers:
-                    top, left = tile.top - whole.top, tile.left - whole.left
-                    put_heights(top, left, layers[0])
-                    put_colors(top * PIXELS_PER_CELL, left * PIXELS_PER_CELL, layers[1])
-                    cloud = _cloud(tile, cell_m, *layers)
-                    count += len(cloud.x)
-                    yield cloud
+                top, left = tile.top - whole.top, tile.left - whole.left
+                put_heights(top, left, heights)
+                put_colors(top * PIXELS_PER_CELL, left * PIXELS_PER_CELL, colors)
+                cloud = _cloud(tile, cell_m, heights, colors)
+                count += len(cloud.x)
+                colored += int(np.count_nonzero(colors[..., 3])) // PIXELS_PER_CELL**2
+                yield cloud
             if not count:
                 raise InputError(_NO_MATCH)
 
         write_points(products.cloud, header, (as_points(c, header) for c in clouds() if len(c.x)))
-    return count
+    return count, colored
 
 
 def _make_tile(
-    block: Block, patches: Mapping[Shot, Patch], album: Album, tile: Box
-) -> tuple[Floats, Picture] | None:
+    block: Block, patches: Sequence[Patch], album: Album, tile: Box
+) -> tuple[Floats, Picture]:
     reach = tile.grown(REACH)
-    near = [patch for patch in patches.values() if patch.box & reach]
-    if not near or np.isnan(heights := fuse(near, reach, block.cell_m)).all():
-        return None
+    near = [patch for patch in patches if patch.box & reach]
+    heights = fuse(near, reach, block.cell_m) if near else np.full(reach.shape, np.nan)
     heights = heights.astype(float) + block.datum_m
-    middle = np.array([tile.left + tile.right, -tile.top - tile.bottom]) / 2 * block.cell_m
-    shots = [view.shot for view in block.around(middle)]
-    colors = drape(heights, reach, block.cell_m, shots, album)
+    colors = drape(heights, reach, block, album)
     rim = REACH * PIXELS_PER_CELL
     return heights[tile.within(reach)], colors[rim:-rim, rim:-rim]
 
