@@ -25,6 +25,7 @@ from cropviewer.photos.sfm.optics import starting_lens
 from cropviewer.workflows.photo_build import build_survey, plan_build
 
 PHONE = {Base.FocalLength: 4.5, Base.FocalLengthIn35mmFilm: 24}
+DEVIATIONS = 'd:RtkStdLon="0.01" d:RtkStdLat="0.012" d:RtkStdHgt="0.03">'
 
 
 def shoot(path, step=0, size=(400, 300), lens=PHONE, gps=None, model="X1", xmp="", day=8, turn=1):
@@ -67,13 +68,13 @@ def test_a_fix_below_sea_level_and_west_is_negative(tmp_path):
 @pytest.mark.parametrize(
     ("xmp", "gps", "accuracy"),
     [
-        ('d:RtkFlag="50" d:RtkStdLon="0.01" d:RtkStdLat="0.012" d:RtkStdHgt="0.03">', {}, (0.012, 0.03)),
-        ('d:RtkFlag="16" d:RtkStdLon="0.01" d:RtkStdLat="0.01" d:RtkStdHgt="0.03">', {}, (1.5, 1.5)),
-        ("><C:GPSXYAccuracy>3/100</C:GPSXYAccuracy>\n<C:GPSZAccuracy>0.05</C:GPSZAccuracy>\n", {}, (0.03, 0.05)),
+        (f'd:RtkFlag="50" {DEVIATIONS}', {}, (0.012, 0.03)),
+        (f'd:RtkFlag="16" {DEVIATIONS}', {}, (1.5, 1.5)),
+        ('C:GPSZAccuracy="0.05"><C:GPSXYAccuracy>3/100</C:GPSXYAccuracy>\n', {}, (0.03, 0.05)),
         (">", {GPS.GPSHPositioningError: 4}, (4, 8)),
         (">", {}, None),
     ],
-)  # fmt: skip
+)
 def test_each_makers_accuracy_is_read(tmp_path, xmp, gps, accuracy):
     assert read_tags(shoot(tmp_path / "a.jpg", xmp=xmp, gps=gps)).fix.accuracy_m == accuracy
 
@@ -239,9 +240,13 @@ def test_a_calibration_in_millimetres_or_of_another_shape_is_refused(folder, tmp
 
 
 CONTROL = Control(
-    (ControlPoint("007", (500000.5, 3485000, 12.25), (Mark("a 1.jpg", 10.5, 20), Mark("b.jpg", 3, 4))),),
+    (
+        ControlPoint(
+            "007", (500000.5, 3485000, 12.25), (Mark("a 1.jpg", 10.5, 20), Mark("b.jpg", 3, 4))
+        ),
+    ),
     Frame("EPSG:32616"),
-)  # fmt: skip
+)
 
 
 @pytest.mark.parametrize(

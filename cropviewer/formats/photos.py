@@ -28,7 +28,9 @@ def find_photos(folder: Path) -> list[str]:
     for path in _files(folder):
         raw = raw or path.suffix.lower() in _RAW_SUFFIXES
         if path.suffix.lower() in PHOTO_SUFFIXES:
-            names.append(path.relative_to(folder).as_posix())
+            names.append(name := path.relative_to(folder).as_posix())
+            if (shown := name.encode(errors="replace").decode()) != name:
+                raise InputError(f"{shown} has a name that is not valid text. Rename it.")
         if len(names) > MOST_PHOTOS:
             raise InputError(
                 f"{folder} holds over {MOST_PHOTOS:,} photos. Name the folder of one flight."

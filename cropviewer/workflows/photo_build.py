@@ -166,8 +166,9 @@ class _Build:
     def begun(self) -> Iterator[None]:
         if refusal := self.plan().refusal:
             raise InputError(refusal)
-        mark_as_output(self.out)
-        self._work.mkdir(exist_ok=True)
+        self._work.mkdir(parents=True, exist_ok=True)
+        if not self.roll.folder.resolve().is_relative_to(self.out.resolve()):
+            mark_as_output(self.out)
         try:
             with FileLock(self._work / "lock", timeout=0):
                 yield

@@ -25,6 +25,7 @@ from cropviewer.photos.sfm.roll import Roll, in_brief
 ASK_FOR_SCALE = "Give a known distance, a flying height, or two or more control points."
 _BENDS = {"k1": 0.1, "k2": 0.1, "k3": 0.05, "p1": 0.001, "p2": 0.001}
 _FOCAL_SIGMA = 0.1
+_SMALL_STRETCH = 0.1
 _STRAY_PX = 4
 _POINTS_PER_CELL, _MANY_PHOTOS = 3, 300
 _DOUBTFUL = 0.02  # of a scale
@@ -116,9 +117,12 @@ class _Placer:
             )
         # Cameras that tilt a little resist part of a stretch, so it is repeated.
         for step in range(3 if self._focal_from in (_LEVELS, _HEIGHT) else 1):
+            hold = False
             if self._focal_from == _HEIGHT and height_m:
-                self._refocus(height_m / flying_height(self._block))
-            self._adjust(part(progress, step / 3, (step + 1) / 3))
+                self._refocus(gain := height_m / flying_height(self._block))
+                # Left free, the distortion would undo a small stretch by doming the land.
+                hold = abs(gain - 1) < _SMALL_STRETCH
+            self._adjust(part(progress, step / 3, (step + 1) / 3), hold_distortion=hold)
             self.rescale()
         if self._anchors:
             self._anchors.check(self._block, before)
@@ -147,7 +151,7 @@ class _Placer:
         block = block.sighted(block.errors_px() < _STRAY_PX)
         height_m, gaps = flying_height(block), self._gps_gaps()
         self._compare(block, height_m)
-        missing = "it shares too little with the photos around it"
+        missing = "it has too little overlap or detail to be tied to the others"
         unplaced = (name for name in self._roll.tags if name not in block.photos)
         report = BuildReport(
             placed=tuple(name for name in self._roll.tags if name in block.photos),
@@ -197,9 +201,10 @@ class _Placer:
         block = self._block.moved(height_m / flying_height(self._block))
         self._block = block.moved(shift=(0, 0, height_m) - np.median(block.centers, axis=0))
 
-    def _adjust(self, progress: Progress) -> None:
+    def _adjust(self, progress: Progress, hold_distortion: bool = False) -> None:
         block, anchors, control = self._block, self._anchors, NO_PULL
-        sigmas = {} if self._start.source == YOURS and self._start.knows_distortion else _BENDS
+        calibrated = self._start.source == YOURS and self._start.knows_distortion
+        sigmas = {} if calibrated or hold_distortion else _BENDS
         if self._focal_from in (_TILTS, _LEVELS):
             sigmas = {"fx": _FOCAL_SIGMA, **sigmas}
         fixes = self._pull()
