@@ -15,7 +15,7 @@ from cropviewer.core.progress import Progress, silent
 from cropviewer.learning.cards import read_card
 from cropviewer.learning.loop import best_device
 from cropviewer.learning.nets.neus import SignedDistanceField
-from cropviewer.learning.nets.radiance import RadianceField
+from cropviewer.learning.nets.radiance import SURFACE, RadianceField
 from cropviewer.photos.views.album import View
 from cropviewer.photos.views.draping import draped
 from cropviewer.photos.views.stage import Skin, Stage
@@ -24,7 +24,7 @@ from cropviewer.photos.views.terms import SUBJECT
 NETWORKS = {"radiance": RadianceField, "neus": SignedDistanceField}
 _BLUR = 1.5  # voxels, so that the detail comes from the photos and not from the survey
 _DOUBTS = 0.15, 0.5  # voxels: about the survey's surface, where it is smooth and where it is rough
-_ABOVE, _BELOW = 8, 16  # the shell's reach, in doubts
+_ABOVE, _BELOW = 24 * (1 - SURFACE), 24 * SURFACE  # the shell's reach, in doubts
 _ASIDE = 2  # and in voxels
 _TEXELS = 1.25  # across a pixel
 _RAYS_AT_ONCE = 8192
@@ -52,6 +52,7 @@ SETTINGS = TypeAdapter(Settings)
 class ViewModel:
     settings: Settings
     network: RadianceField
+    pace: float = 1  # of training; where the survey is nearly right, long steps only add noise
 
     @classmethod
     def untrained(cls, settings: Settings, skin: Skin, views: list[View]) -> "ViewModel":
@@ -62,7 +63,7 @@ class ViewModel:
         guess = _distances(ndimage.gaussian_filter(heights, _BLUR), settings.stage.layers)
         colors = draped(views, settings.stage, skin, settings.map_shape)
         network.start_from(*map(torch.from_numpy, (guess, doubt, shell, colors)))
-        return cls(settings, network)
+        return cls(settings, network, (float(np.quantile(doubt, 0.75)) / _DOUBTS[1]) ** 2)
 
     @classmethod
     def load(cls, path: Path) -> "ViewModel":

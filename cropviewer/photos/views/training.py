@@ -49,7 +49,7 @@ def train(
     training = _rays(album.training, False, _MOST_RAYS, rng)
     stopping = _rays(album.stopping, True, _STOPPING_RAYS, rng)
     exposed = _Exposed(model.network, len(album.training))
-    schedule, learning = Schedule(steps, _BATCH, _RATE, seed), part(progress, 0, 0.9)
+    schedule, learning = Schedule(steps, _BATCH, _RATE * model.pace, seed), part(progress, 0, 0.9)
     curves = fit(exposed, exposed, training, stopping, schedule, learning, watch=watch)
     _fit_sheen(model, album, part(progress, 0.9, 1))
     return curves

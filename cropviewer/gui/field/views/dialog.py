@@ -24,7 +24,7 @@ from cropviewer.workflows.plot_views_shown import ShownMesh, save_view, shown_me
 
 MESHING = "view's meshes"  # the slot of that work
 _SAVED_PX = 1400
-_EFFORTS = {"100": "Briefly", str(terms.STEPS): "For about a minute", "2000": "Four times as long"}
+_EFFORTS = {"100": "Briefly", str(terms.STEPS): "About a minute", "2000": "Four times that"}
 _MESHES = {"cloud": "Mesh of the cloud", "neus": "Mesh by NeuS"}
 _UNTRAINED = "Press Train to learn from this plot's photos how it looks from any side."
 _STALE = "The plot, the survey or its cameras have changed since this was trained. Train again."
@@ -45,22 +45,22 @@ class ViewsDialog(QDialog):
         self._meshes: dict[str, ShownMesh] = {}
         self._card: Card | None = None
         self._framed = False
-        self.method, self.effort = Choice(self._follow, 22), Choice(lambda: None, 18)
+        self.method, self.effort = Choice(self._follow, 17), Choice(lambda: None, 12)
         self.effort.offer(_EFFORTS, str(terms.STEPS))
-        self.train = button("Train", self._train, "school")
+        self.train = button("Train again", self._train, "school")
         self.mesh, self.colored = Choice(self._draw, 16), QCheckBox("In colour", checked=True)
         self.colored.toggled.connect(self._draw)
         self.solid = SolidView()
         self.easel = Easel(session.background, self.solid)
         self.lesson = Lesson(session.background, studio)
-        self.scores, self.words, self.news = QLabel(), text_panel(6), shrinking_label()
+        self.scores, self.words, self.news = QLabel(margin=8), text_panel(7), shrinking_label()
         self.held_out = button("See the held-out photos", self._open_sheet, "compare")
         self.save = button("Save this picture…", self._save, "image-outline")
         self.export = button("Export meshes and model…", self._export, "export")
         self._arrange()
         self.setWindowTitle(f"New views of plot {sitter.plot.id} in {survey}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(QSize(1100, 660).boundedTo(self.screen().availableSize()))
+        self.resize(QSize(1160, 680).boundedTo(self.screen().availableSize()))
         begun = (m for m in terms.METHODS if self._is_training(m) or self._kept(m).card)
         self.method.offer(terms.METHODS, next(begun, ""))
         studio.changed.connect(self._follow)
@@ -86,14 +86,16 @@ class ViewsDialog(QDialog):
         grid, close = QGridLayout(self), button("Close", self.reject)
         grid.addWidget(row(label("3D view", bold=True), None, self.mesh, self.colored), 0, 0)
         training = self.method, self.effort, self.train
-        grid.addWidget(row(label("New view", bold=True), None, *training), 0, 1)
+        head = row(label("New view", bold=True), None, *training)
+        grid.addWidget(head, 0, 1)
         grid.addWidget(self.solid, 1, 0)
         grid.addWidget(self._right, 1, 1)
         grid.addWidget(row(self.scores, self.words, grow=self.words), 2, 0, 1, 2)
         buttons = self.held_out, self.save, self.export, close
         grid.addWidget(row(self.news, *buttons, grow=self.news), 3, 0, 1, 2)
-        for column in 0, 1:
+        for column in 0, 1:  # alike, so that the two pictures match
             grid.setColumnStretch(column, 1)
+            grid.setColumnMinimumWidth(column, head.sizeHint().width())
         grid.setRowStretch(1, 1)
 
     def _kept(self, method: str = "") -> Kept:

@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -46,7 +46,11 @@ class Easel(QWidget):
             painter.fillRect(self.rect(), QColor(BACKDROP))
             if self.picture is not None:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawPixmap(self.rect(), pixmap(self.picture))
+                pixels = pixmap(self.picture)
+                size = pixels.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+                frame = QRect(QPoint(), size)
+                frame.moveCenter(self.rect().center())
+                painter.drawPixmap(frame, pixels)
             else:
                 painter.setPen(QColor(ON_BACKDROP))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -58,8 +62,8 @@ class Easel(QWidget):
 
     def _follow(self) -> None:
         if (viewpoint := self._solid.viewpoint(_ROUGH_PX)) != self._asked:
-            self._asked = viewpoint
-            self._ask(viewpoint, self._solid.viewpoint(min(max(self.size().toTuple()), _FINEST_PX)))
+            self._asked, finest_px = viewpoint, min(max(self.width(), self.height()), _FINEST_PX)
+            self._ask(viewpoint, self._solid.viewpoint(finest_px))
 
     def _ask(self, *viewpoints: Viewpoint) -> None:
         """One after another, unless a newer request comes."""

@@ -25,10 +25,11 @@ class Lesson(QWidget):
         self._follow()
 
     def _follow(self) -> None:
-        if activity := self._studio.activity:
-            curves = activity.curves
-            if (curves.checks if curves else ()) != self.chart.checks:
-                self.chart.draw(curves)
+        activity = self._studio.activity
+        curves = activity.curves if activity else None
+        self.stop.setEnabled(bool(curves and 0 < curves.step < curves.steps))
+        if (curves.checks if curves else ()) != self.chart.checks:
+            self.chart.draw(curves)
+        if activity:
             done = f"{activity.doing}: {activity.share:.0%}"
             self.state.setText(", ".join(filter(None, [done, activity.time_left])))
-            self.stop.setEnabled(bool(curves and 0 < curves.step < curves.steps))
