@@ -14,7 +14,7 @@ from cropviewer.jobs.worker import Event, Failed, Finished, Job, Progressed, Wor
 Result = TypeVar("Result")
 
 # Each lane is one long-lived worker, with its niceness. Work in one never waits for another.
-LANES = {"clicks": 0, "photos": 0, "field": 0}
+LANES = {"clicks": 0, "photos": 0, "field": 0, "views": 0}
 LANES |= {"encoder": 5, "batch": 5, "surveys": 5, "estimates": 5}
 _LONG_JOB_NICENESS = 10
 _DRAWING_MS = 80  # an urgent answer still has to reach the screen

@@ -20,6 +20,7 @@ from cropviewer.gui.field.surveys import SurveysPanel
 from cropviewer.gui.field.toolbox import Toolbox
 from cropviewer.gui.field.tools.next_cuts import NextCutsTool
 from cropviewer.gui.field.tools.tool import Desk
+from cropviewer.gui.field.views.assembly import FieldViews
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import RowsTable
 from cropviewer.gui.widgets import (
@@ -63,6 +64,7 @@ class FieldWorkspace(Workspace):
             Command("fit_biomass", "Estimate biomass from my cuts…", self.fitting.emit),
         )
         self.photos = FieldPhotos(session, surveyor, actions, self.map, self.panel)
+        self.views = FieldViews(session, surveyor, actions, self.photos)
         self._biomass_model = ""  # when it changes, the map turns to biomass
         self._lai_action = actions["lai"]
         self._lai_action.setCheckable(True)
