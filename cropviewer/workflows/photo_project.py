@@ -104,7 +104,7 @@ def is_flight(folder: Path) -> bool:
 
 
 def look_at(home: Path, photos: Path, progress: Progress) -> Found:
-    roll, plans = read_roll(photos, part(progress, 0, 0.8)), {}
+    roll, plans = read_roll(photos, part(progress, 0, 0.8)), dict[str, BuildPlan]()
     for options in BuildOptions("full"), BuildOptions("quick"):
         plans[options.quality] = plan_order(home, "", photos, options, part(progress, 0.8, 0.8))
     return Found(roll, plans)

@@ -60,7 +60,7 @@ class BuildDialog(QDialog):
         self.quality = Choice(self._show_cost, 22)
         self.quality.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.quality.offer(_QUALITIES)
-        self.scale = ScaleForm(session, self.banner.tell)
+        self.scale = ScaleForm(session, self.banner)
         self.plots = Choice(lambda: None, 50)
         self.plots.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.build = button("Build", self._check)

@@ -1,6 +1,5 @@
 """Asks what the user knows that can give a survey its scale."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QGroupBox, QLineEdit
@@ -13,6 +12,7 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.photos.marking_dialog import MarkingDialog
 from cropviewer.gui.photos.spots import ControlSpots, DistanceSpots, Spots
 from cropviewer.gui.session import Session
+from cropviewer.gui.status import Banner
 from cropviewer.gui.widgets import button, row, shrinking_label, text_panel, typed_number
 from cropviewer.project.mark_edits import marks_of
 from cropviewer.project.photo_sets import BuildOrder, End, PhotoMarks
@@ -21,9 +21,9 @@ from cropviewer.workflows.photo_project import Found
 
 
 class ScaleForm(QGroupBox):
-    def __init__(self, session: Session, tell: Callable[[str], None]) -> None:
+    def __init__(self, session: Session, banner: Banner) -> None:
         super().__init__("How heights get their scale")
-        self._session, self._tell, self._key = session, tell, ""
+        self._session, self._banner, self._key = session, banner, ""
         self._found: Found | None = None
         self._lens: Lens | None = None
         self.calibration_file = ""
@@ -130,10 +130,11 @@ class ScaleForm(QGroupBox):
         from cropviewer.formats.calibrations import CALIBRATION_SUFFIXES, read_calibration
 
         if path := dialogs.choose_file(self, "Choose a calibration", CALIBRATION_SUFFIXES):
+            self._banner.hide()
             try:
                 self._use_calibration(path.name, read_calibration(path))
             except (InputError, OSError) as error:
-                self._tell(explain(error))
+                self._banner.tell(explain(error))
 
     def _use_calibration(self, file: str, lens: Lens) -> None:
         self._lens, self.calibration_file = lens, file
@@ -165,5 +166,5 @@ def _by_default(plan: BuildPlan) -> str:
         )
     return (
         f"From the photos' GPS and their own focal length: {plan.focal_px:,.0f} px, by "
-        f"{plan.focal_from}. That is enough. To make heights surer, tick what else you know."
+        f"{plan.focal_from}. To make heights surer, tick whatever else you know."
     )

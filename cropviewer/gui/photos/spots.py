@@ -84,8 +84,8 @@ class ControlSpots(Spots):
 
 class DistanceSpots(Spots):
     title, file_name = "Mark the ends of the known distance", "ends.csv"
-    columns = Column("spot", "End"), _PHOTOS, Column("camera", "Or the camera of", 120)
-    _NAMES = "One end", "Other end"
+    columns = Column("spot", "Spot"), _PHOTOS, Column("camera", "Or the camera of", 120)
+    _NAMES = "Start", "End"
 
     @property
     def marks(self) -> dict[str, tuple[Mark, ...]]:
