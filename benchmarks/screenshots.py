@@ -2,7 +2,8 @@
 
 python -m benchmarks.screenshots [NAME...]
 
-The names: ears field season grid designer lai lai-readings biomass-fit biomass
+The names: ears field season grid designer lai lai-readings biomass-fit biomass plot-photos
+photo-build
 """
 
 import csv
@@ -17,7 +18,9 @@ import numpy as np
 from PySide6.QtTest import QTest
 
 from benchmarks.stage import window, window_and_demo
+from cropviewer.gui.field.photos.import_dialog import CamerasDialog
 from cropviewer.gui.simulation import designer
+from cropviewer.workflows.photo_simulation import simulate_photos
 from cropviewer.workflows.simulated_project import make_biomass_project
 from tests.window.driver import LEFT, App
 
@@ -115,7 +118,43 @@ def tour_biomass(app: App, scratch: Path) -> Iterator[str]:
     yield "biomass"
 
 
+def tour_plot_photos(app: App, scratch: Path) -> Iterator[str]:
+    field, session, made = app.window.field, app.window.session, scratch / "flight"
+    session.background.run(None, partial(simulate_photos, made))
+    app.wait(lambda: session.background.idle, _PATIENCE_S)
+    session.open(scratch / "project", create=True)
+    cloud = (made / "true_surface.laz").rename(made / "simulated_2026-03-08.laz")
+    app.drop(cloud, made / "plots.csv", made / "true_cameras.csv")
+    dialog = app.window.findChild(CamerasDialog)
+    app.wait(dialog.confirm.isEnabled)
+    dialog.photos.setText(str(made / "photos"))
+    QTest.mouseClick(dialog.confirm, LEFT)
+    app.wait(lambda: app.project.flights)
+    app.activate()
+    app.choose(field.coloring, "Survey: colour")
+    app.click_row(field.table, 1)
+    app.wait(lambda: field.photos.pane.picture.photo)
+    QTest.mouseClick(field.photos.pane.ruling, LEFT)
+    field.photos.pane.strip.setCurrentRow(4)
+    app.pause(0.3)
+    app.wait(lambda: session.background.idle)
+    yield "plot-photos"
+
+
+def tour_photo_build(app: App, scratch: Path) -> Iterator[str]:
+    session, made = app.window.session, scratch / "north field"
+    flight = partial(simulate_photos, made, plots=3, photos=9, width_px=400, height_m=8)
+    session.background.run(None, flight)
+    app.wait(lambda: session.background.idle, _PATIENCE_S)
+    session.open(scratch / "project", create=True)
+    app.drop(made / "photos")
+    app.wait(lambda: session.background.idle)
+    yield "photo-build"
+
+
 _TOURS = {
+    ("photo-build",): (window, tour_photo_build),
+    ("plot-photos",): (window, tour_plot_photos),
     ("ears", "field", "season", "grid"): (window_and_demo, tour_the_demo),
     ("designer", "lai", "lai-readings"): (window, tour_lai),
     ("biomass-fit", "biomass"): (window, tour_biomass),

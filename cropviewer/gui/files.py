@@ -14,6 +14,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.formats import clouds
 from cropviewer.formats.captures import CAMERA_FILE, RECORDING, SVO, capture_name, pictures_in
 from cropviewer.formats.layouts import LAYOUT_SUFFIXES
+from cropviewer.formats.poses import is_cameras
 from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.formats.zed import has_sdk
 from cropviewer.gui import dialogs
@@ -27,11 +28,14 @@ from cropviewer.jobs.worker import Failed
 from cropviewer.project.store import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
 from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan, zed_folder
+from cropviewer.workflows.photo_project import is_flight
 
 _LONG_JOBS = {
     "train": "A model is being trained.",
     "tune": "A model is being improved.",
+    "build": "A survey is being built, and can be resumed later.",
     "export": "The tables are being exported.",
+    "data set": "A data set is being exported.",
 }
 
 
@@ -39,11 +43,14 @@ class Files(QObject):
     added = Signal(object)  # an Inventory
     rechecked = Signal()
     sdk_missing = Signal()
+    flights_given = Signal(object)  # folders of drone photos
+    cameras_given = Signal(object)  # their file, once the surveys that came with it are in
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
         self._queue: list[Path] = []
+        self._cameras: Path | None = None
         self._stale = False
         self._zed = ZedLink(session)
         self.shown_survey: Callable[[], str] = str
@@ -69,6 +76,8 @@ class Files(QObject):
             with session.guarded():
                 if is_project(path):
                     self._switch(path)
+                elif is_cameras(path):
+                    self._cameras = path
                 elif _is_table(path):
                     self._have_project(next(filterfalse(_is_table, map(_meant_by, paths)), path))
                     self.tables.add(path)
@@ -81,6 +90,9 @@ class Files(QObject):
                         f"{path.name} is not a project, a folder of captures, a survey, a layout "
                         "or a table."
                     )
+        if self._cameras and not session.is_open:
+            self._cameras = None
+            session.problem.emit("Open the survey first, and then import its cameras.")
         self._scan_next()
         if svos:
             self.open_zed(*svos)
@@ -128,6 +140,12 @@ class Files(QObject):
 
     def choose_surveys(self) -> None:
         self.open_paths(dialogs.choose_files(self._window, "Open surveys", clouds.SUFFIXES))
+
+    def choose_photos(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "The folder of one flight's photos"):
+            with self._session.guarded():
+                self._have_project(folder)
+                self.flights_given.emit([folder])
 
     def choose_tiles(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a folder of tiles as one survey"):
@@ -186,6 +204,9 @@ class Files(QObject):
                 partial(self._scanned, paths),
                 label="Opening",
             )
+        elif cameras := self._cameras:
+            self._cameras = None
+            self.cameras_given.emit(cameras)
 
     def _checked(self, known: Inventory, found: Inventory) -> None:
         session = self._session
@@ -200,7 +221,9 @@ class Files(QObject):
         known = found.surveys or any(
             one and not one.path.lower().endswith(".conf") for one in cameras
         )
-        if (known or len(paths) > 1 or not self.describe_camera(paths[0])) and problems:
+        if not (found.captures or found.surveys) and (flights := [*filter(is_flight, paths)]):
+            self.flights_given.emit(flights)
+        elif (known or len(paths) > 1 or not self.describe_camera(paths[0])) and problems:
             session.problem.emit(" ".join(problems))
         self._settle()
 

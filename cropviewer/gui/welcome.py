@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QPushButton, QVBoxLayout, QWidget
 
 from cropviewer.gui.files import Files
 from cropviewer.gui.session import recent_projects
@@ -27,6 +27,7 @@ class Welcome(QWidget):
         self.survey = button(
             "Open a survey, to measure plots and their LAI…", files.choose_surveys, "map-outline"
         )
+        self.photos = button("Build a survey from drone photos…", files.choose_photos, "quadcopter")
         self.simulate = button("Simulate LiDAR of maize, to try leaf area index…", simulate, "leaf")
         self.cuts = button("Simulate cotton with cuts, to try biomass…", cut, "content-cut")
         self.recent: list[QPushButton] = []
@@ -46,14 +47,16 @@ class Welcome(QWidget):
         layout.addWidget(title)
         layout.addWidget(label("Ears and plots, from field captures to tables."))
         layout.addSpacing(16)
-        for start in (self.demo, self.captures, self.zed, self.survey, self.simulate, self.cuts):
+        opening = self.demo, self.captures, self.zed, self.survey, self.photos
+        for start in (*opening, self.simulate, self.cuts):
             start.setIconSize(QSize(28, 28))
-            start.setStyleSheet("text-align: left; padding: 10px")
+            start.setStyleSheet("text-align: left; padding: 6px 10px")
             layout.addWidget(start)
         layout.addWidget(label(saving, wrap=True))
         if self.recent:
             layout.addSpacing(16)
             layout.addWidget(label("Recent projects", bold=True))
-        for project in self.recent:
-            layout.addWidget(project)
+        layout.addLayout(pairs := QGridLayout())  # one column would not fit a laptop's screen
+        for count, project in enumerate(self.recent):
+            pairs.addWidget(project, *divmod(count, 2))
         QVBoxLayout(self).addWidget(content, alignment=Qt.AlignmentFlag.AlignCenter)

@@ -26,9 +26,11 @@ from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
 from cropviewer.gui.files import Files
 from cropviewer.gui.models.workspace import ModelsWorkspace
+from cropviewer.gui.photos.builder import Builder
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.simulation.designer import CanopyDesigner
+from cropviewer.gui.simulation.flight_dialog import FlightDialog
 from cropviewer.gui.simulation.trial_dialog import TrialDialog
 from cropviewer.gui.status import Banner, StatusBar
 from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
@@ -82,6 +84,8 @@ class MainWindow(QMainWindow):
             "Ears", Command("camera", "Describe this folder's camera…", self._describe)
         )
         self.field = FieldWorkspace(session, self.commands)
+        self.builder = Builder(session, lambda: self.field.surveyor.survey, self)
+        self.commands.add("Field", *self.builder.commands())
         self.models = ModelsWorkspace(session, self.commands)
         self.workspaces: dict[str, Workspace] = {
             "Ears": self.ears,
@@ -94,7 +98,7 @@ class MainWindow(QMainWindow):
         for page in (self.welcome, *self.workspaces.values()):
             self.pages.addWidget(page)
         self.rail = self._make_rail()
-        self.setCentralWidget(column(self.banner, self.pages, grow=self.pages))
+        self.setCentralWidget(column(self.banner, self.builder.notice, self.pages, grow=self.pages))
         self.setStatusBar(self.status)
         self.setWindowTitle("cropviewer")
         self.setWindowIcon(icon("corn"))
@@ -106,6 +110,10 @@ class MainWindow(QMainWindow):
         session.opened.connect(self._opened)
         self.files.added.connect(self._show_added)
         self.files.sdk_missing.connect(partial(self._show_text, "The ZED SDK", _NO_SDK, 260))
+        self.files.cameras_given.connect(self.field.photos.commands.choose)
+        self.files.flights_given.connect(self.builder.offer)
+        self.builder.needs_map.connect(partial(self.go_to, "Field"))
+        self.builder.added.connect(self.field.surveyor.show)
         self.files.shown_survey = lambda: self.field.surveyor.survey
         tables = self.files.tables
         for signal in (tables.laid_out, tables.map_read):
@@ -195,6 +203,7 @@ class MainWindow(QMainWindow):
                 "surveys", "Open surveys…", files.choose_surveys, ("Ctrl+Shift+O",), "plus", "Add"
             ),
             Command("tiles", "Open a folder of tiles as one survey…", files.choose_tiles),
+            Command("build", "Build a survey from photos…", files.choose_photos, icon="quadcopter"),
             Command("layout", "Import a layout…", partial(table, LAYOUT), ("Ctrl+L",)),
             Command("exclusions", "Import excluded areas…", partial(table, EXCLUSIONS)),
             Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
@@ -223,6 +232,7 @@ class MainWindow(QMainWindow):
             Command("demo", "Open the demo", files.open_demo),
             Command("simulate", "Simulate maize and LiDAR…", self._simulate),
             Command("simulate_cuts", "Simulate a trial with cuts…", self._simulate_cuts),
+            Command("simulate_flight", "Simulate a flight of photos…", self._simulate_flight),
         )
         add(
             "File",
@@ -274,7 +284,9 @@ class MainWindow(QMainWindow):
         project = self.session.project
         self.banner.hide()
         self.setWindowTitle(f"{project.folder} – cropviewer")
-        self.go_to("Field" if project.surveys and not project.captures else "Ears")
+        self.go_to(
+            "Field" if (project.surveys or project.photo_sets) and not project.captures else "Ears"
+        )
 
     def _show_added(self, found: Inventory) -> None:
         if found.captures:
@@ -306,6 +318,9 @@ class MainWindow(QMainWindow):
 
     def _simulate_cuts(self) -> None:
         TrialDialog(self.session, self).open()
+
+    def _simulate_flight(self) -> None:
+        FlightDialog(self.session, self).open()
 
     def _undo(self) -> None:
         page = self.pages.currentWidget()
