@@ -51,11 +51,15 @@ def visited(surveys: list[Path], made: SimulatedTrial) -> AbstractContextManager
 
 
 def estimates(visits: list[Visit], made: SimulatedTrial, model: Path) -> Floats:
-    """(surveys, plots, 3): the estimate, and its interval."""
+    """(surveys, plots, 4): the estimate, its interval, and 1 if the cloud is flagged as unlike."""
     tasks = list(biomass_tasks(visits, made.plots, ModelFile.of(model)).values())
     found = run_biomass_tasks(tasks, silent).values()
-    values = [(b.biomass_g_m2, b.biomass_low_g_m2, b.biomass_high_g_m2) for b in found]
-    return np.array(values, float).reshape(len(visits), -1, 3)
+    unlike = {"other_sensor", "other_thinning"}
+    values = [
+        (b.biomass_g_m2, b.biomass_low_g_m2, b.biomass_high_g_m2, bool(unlike & {*b.flags}))
+        for b in found
+    ]
+    return np.array(values, float).reshape(len(visits), -1, 4)
 
 
 def speed(folder: Path) -> None:
@@ -103,12 +107,14 @@ def thinning(folder: Path) -> None:
                 cloud[kept_points(cloud, how)].write(thin / survey.name)
             with visited(sorted(thin.iterdir()), made) as visits:
                 for method, model in models.items():
-                    change = (estimates(visits, made, model) / whole[method] - 1)[..., 0]
+                    change = (found := estimates(visits, made, model))[..., 0] / whole[method][
+                        ..., 0
+                    ] - 1
                     sizes, dates = np.abs(change), np.abs(change.mean(axis=1))
                     print(
                         f"{sensor}, {how}, {method}: mean {sizes.mean():.1%}, 95th percentile "
                         f"{np.quantile(sizes, 0.95):.1%}, most {sizes.max():.1%}, most for a "
-                        f"date's mean {dates.max():.1%}"
+                        f"date's mean {dates.max():.1%}, flagged {found[..., 3].mean():.0%}"
                     )
 
 
@@ -146,7 +152,7 @@ def dates(folder: Path) -> None:
                 work, Wishes(QUICK, cut_outside=True), folder / "dates.safetensors", silent
             )
             uncut = np.arange(len(visits)) % step > 0
-            found, low, high = estimates(visits, made, folder / "dates.safetensors")[uncut].T
+            found, low, high, _ = estimates(visits, made, folder / "dates.safetensors")[uncut].T
             truth, cut = known[uncut].T
             print(
                 f"cuts on {len(kept)} dates, {fit.method}: on the others, MARE of the truth "

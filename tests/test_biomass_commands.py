@@ -154,6 +154,15 @@ def test_a_surface_with_one_point_to_a_cell_is_not_taken_for_lidar(cotton, predi
     assert np.mean(["other_sensor" in row["flags"] for row in rows]) > 0.5 and "deeply" in told
 
 
+def test_a_survey_that_was_thinned_to_voxels_is_flagged(cotton, predict, tmp_path):
+    def keep(cloud):
+        return np.unique(np.floor(cloud.xyz / 0.12), axis=0, return_index=True)[1]
+
+    survey = cotton.surveys()[0]
+    rows, told = predict(copied(survey, tmp_path / survey.name, keep))
+    assert np.mean(["other_thinning" in row["flags"] for row in rows]) > 0.8 and "voxels" in told
+
+
 def test_a_failed_fit_leaves_the_earlier_one_whole(cotton, fitted, tmp_path):
     def cancel(share, doing):
         if share > 0.9:

@@ -17,6 +17,7 @@ _FIELD_M = 50.0  # around the layout
 _BEYOND_DAYS, _BETWEEN_DAYS = 3, 10  # from the nearest date with cuts
 _OWN_SPAN_FROM = 8  # cuts; a date with fewer is judged by all of them
 _ROOM = 0.1  # of a span, at each end
+_CROWDED = 0.06
 _DEEPER = 2.0  # times; thinning to a quarter changes a cloud's depth by less
 
 
@@ -34,20 +35,25 @@ class Spans:
     height: Span  # of logarithms
     bulk: Span
     depth: Span
+    crowding: Span
 
     @classmethod
     def of(cls, canopies: Sequence[Canopy]) -> "Spans":
-        heights, bulks, depths = np.array([_sizes(canopy) for canopy in canopies]).T
+        heights, bulks, depths, crowdings = np.array([_sizes(canopy) for canopy in canopies]).T
         least, most = np.quantile(depths, (0.05, 0.95)).tolist()
         depth = least / _DEEPER, most * _DEEPER
-        return cls(_roomy(heights.tolist()), _roomy(bulks.tolist()), depth)
+        least, most = np.quantile(crowdings, (0.05, 0.95)).tolist()
+        crowding = least - _CROWDED, most + _CROWDED
+        return cls(_roomy(heights.tolist()), _roomy(bulks.tolist()), depth, crowding)
 
     def flags(self, canopy: Canopy) -> Iterator[str]:
-        height, bulk, depth = _sizes(canopy)
+        height, bulk, depth, crowding = _sizes(canopy)
         if _is_outside(height, self.height) or _is_outside(bulk, self.bulk):
             yield "extrapolated_size"
         if _is_outside(depth, self.depth):
             yield "other_sensor"
+        elif _is_outside(crowding, self.crowding):
+            yield "other_thinning"
 
 
 @dataclass(frozen=True)
@@ -126,9 +132,9 @@ class Scope:
             yield "extrapolated_date"
 
 
-def _sizes(canopy: Canopy) -> tuple[float, float, float]:
+def _sizes(canopy: Canopy) -> tuple[float, float, float, float]:
     own = canopy.structure
-    return math.log(own.height_m), math.log(own.bulk_m), own.depth
+    return math.log(own.height_m), math.log(own.bulk_m), own.depth, own.crowding
 
 
 def _roomy(values: list[float]) -> Span:

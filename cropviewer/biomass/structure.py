@@ -13,6 +13,7 @@ from cropviewer.plots.traits import Land, profile_index
 
 EXTINCTIONS = -2.0, -1.0, 0.0, 1.0, 2.0, 4.0, 7.0  # the values of 3DPI's k that are tried
 _QUANTILES = 0.25, 0.5, 0.75, 0.95
+_COLUMN_M = 0.2
 _DEPTH_POINTS, _DEPTH_LEAVES, _DEPTH_NEIGHBOURS = 1500, 200, 6
 
 
@@ -27,6 +28,9 @@ class Structure:
     # Over the height and the points' spacing. It is several times less for a surface than for
     # pulses, which get into the crop.
     depth: float
+    # How much the points crowd where the crop is tall, in logarithms. Thinning to voxels raises it,
+    # as a pulse's later returns do, and both falsify the shares of soil and canopy.
+    crowding: float
 
     @classmethod
     def of(cls, land: Land, points: Patch) -> "Structure":
@@ -44,6 +48,7 @@ class Structure:
             profile_index(heights, len(points), np.array(EXTINCTIONS)),
             tuple(Voxels.of(land, points, canopy, size_m) for size_m in VOXELS_M),
             _depth_m(points, canopy) * per_m2**0.5 / float(quantiles_m[-1]),
+            _crowding(land.cell_of(points, land.cells(_COLUMN_M)), points.z),
         )
 
     @property
@@ -56,6 +61,12 @@ class Structure:
     def voxel_indices(self, points_per_m2: float) -> Floats:
         """3DVI for each size of voxel, as if the survey had that density."""
         return np.array([one.index(points_per_m2 / self.points_per_m2) for one in self.voxels])
+
+
+def _crowding(column: Ints, heights: Floats) -> float:
+    """The mean height of the points, over that of the columns."""
+    counts, sums = np.bincount(column), np.bincount(column, heights * (heights > GROUND_CUT_M))
+    return float(np.log(sums.sum() / counts.sum() / np.mean(sums[counts > 0] / counts[counts > 0])))
 
 
 def _depth_m(points: Patch, canopy: Ints) -> float:

@@ -56,6 +56,7 @@ FLAGS = {
     "interpolated_date": "No cut is within 10 days of the survey, so the interval is a guess.",
     "other_field": "The cuts were taken in another field, so the interval is a guess.",
     "other_sensor": "The cloud sees much more or less deeply into the crop than the cuts' did.",
+    "other_thinning": "The cloud was thinned to voxels or has other returns, unlike the cuts'.",
     "too_sparse": "The cloud is too sparse for this biomass model. Fit one on this survey.",
     "bad_biomass_model": "The project's biomass model is missing or cannot be used.",
 }

@@ -32,8 +32,8 @@ BIOMASS_NAMES = *BIOMASS_COLUMNS, *BIOMASS_TRAITS
 SUGGESTION_COLUMNS = ["order", "plot_id", "survey", "height_m", "cover", "size_percentile"]
 LEFT_OUT_COLUMNS = ["file", "line", "reason"]
 _GRAVE = (
-    "too_sparse", "other_sensor", "other_field", "extrapolated_date", "interpolated_date",
-    "extrapolated_size",
+    "too_sparse", "other_sensor", "other_thinning", "other_field", "extrapolated_date",
+    "interpolated_date", "extrapolated_size",
 )  # fmt: skip
 _IN_GRAMS = "mae", "rmse"
 
