@@ -96,7 +96,7 @@ def fly(lines=3, along=5, gps=(0.3, 0.3), tilt_deg=0.0, climb_m=0.0, slope=0.0, 
             fix = Fix(*to_degrees.transform(x, y), z, gps if gps == RTK else None)
         tags[name] = Tags((1000, 750), name, fix=fix, pitch_deg=pitch)
     reach = np.array([6 * lines + 8, 4 * along + 8])
-    level = rng.uniform(-reach, reach, (int(reach.prod() / 3), 2))
+    level = rng.uniform(-reach, reach, (int(reach.prod() / 2), 2))
     heights = slope * level[:, 0] + CROP_M * (rng.random(len(level)) < 1 / 3)
     return Air(shots, ORIGIN + np.column_stack([level, heights]), tags)
 

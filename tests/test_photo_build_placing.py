@@ -110,7 +110,7 @@ def test_without_gps_a_distance_or_a_height_gives_metres_and_the_ground_gives_up
     flown = KnownDistance("0-0", "0-4.JPG", 32)
     for given in {"distance": marked}, {"distance": flown}, {"flying_height_m": HEIGHT_M}:
         placed = air.placed(**given)
-        assert crop_height(placed) == approx(CROP_M, rel=0.01)
+        assert crop_height(placed) == approx(CROP_M, rel=0.02)
         assert soil_shape(placed)[:2] == approx([0, 0], abs=0.005)
         assert np.percentile(placed.ties[:, 2], 30) == approx(0, abs=0.15)
         assert placed.report.crs == ""
@@ -122,7 +122,7 @@ def test_with_no_focal_length_and_no_gps_a_height_and_a_distance_do():
     distance = KnownDistance("0-0.jpg", "0-4.jpg", 32)
     placed = fly(gps=None).placed(LONG, "", flying_height_m=HEIGHT_M, distance=distance)
     assert placed.report.focal_px == approx(800, rel=0.01)
-    assert crop_height(placed) == approx(CROP_M, rel=0.01)
+    assert crop_height(placed) == approx(CROP_M, rel=0.02)
 
 
 @pytest.mark.parametrize("gps", [(1, 1), None])

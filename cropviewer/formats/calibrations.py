@@ -85,12 +85,13 @@ def _from_fields(path: Path) -> Lens:
 
 def _own(given: dict[str, Any]) -> Lens:
     terms = {f.name: float(given[f.name]) for f in fields(Lens)[2:] if f.name in given}
-    return Lens(*_size(given), **terms)
+    width, height = _size(given)
+    return Lens(width, height, **terms)
 
 
 def _opencv(given: dict[str, Any], path: Path) -> Lens:
     def numbers(names: tuple[str, ...]) -> list[float]:
-        value = next((given[name] for name in names if name in given), [])
+        value: Any = next((given[name] for name in names if name in given), [])
         return np.array(value["data"] if isinstance(value, dict) else value, float).ravel().tolist()
 
     fx, _, cx, _, fy, cy, *_ = numbers(_MATRIX)
@@ -108,6 +109,6 @@ def _opencv(given: dict[str, Any], path: Path) -> Lens:
 
 
 def _size(given: dict[str, Any]) -> tuple[int, int]:
-    sides = (given.get(side, given.get(f"image{side}")) for side in ("width", "height"))
+    sides = (given.get(side) or given[f"image{side}"] for side in ("width", "height"))
     width, height = given.get("imagesize") or sides
     return round(float(width)), round(float(height))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from cropviewer.core.control import Control, ControlPoint, KnownDistance, Mark
 from cropviewer.core.errors import InputError
@@ -39,7 +40,7 @@ def read_control(path: Path, crs: str = "") -> Control:
     places: dict[str, Triple] = {}
     marks: dict[str, list[Mark]] = defaultdict(list)
     for row in table.rows:
-        name = str(table.text(row, "point"))
+        name = normalize("NFC", str(table.text(row, "point")))
         if name not in places or any(row.cells[axis] for axis in "xyz"):
             place = table.number(row, "x"), table.number(row, "y"), table.number(row, "z")
             if places.setdefault(name, place) != place:
@@ -54,8 +55,8 @@ def read_control(path: Path, crs: str = "") -> Control:
 
 def write_control(path: Path, control: Control) -> None:
     def rows(point: ControlPoint) -> Iterator[dict[str, Cell]]:
-        marks = [(mark.photo, mark.x, mark.y) for mark in point.marks] or [(None, None, None)]
-        for mark in marks:
+        marks: list[tuple[Cell, ...]] = [(mark.photo, mark.x, mark.y) for mark in point.marks]
+        for mark in marks or [(None, None, None)]:
             cells = (point.name, *point.position, *mark, control.frame.crs)
             yield dict(zip(_COLUMNS, cells, strict=True))
 
@@ -67,7 +68,7 @@ def read_distance(path: Path, metres: float) -> KnownDistance:
     table = read_table(path, _POINT | _MARK, numeric=_NUMBERS)
     ends: dict[str, list[Mark]] = defaultdict(list)
     for row in table.rows:
-        marks = ends[table.text(row, "point")]
+        marks = ends[normalize("NFC", table.text(row, "point"))]
         marks.append(_mark(table, row, marks))
     if len(ends) != 2:
         raise InputError(f"{path.name} marks {len(ends)} points. Mark a distance's two ends.")

@@ -52,7 +52,7 @@ def adjust(block: Block, priors: Priors, progress: Progress = silent) -> Block:
     """Levenberg-Marquardt, with the points eliminated from each step."""
     problem, damping = _Problem(block, priors), 1e-9
     gaps = block.centers[priors.fixes.which] - priors.fixes.to
-    offset = np.median(gaps, axis=0) if priors.floating else np.zeros(3)
+    offset: Floats = np.median(gaps, axis=0) if priors.floating else np.zeros(3)
     cost, _, _ = problem.weigh(block, offset)
     for step in range(_MOST_STEPS):
         progress(step / _MOST_STEPS, "Placing the photos")

@@ -38,7 +38,7 @@ def join(parts: list[Block], roll: Roll, fixes: Fixes) -> Joined | None:
         why = "it is in a separate part of the flight, and there is no GPS to place that part"
         apart = {name: why for part in sound for name in part.photos if name not in block.photos}
         return Joined(block, up_sigma, None, frozenset(), 1, apart)
-    count, left_out = 1, {}
+    count, left_out = 1, dict[str, str]()
     for whole in sound[1:]:
         part = _sound(whole.only(~np.isin(whole.photos, fit.block.photos)))
         if not part:

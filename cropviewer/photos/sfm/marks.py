@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
+from unicodedata import normalize
 
 import numpy as np
 
@@ -36,10 +37,10 @@ def photo_named(name: str, roll: Roll) -> str:
     """By its path or the end of it, in any letter case, and with or without its extension."""
     if name in roll.tags:
         return name
-    typed = PurePosixPath(name.replace("\\", "/").casefold()).parts
+    typed = _plain(name).parts
 
     def agrees(photo: str) -> bool:
-        path = PurePosixPath(photo.casefold())
+        path = _plain(photo)
         spellings = path.parts, path.with_suffix("").parts
         return any(own[-len(typed) :] == typed or typed[-len(own) :] == own for own in spellings)
 
@@ -57,7 +58,8 @@ def spots_in(
     block: Block, spots: Mapping[str, Sequence[Mark]], roll: Roll
 ) -> tuple[list[str], Block]:
     """The names of those marked in two of the block's photos, and a block of only their points."""
-    names, rows = [], []
+    names: list[str] = []
+    rows = []
     for name, marks in spots.items():
         placed = dict(filter(None, (_on_lens(mark, roll) for mark in marks)))
         seen = [(block.photos.index(p), *xy) for p, xy in placed.items() if p in block.photos]
@@ -91,6 +93,10 @@ def length_in(block: Block, distance: KnownDistance, roll: Roll) -> float:
 
     ends = place(distance.start, "the distance's start"), place(distance.end, "the distance's end")
     return float(np.linalg.norm(ends[0] - ends[1]))
+
+
+def _plain(name: str) -> PurePosixPath:
+    return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
 
 
 def _on_lens(mark: Mark, roll: Roll) -> tuple[str, tuple[float, float]] | None:
