@@ -178,6 +178,12 @@ def test_what_gives_no_heights_is_refused_with_its_cause(tmp_path):
     assert not list(tmp_path.glob("*.tif")) and not list(tmp_path.glob("*.laz"))
 
 
+def test_photos_from_one_above_the_other_give_no_heights(tmp_path):
+    flight = fly(tmp_path, [shot_from(0, (0, 0, 10)), shot_from(1, (0, 0, 11))])
+    with pytest.raises(InputError, match="No surface"):
+        build(flight, tmp_path)
+
+
 def test_blunders_go_though_two_photos_share_them(tmp_path):
     patches = []
     for number in range(2):

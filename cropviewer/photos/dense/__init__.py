@@ -12,7 +12,7 @@ from cropviewer.core.progress import Progress, silent
 from cropviewer.core.shots import Flight
 
 _START_S = 5.0
-_S_PER_PIXEL = 4e-6
+_S_PER_PIXEL = 3.5e-6
 _BYTES_PER_PIXEL = 3.0
 
 

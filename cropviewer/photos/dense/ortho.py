@@ -53,8 +53,8 @@ def drape(heights: Floats, box: Box, block: Block, album: Album) -> Picture:
         photo = album.colors(sight.shot)
         tones += _tone(photo, sight.pixels) * (tone - detail)[..., None]
         if detail.max() > 1e-3:
-            fine = _sampled(photo, cv2.resize(sight.pixels, size), cv2.INTER_CUBIC)
-            colors += fine * cv2.resize(detail, size)[..., None]
+            pixels = np.asarray(cv2.resize(sight.pixels, size), np.float32)
+            colors += _sampled(photo, pixels, cv2.INTER_CUBIC) * cv2.resize(detail, size)[..., None]
     shown = covered & (weights.max(axis=0) > 0)
     alpha = shown.repeat(PIXELS_PER_CELL, axis=0).repeat(PIXELS_PER_CELL, axis=1)[..., None]
     colors = (colors + cv2.resize(tones, size)).round().clip(0, 255)
@@ -109,7 +109,7 @@ def _tone(photo: Picture, pixels: Floats) -> Floats:
     size = np.array(photo.shape[1::-1])
     small = np.maximum(size // _TONE_PX, 1)
     blurred = cv2.resize(photo, small.tolist(), interpolation=cv2.INTER_AREA).astype(np.float32)
-    blurred = cv2.GaussianBlur(blurred, (0, 0), 1)
+    blurred = np.asarray(cv2.GaussianBlur(blurred, (0, 0), 1), np.float32)
     return _sampled(blurred, (pixels * small / size).astype(np.float32), cv2.INTER_LINEAR)
 
 
