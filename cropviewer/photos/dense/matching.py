@@ -69,7 +69,7 @@ def match(
         elif max(level.hints.shape) > _BLURRED_PX:
             _fill_broad_gaps(nearness, level.hints)
     assert nearness is not None
-    shallow = cv2.resize(outlook.shallow.astype(np.float32), nearness.shape[::-1]) > 0
+    shallow = cv2.resize(np.asarray(outlook.shallow, np.float32), nearness.shape[::-1]) > 0
     known = np.isfinite(nearness) & ~shallow
     return _points(view, _rays(view.shot, known.shape)[known], nearness[known])
 
