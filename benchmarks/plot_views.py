@@ -16,7 +16,7 @@ import numpy as np
 import open3d
 
 from cropviewer.core.plots import Plot
-from cropviewer.formats.csv_out import write_csv
+from cropviewer.formats.csv_out import Cell, write_csv
 from cropviewer.formats.layouts import read_layout
 from cropviewer.photos.views.surfaces import Surface, distances_m
 from cropviewer.photos.views.terms import METHODS, Recipe, ViewFiles, mesh_verdict, score_rows
@@ -29,7 +29,7 @@ _SENECA = {"north": (306_207, 4_545_282), "south": (306_207, 4_545_222)}
 
 
 def _seneca_layout(path: Path) -> Path:
-    rows = [
+    rows: list[dict[str, Cell]] = [
         {"plot_id": name, "x1": x - 12, "y1": y, "x2": x + 12, "y2": y, "width_m": 20}
         for name, (x, y) in _SENECA.items()
     ]
@@ -41,7 +41,7 @@ def _against_truth(files: ViewFiles, plot: Plot, truth: Path) -> None:
     points = laspy.read(truth).xyz
     tops = points[plot.covers(points)]
     for name, path in files.meshes.items():
-        mesh = open3d.io.read_triangle_mesh(str(path))
+        mesh = open3d.io.read_triangle_mesh(path)
         surface = Surface(np.asarray(mesh.vertices), np.asarray(mesh.triangles), np.empty(0, int))
         half, most = 100 * np.percentile(distances_m(tops, surface), (50, 90))
         print(f"  true surface to the {name} mesh: median {half:.1f} cm, 90% within {most:.1f} cm")

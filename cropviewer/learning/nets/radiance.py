@@ -11,6 +11,7 @@ from torch.nn import functional
 from cropviewer.learning.nets.sheen import Sheen
 
 SURFACE = 2 / 3  # how far up the shell the known surface lies
+DEEPEST = 8  # and the most that the floor lies under it
 _PROBES = 48  # along a ray, to find the shell
 _SAMPLES = 16  # within it
 _LIT = 6  # the weightiest of those, whose colours are looked up
@@ -98,7 +99,8 @@ class RadianceField(nn.Module):
         cells = (x.round_() * self.shell.shape[2] + y.round_()).long()
         floor, ceiling = (level.take(cells.clamp_(0, level.numel() - 1)) for level in self.shell)
         if inset:  # a ray that comes in under the surface would show a cut face, which nobody saw
-            stride *= z[:, :1] > floor[:, :1].lerp(ceiling[:, :1], SURFACE)
+            kept = (z - floor > (SURFACE * (ceiling - floor)).clamp(max=DEEPEST))[:, :1]
+            stride, strides = stride * kept, strides * kept
         sunk = ((z < floor) & (stride > 0)).float()
         buried = sunk.cumsum(dim=1)
         passed = ((z < ceiling) * (buried == sunk).float()).cumsum(dim=1)

@@ -37,7 +37,7 @@ class View:
         pixels = np.nan_to_num(self.shot.pixels(points), nan=-1)
         at = (pixels - 0.5).astype(np.float32)
         colors = cv2.remap(self.colors, at, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-        return colors, self.shot.lens.shows(pixels)
+        return np.asarray(colors, np.float32), self.shot.lens.shows(pixels)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from cropviewer.photos.views.stage import Skin, Stage
 
 _SPOTS = 48, 48
 _BLACK = 0.02  # is added before a logarithm
+_SMOOTH, _ROUGH_TRUST = 2, 0.01  # voxels of relief, and the weight of a spot that has more
 _DOUBT = 1e-4  # keeps a falloff small where the photos say little of it
 
 
@@ -21,9 +22,10 @@ def evened(album: Album, stage: Stage, skin: Skin) -> Album:
     colors, shown = (np.vstack(each) for each in zip(*(v.see(points) for v in views), strict=True))
     radii = np.vstack([_radii(view, np.nan_to_num(view.shot.pixels(points))) for view in views])
     photos = np.broadcast_to(np.eye(len(views))[:, None], (*shown.shape, len(views)))
-    terms, weights = np.dstack([np.log(colors + _BLACK), radii, photos]), shown[..., None]
-    means = (terms * weights).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
-    logs, causes = np.split((terms - means)[shown], [3], axis=1)
+    terms = np.dstack([np.log(colors + _BLACK), radii, photos])
+    weights = (shown * _trust(views, stage.from_world(points), skin))[..., None]
+    means = (terms * weights).sum(axis=0) / (weights.sum(axis=0) + 1e-9)
+    logs, causes = np.split(((terms - means) * np.sqrt(weights))[shown], [3], axis=1)
     ridge = _DOUBT * len(logs) * np.eye(causes.shape[1])
     falloff, gains = np.split(np.linalg.solve(causes.T @ causes + ridge, causes.T @ logs), [2])
 
@@ -54,6 +56,16 @@ def surface(stage: Stage, heights: Floats, shape: tuple[int, int]) -> Floats:
     places = np.meshgrid(*steps, indexing="ij")
     z = ndimage.map_coordinates(heights, places, order=1, mode="nearest")
     return stage.to_world(np.dstack([*places, z]))
+
+
+def _trust(views: list[View], spots: Floats, skin: Skin) -> Floats:
+    """Of each spot (1, n, 3) in each photo. A slanting view shows more leaf and less soil, which
+    is not the lens's doing: so a hidden spot does not count, and a rough one counts little."""
+    spots = spots.astype(np.float32)
+    relief = ndimage.morphological_gradient(skin.heights, 5)
+    rough = ndimage.map_coordinates(relief, spots[0, :, :2].T, order=0, mode="nearest") > _SMOOTH
+    met = np.vstack([skin.meet(view.start, spots - view.start) for view in views])
+    return np.where(met[..., 2] < spots[..., 2] + _SMOOTH, np.where(rough, _ROUGH_TRUST, 1.0), 0.0)
 
 
 def _radii(view: View, pixels: Floats) -> Floats:

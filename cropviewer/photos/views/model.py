@@ -15,7 +15,7 @@ from cropviewer.core.progress import Progress, silent
 from cropviewer.learning.cards import read_card
 from cropviewer.learning.loop import best_device
 from cropviewer.learning.nets.neus import SignedDistanceField
-from cropviewer.learning.nets.radiance import SURFACE, RadianceField
+from cropviewer.learning.nets.radiance import DEEPEST, SURFACE, RadianceField
 from cropviewer.photos.views.album import View
 from cropviewer.photos.views.draping import draped
 from cropviewer.photos.views.stage import Skin, Stage
@@ -24,7 +24,8 @@ from cropviewer.photos.views.terms import SUBJECT
 NETWORKS = {"radiance": RadianceField, "neus": SignedDistanceField}
 _BLUR = 1.5  # voxels, so that the detail comes from the photos and not from the survey
 _DOUBTS = 0.15, 0.5  # voxels: about the survey's surface, where it is smooth and where it is rough
-_ABOVE, _BELOW = 24 * (1 - SURFACE), 24 * SURFACE  # the shell's reach, in doubts
+_BELOW = DEEPEST / _DOUBTS[1]  # the shell's reach, in doubts
+_ABOVE = _BELOW * (1 - SURFACE) / SURFACE
 _ASIDE = 2  # and in voxels
 _TEXELS = 1.25  # across a pixel
 _RAYS_AT_ONCE = 8192

@@ -25,8 +25,12 @@ class Attempt:
         shown, true = view.on_plot, view.colors[view.on_plot]
         gains = true.mean(axis=0) / np.maximum(colors[shown].mean(axis=0), _SMALLEST_ERROR)
         picture, photo = masked(view, (colors * gains).clip(0, 1)), masked(view, view.colors)
-        psnr_db = peak_signal_noise_ratio(true, picture[shown] + _SMALLEST_ERROR, data_range=1)
-        _, likeness = structural_similarity(photo, picture, data_range=1, channel_axis=2, full=True)
+        psnr_db = peak_signal_noise_ratio(  # type: ignore[no-untyped-call]
+            true, picture[shown] + _SMALLEST_ERROR, data_range=1
+        )
+        _, likeness = structural_similarity(  # type: ignore[no-untyped-call]
+            photo, picture, data_range=1, channel_axis=2, full=True
+        )
         return cls(picture, float(psnr_db), float(likeness[shown].mean()))
 
 

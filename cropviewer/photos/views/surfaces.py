@@ -36,7 +36,8 @@ def surfaces_of(model: ViewModel, survey: Survey) -> dict[str, Surface]:
 
 @torch.no_grad()
 def _field_surface(field: SignedDistanceField, stage: Stage) -> Surface:
-    places, triangles, _, _ = marching_cubes(field.distances().cpu().numpy(), 0)
+    distances = field.distances().cpu().numpy()
+    places, triangles, _, _ = marching_cubes(distances, 0)  # type: ignore[no-untyped-call]
     used, triangles = np.unique(
         triangles[stage.on_plot(places)[triangles].all(axis=1)], return_inverse=True
     )
@@ -49,8 +50,9 @@ def distances_m(points: Floats, surface: Surface) -> Floats:
     """From each point to the nearest place on the surface."""
     middle, scene = surface.vertices.mean(axis=0), open3d.t.geometry.RaycastingScene()
     corners, asked = ((each - middle).astype(np.float32) for each in (surface.vertices, points))
-    scene.add_triangles(corners, surface.triangles.astype(np.uint32))
-    found: Floats = scene.compute_distance(asked).numpy()
+    tensor = open3d.core.Tensor.from_numpy
+    scene.add_triangles(tensor(corners), tensor(surface.triangles.astype(np.uint32)))
+    found: Floats = scene.compute_distance(tensor(asked)).numpy()
     return found
 
 

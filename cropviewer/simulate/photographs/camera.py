@@ -29,8 +29,8 @@ class Camera:
         center, rotation = np.array(shot.center, np.float32), np.array(shot.rotation, np.float32)
         bands = np.array_split(self._rays, math.ceil(self._rays.size / 3e5))
         light = np.vstack([scenery.look(center, band @ rotation)[1] for band in bands])
-        light = cv2.GaussianBlur(light, (0, 0), _BLUR_PX * RAYS_ACROSS)
-        light = cv2.resize(light, self._size, interpolation=cv2.INTER_AREA)
+        blurred = cv2.GaussianBlur(light, (0, 0), _BLUR_PX * RAYS_ACROSS)
+        light = cv2.resize(blurred, self._size, interpolation=cv2.INTER_AREA).astype(np.float32)
         noise = _NOISE * rng.standard_normal(light.shape, np.float32)
         return developed(light * rng.lognormal(0, _EXPOSURES), noise)
 

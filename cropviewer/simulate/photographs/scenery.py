@@ -7,7 +7,7 @@ import numpy as np
 import open3d
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.meshes import Mesh, Organ
 from cropviewer.core.plots import Bounds
 from cropviewer.simulate.lidar.tracing import Scene
@@ -50,7 +50,7 @@ class Scenery:
         light = blotches * (_SKYLIGHT + _SUNLIGHT * facing * sunlit)
         return points, self._albedos.take(triangles, axis=0, mode="clip") * light[..., None]
 
-    def _cast(self, starts: Floats, directions: Floats) -> tuple[Floats, ...]:
+    def _cast(self, starts: Floats, directions: Floats) -> tuple[Floats, Ints, Floats]:
         rays = np.empty((*np.broadcast_shapes(starts.shape, directions.shape)[:-1], 6), np.float32)
         rays[..., :3], rays[..., 3:] = starts, directions
         found = self.scene.caster.cast_rays(open3d.core.Tensor.from_numpy(rays))

@@ -1,5 +1,7 @@
 """The 3D view whose camera the new view follows. It shows one of the plot's meshes."""
 
+from typing import Any
+
 import numpy as np
 import pyvista
 from PySide6.QtCore import Signal
@@ -47,6 +49,7 @@ class SolidView(Scene):
 
 
 def _shape(mesh: ShownMesh, colored: bool) -> pyvista.PolyData:
-    shape = pyvista.PolyData.from_regular_faces(mesh.vertices.astype(np.float32), mesh.triangles)
+    faces: Any = np.insert(mesh.triangles, 0, 3, axis=1)
+    shape = pyvista.PolyData(np.asarray(mesh.vertices, np.float32), faces)
     shape["colors"] = mesh.colors if colored else np.full_like(mesh.colors, _CLAY)
     return shape
