@@ -279,3 +279,26 @@ def test_real_photos_give_their_makers_focal_length(real_data, tmp_path, name, f
     plan = plan_build(real_data / "drone" / name / "images", tmp_path)
     assert plan.focal_px == approx(focal, rel=0.02)
     assert np.isclose(plan.recorded_height_m, {"seneca": 70, "brighton": 40}[name], rtol=0.1)
+
+
+def test_a_focal_length_that_nothing_confirms_is_doubted_aloud(tmp_path):
+    def notes(lens, calibration=None):
+        tags = read_tags(shoot(tmp_path / "a.jpg", size=(600, 400), lens=lens))
+        return " ".join(starting_lens(tags, calibration).notes)
+
+    agreeing = sensor(600, 600) | {Base.FocalLengthIn35mmFilm: 24}
+    assert notes(agreeing) == notes(agreeing, Lens(600, 400, 405, 405, 300, 200)) == ""
+    assert "+25%" in notes(agreeing, Lens(600, 400, 500, 500, 300, 200))
+    assert "two focal lengths" in notes(sensor(750, 600) | {Base.FocalLengthIn35mmFilm: 24})
+    assert "Nothing checks" in notes(sensor(857, 600))
+
+
+def test_metres_in_a_system_of_feet_are_refused(typed):
+    with pytest.raises(InputError, match="elevation_m, but its coordinate system"):
+        read_control(typed("point,x,y,elevation_m\nA,1000000,500000,200\n"), "EPSG:3435")
+
+
+def test_a_build_does_not_replace_its_own_calibration(cli, folder, tmp_path):
+    (own := tmp_path / "cameras.csv").write_text("photo")
+    code, told = cli("photos", "build", folder, "--out", tmp_path, "--calibration", own)
+    assert code == 1 and "also an input" in told

@@ -9,6 +9,7 @@ from pytest import approx
 from cropviewer.core.control import Control, KnownDistance
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame
+from cropviewer.core.shots import Lens
 from cropviewer.photos.sfm.optics import SENSOR, YOURS
 from cropviewer.photos.sfm.pairs import choose_pairs
 from tests.air import CROP_M, CRS, HEIGHT_M, LENS, ORIGIN, RTK, crop_height, fly, soil_shape
@@ -38,6 +39,22 @@ def test_a_flying_height_corrects_a_focal_length_that_the_photos_cannot():
     assert crop_height(wrong) == approx(1.1 * CROP_M, rel=0.01)
     assert crop_height(right) == approx(CROP_M, rel=0.01)
     assert "flying height" in right.report.heights_from
+    assert "-9% from what the photos' tags give" in right.report.notes[-1]
+
+
+def test_a_jump_in_ordinary_gps_altitude_does_not_set_the_focal_length():
+    air = fly(lines=8, along=10, gps=(0.3, 0.05), climb_m=15)
+    for name in (name for name in air.tags if int(name[0]) % 2):
+        fix = air.tags[name].fix
+        air.tags[name] = replace(air.tags[name], fix=replace(fix, altitude_m=fix.altitude_m + 1))
+    assert air.placed().report.focal_px == 800
+
+
+def test_a_lens_whose_corners_fold_back_still_has_true_rays_elsewhere():
+    lens = Lens(5472, 3648, 3670, 3670, 2736, 1824, k1=-0.269, k2=0.115, k3=-0.041)
+    pixels = np.array([[0.0, 0], [5472, 3648], [4500, 3000], [200, 1824]])
+    assert np.abs(lens.rays(pixels)).max() < 2
+    assert lens.pixels(lens.rays(pixels))[2:] == approx(pixels[2:], abs=0.1)
 
 
 @pytest.mark.parametrize("flight", [{"tilt_deg": 20}, {"climb_m": 10}])
@@ -138,6 +155,7 @@ def test_one_control_point_under_rtk_finds_the_focal_length_unless_its_datum_dif
     air, lens = fly(gps=RTK), replace(LENS, fx=824, fy=824)
     same = air.placed(lens, control=air.control(CORNERS[-1:]))
     assert same.report.focal_px == approx(800, rel=0.003)
+    assert "put down to the focal length" in same.report.notes[0]
     geoid = air.placed(control=air.control(CORNERS[-1:], (0, 0, 8)))
     assert geoid.report.focal_px == 800
     assert air.misses(geoid).mean(axis=0) == approx([0, 0, 8], abs=0.1)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cropviewer.cli.terminal import progress_bar
-from cropviewer.core.builds import BuildOptions, Quality
+from cropviewer.core.builds import OUTPUTS, BuildOptions, Quality
 from cropviewer.core.control import KnownDistance
 from cropviewer.core.errors import InputError
 
@@ -46,11 +46,14 @@ def build(
     """
     from cropviewer.formats.calibrations import read_calibration
     from cropviewer.formats.control_points import read_control
+    from cropviewer.formats.files import check_output
     from cropviewer.workflows.photo_build import build_survey, plan_build
     from cropviewer.workflows.photo_build_report import plan_lines, report_lines
 
     if control_crs and not control:
         raise InputError("--control-crs is for control points. Give them with --control.")
+    for name in OUTPUTS:
+        check_output(out / name, [calibration, control, ends])
     options = BuildOptions(
         quality,
         read_calibration(calibration) if calibration else None,

@@ -51,6 +51,8 @@ class Lens:
         flat = seen = (pixels - np.array([self.cx, self.cy])) / (self.fx, self.fy)
         for _ in range(_UNDISTORTING_STEPS):
             flat = flat + seen - self._distorted(flat)
+            # A corner that lies past the fold has no ray, and would run away.
+            flat = flat / np.sqrt(np.maximum((flat**2).sum(-1, keepdims=True) / self._field, 1))
         return np.insert(flat, 2, 1, axis=-1)
 
     def shows(self, pixels: Floats) -> Mask:

@@ -12,7 +12,15 @@ from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame
 from cropviewer.core.shots import Triple
 from cropviewer.formats.cells import WORKBOOKS, read_grids
 from cropviewer.formats.csv_out import Cell, write_csv
-from cropviewer.formats.tables import Row, Table, find_columns, find_header, is_number, read_table
+from cropviewer.formats.tables import (
+    Row,
+    Table,
+    find_columns,
+    find_header,
+    is_number,
+    plain_name,
+    read_table,
+)
 
 MOST_POINTS = 500
 _POINT = {"point": ("point", "point_id", "point_name", "gcp", "gcp_name", "name", "label", "id")}
@@ -26,6 +34,7 @@ _METRES = {
     "x": ("easting", "east", "geo_x", "x", "x_m"),
     "y": ("northing", "north", "geo_y", "y", "y_m"),
 }
+_IN_METRES = "xm", "ym", "zm", "elevationm"
 _DEGREES = {"x": ("longitude", "lon", "long"), "y": ("latitude", "lat")}
 _NUMBERS = "x", "y", "z", "pixel_x", "pixel_y"
 _COLUMNS = "point", "x", "y", "z", "photo", "pixel_x", "pixel_y", "crs"
@@ -36,7 +45,7 @@ _ODM_UTM = re.compile(r"WGS ?84 UTM (\d\d?) ?([NS])", re.IGNORECASE)
 
 def read_control(path: Path, crs: str = "") -> Control:
     """A row for each mark. `crs` takes the place of the file's own."""
-    table, named = _odm_list(path) or _own_table(path)
+    table, named = _odm_list(path) or _own_table(path, crs)
     places: dict[str, Triple] = {}
     marks: dict[str, list[Mark]] = defaultdict(list)
     for row in table.rows:
@@ -84,7 +93,7 @@ def _mark(table: Table, row: Row, earlier: list[Mark]) -> Mark:
     return mark
 
 
-def _own_table(path: Path) -> tuple[Table, str]:
+def _own_table(path: Path, given: str) -> tuple[Table, str]:
     forms = [_POINT | level | _HEIGHT | _MARK for level in (_METRES, _DEGREES)]
     grid, header = find_header(
         path, [*forms, *(_POINT | lv | _HEIGHT for lv in (_METRES, _DEGREES))]
@@ -100,7 +109,14 @@ def _own_table(path: Path) -> tuple[Table, str]:
         raise InputError(
             f"{path.name} names several coordinate systems. Convert its points to one."
         )
-    return table, next(iter(named.values()), "") if in_metres else LONGITUDE_LATITUDE.crs
+    crs = next(iter(named.values()), "") if in_metres else LONGITUDE_LATITUDE.crs
+    says_metres = [cell for cell in grid[header] if plain_name(cell) in _IN_METRES]
+    if says_metres and (given or crs) and Frame.of(given or crs).unit_m != 1:
+        raise InputError(
+            f"{path.name} has {says_metres[0]}, but its coordinate system is not in metres. "
+            "Give x, y and z in that system's unit, and name the columns so."
+        )
+    return table, crs
 
 
 def _odm_list(path: Path) -> tuple[Table, str] | None:

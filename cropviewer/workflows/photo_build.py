@@ -159,7 +159,7 @@ class _Build:
             free_bytes=free,
             needs=tuple(needs),
             refusal=refusal,
-            notes=(*roll.notes, *self.fixes.notes),
+            notes=(*roll.notes, *self.fixes.notes, *self.start.notes),
         )
 
     @contextmanager

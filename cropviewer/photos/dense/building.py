@@ -19,7 +19,7 @@ from cropviewer.photos.dense.patches import Patch, store_patch
 from cropviewer.photos.dense.writing import write_products
 
 _METHOD = 4  # raise it when a change alters the patches
-_COARSE_M = 0.04
+_COARSE_M = 0.03
 _MUCH_EMPTY = 0.2
 _MATCHING = 0.85  # of the time
 
@@ -59,7 +59,7 @@ def _cautions(pixel_m: float, empty: float) -> Iterator[str]:
     if pixel_m > _COARSE_M:
         yield (
             f"A pixel covers {100 * pixel_m:.0f} cm of ground at this quality, so a crop's top may "
-            "read low by twice that. For plot heights, fly lower, or raise the quality."
+            "read low by twice that. For plot heights, fly lower, and use the full quality."
         )
     if empty > _MUCH_EMPTY:
         yield (

@@ -18,12 +18,20 @@ _SENSORS_MM, _FOCAL_WIDTHS = (3.5, 60), (0.3, 4)  # what a mapping camera can ha
 _AGREEING = 0.08
 _THREE_BY_TWO = "FC6310", "FC3411", "L1D-20c"  # these crop their sensor's sides to shoot 4:3
 _GUESSED_WIDTHS = 0.75
+_ADVICE = " heights are wrong: use the originals, or give a calibration or the flying height."
+_DISAGREEING = (
+    "The tags give two focal lengths, as after resizing. If the photos were cropped," + _ADVICE
+)
+_UNCHECKED = (
+    "Nothing checks the focal length in the tags. If an editor resized the photos," + _ADVICE
+)
 
 
 @dataclass(frozen=True)
 class Start:
     lens: Lens
     source: str  # of its focal length; empty if that is a mere guess
+    notes: tuple[str, ...] = ()
 
     @property
     def knows_distortion(self) -> bool:
@@ -32,13 +40,20 @@ class Start:
 
 def starting_lens(tags: Tags, calibration: Lens | None) -> Start:
     width, height = max(tags.size), min(tags.size)
+    focal, source, doubts = _exif_focal(tags, width, height)
     if calibration:
-        return Start(_fitted(calibration, width, height), YOURS)
-    focal, source = _exif_focal(tags, width, height)
+        lens = _fitted(calibration, width, height)
+        if source and not math.isclose(lens.fx, focal, rel_tol=_AGREEING):
+            note = (
+                f"The calibration's focal length is {lens.fx / focal - 1:+.0%} from what the "
+                "photos' tags give. Check that it is this camera's, at this zoom."
+            )
+            return Start(lens, YOURS, (note,))
+        return Start(lens, YOURS)
     factory = _factory_lens(tags, width, height)
     if factory and (not source or math.isclose(factory.fx, focal, rel_tol=_AGREEING)):
         return Start(factory, FACTORY)
-    return Start(Lens(width, height, focal, focal, width / 2, height / 2), source)
+    return Start(Lens(width, height, focal, focal, width / 2, height / 2), source, doubts)
 
 
 def stood_up(lens: Lens) -> Lens:
@@ -60,7 +75,7 @@ def _fitted(lens: Lens, width: int, height: int) -> Lens:
     return lens.resized(width, height)
 
 
-def _exif_focal(tags: Tags, width: int, height: int) -> tuple[float, str]:
+def _exif_focal(tags: Tags, width: int, height: int) -> tuple[float, str, tuple[str, ...]]:
     """The sensor's size is the finer figure, but an editor that resizes a photo often spoils it."""
     optics, found = tags.optics, []
     if optics.focal_mm and _SENSORS_MM[0] < (optics.sensor_mm or 0) < _SENSORS_MM[1]:
@@ -72,8 +87,10 @@ def _exif_focal(tags: Tags, width: int, height: int) -> tuple[float, str]:
         found.append((optics.equivalent_mm / _FILM_DIAGONAL_MM * diagonal, EQUIVALENT))
     found = [one for one in found if _FOCAL_WIDTHS[0] < one[0] / width < _FOCAL_WIDTHS[1]]
     if not found:
-        return _GUESSED_WIDTHS * width, ""
-    return found[0] if math.isclose(found[0][0], found[-1][0], rel_tol=_AGREEING) else found[-1]
+        return _GUESSED_WIDTHS * width, "", ()
+    if not math.isclose(found[0][0], found[-1][0], rel_tol=_AGREEING):
+        return *found[-1], (_DISAGREEING,)
+    return *found[0], (_UNCHECKED,) * (found[-1][1] == SENSOR and not tags.height_m)
 
 
 def _sensor_shape(tags: Tags, picture: float) -> float:

@@ -29,6 +29,7 @@ _SMALL_STRETCH = 0.1
 _STRAY_PX = 4
 _POINTS_PER_CELL, _MANY_PHOTOS = 3, 300
 _DOUBTFUL = 0.02  # of a scale
+_TAGS_ERROR = 0.05  # EXIF's focal length is seldom further off
 _CONTRADICTION = 1.4  # between two figures for one length
 _SAME_DATUM_M, _SAME_DATUM_HEIGHTS = 0.3, 0.05
 _HEIGHT, _DISTANCE = "the flying height that you gave", "the known distance"
@@ -71,7 +72,7 @@ class _Placer:
         self._anchors: Anchors | None = None
         self._floating = False
         self._focal_from, self._scale_from = start.source, ""
-        self._notes = [*roll.notes, *fixes.notes]
+        self._notes = [*roll.notes, *fixes.notes, *start.notes]
         few = len(joined.block.photos) < _MANY_PHOTOS
         self._block = joined.block.thinned(_POINTS_PER_CELL if few else 1)
 
@@ -93,6 +94,7 @@ class _Placer:
             if self._anchors.span(self._block):
                 self._scale_from = "control points"
             self._floating = self._by_gps and not self._shares_datum(self._anchors)
+            self._note_datum(self._anchors)
             if self._floating or not self._by_gps:
                 self._block = self._anchors.carry(self._block, up_sigma)
         if self._scale_from not in ("control points", "RTK GPS"):
@@ -232,11 +234,26 @@ class _Placer:
         level = abs(up) < _SAME_DATUM_HEIGHTS * flying_height(self._block)
         return self._has_rtk() and near and level
 
+    def _note_datum(self, anchors: Anchors) -> None:
+        """A wrong focal length and another datum both put the ground at another level."""
+        if not (self._by_gps and self._has_rtk()) or self._start.source == YOURS:
+            return
+        up_m = abs(float(anchors.offset(self._block)[2]))
+        share = up_m / flying_height(self._block)
+        cause = "another datum" if self._floating else "the focal length"
+        if _DOUBTFUL / 2 < share < _SMALL_STRETCH * 2:
+            self._notes.append(
+                f"By RTK, the control points lie {up_m:.2f} m from their given level, which was "
+                f"put down to {cause}. If that is not the cause, heights are "
+                f"{share:.0%} off. A camera calibration would settle it."
+            )
+
     def _stretch_to_levels(self) -> float | None:
         pull, block = self._pull(), self._block
         stated = np.array([self._fixes.sigmas[block.photos[index]][2] for index in pull.which])
+        # Without RTK, an altitude can jump by metres between two batteries.
         flown = block.centers[pull.which], pull.to[:, 2], stated
-        groups: list[Heights] = [flown] if self._by_gps else []
+        groups: list[Heights] = [flown] if self._by_gps and self._has_rtk() else []
         if self._anchors:
             known = self._anchors.places[:, 2]
             groups.append((self._anchors.found_in(block), known, np.full_like(known, SURVEYED_M)))
@@ -287,6 +304,12 @@ class _Placer:
                     "or the flying height."
                 )
             notes.append(f"{both} If it took off level with the field, give that flying height.")
+        change = block.lens.fx / self._start.lens.fx - 1
+        if self._start.source and self._focal_from == _HEIGHT and abs(change) > _TAGS_ERROR:
+            notes.append(
+                f"Your flying height makes the focal length, and so every height, {change:+.0%} "
+                "from what the photos' tags give. Check that it is above the soil, not take-off."
+            )
         if options.distance and self._scale_from != _DISTANCE:
             notes.append(
                 f"The known distance of {options.distance.metres:g} m measures "
