@@ -43,10 +43,9 @@ def test_a_flying_height_corrects_a_focal_length_that_the_photos_cannot():
 
 
 def test_a_jump_in_ordinary_gps_altitude_does_not_set_the_focal_length():
-    air = fly(lines=8, along=10, gps=(0.3, 0.05), climb_m=15)
-    for name in (name for name in air.tags if int(name[0]) % 2):
-        fix = air.tags[name].fix
-        air.tags[name] = replace(air.tags[name], fix=replace(fix, altitude_m=fix.altitude_m + 1))
+    air = fly(lines=6, along=8, gps=(0.3, 0.05), climb_m=25)
+    for name, tags in air.tags.items():
+        refix(air, name, altitude_m=tags.fix.altitude_m + int(name[0]) % 2, accuracy_m=(0.5, 0.3))
     assert air.placed().report.focal_px == 800
 
 
