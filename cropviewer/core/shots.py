@@ -56,8 +56,7 @@ class Lens:
         return np.insert(flat, 2, 1, axis=-1)
 
     def shows(self, pixels: Floats) -> Mask:
-        inside: Mask = ((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=-1)
-        return inside
+        return np.asarray(((pixels >= 0) & (pixels <= (self.width, self.height))).all(axis=-1))
 
     def _distorted(self, flat: Floats) -> Floats:
         x, y = flat[..., 0], flat[..., 1]
