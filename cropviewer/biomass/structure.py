@@ -81,9 +81,8 @@ def _depth_m(points: Patch, canopy: Ints) -> float:
     heights = points.z[around]
     leaves = np.flatnonzero(heights > GROUND_CUT_M)
     leaves = leaves[:: len(leaves) // _DEPTH_LEAVES + 1]
-    near = KDTree(places, balanced_tree=False).query(places[leaves], _DEPTH_NEIGHBOURS + 1)[1][
-        :, 1:
-    ]
+    tree = KDTree(places, balanced_tree=False, compact_nodes=False)
+    near = tree.query(places[leaves], _DEPTH_NEIGHBOURS + 1)[1][:, 1:]
     design = np.insert(places[near] - places[leaves, None], 0, 1, axis=2).astype(float)
     planes = np.linalg.solve(design.mT @ design + 1e-6 * np.eye(3), design.mT @ heights[near, None])
     return float(np.median(np.abs(heights[leaves] - planes[:, 0, 0])))

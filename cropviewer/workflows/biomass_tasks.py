@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import groupby
 
 from cropviewer.biomass.lessons import UNDATED
@@ -16,7 +16,6 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot, TraitOptions
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.readings import Place
-from cropviewer.core.threads import in_threads
 from cropviewer.plots.traits import Land
 from cropviewer.workflows.plot_tasks import PlotTask, Visit, opened
 
@@ -104,7 +103,8 @@ def observe(tasks: Sequence[PlotTask], tiles: bool, progress: Progress) -> Itera
         alike = list(group)
         try:
             opened(*surveys, part(progress, done / len(tasks), done / len(tasks)))
-            found = in_threads(partial(_observe, tiles=tiles), alike)
+            # Not in threads: on small plots they take twice as long, waiting for each other.
+            found: Iterator[Observation] = (_observe(task, tiles) for task in alike)
         except InputError as error:
             found = iter([Observation(flags=("bad_survey",), problem=str(error))] * len(alike))
         for seen in found:
