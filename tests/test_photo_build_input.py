@@ -215,6 +215,11 @@ CALIBRATIONS = {
     "cv.yml": "%YAML:1.0\n---\nimage_width: 4000\nimage_height: 3000\n"
     f"camera_matrix: !!opencv-matrix\n  rows: 3\n  data: {MATRIX}\n"
     f"distortion_coefficients: !!opencv-matrix\n  data: {BENDS}\n",
+    "listed.json": json.dumps(dict([*asdict(LENS).items()][:6], distortion_coeffs=BENDS)),
+    "cv.xml": "<opencv_storage><image_width>4000</image_width><image_height>3000</image_height>"
+    "<camera_matrix><rows>3</rows><data>\n2800. 0. 2010. 0. 2800. 1490.\n0. 0. 1.</data>"
+    "</camera_matrix><fisheye_model>0</fisheye_model><distortion_coefficients>"
+    "<data>-0.1 0.05 1.e-03 2.e-03 0.01</data></distortion_coefficients></opencv_storage>",
     "agisoft.xml": "<calibration><projection>frame</projection><width>4000</width>"
     "<height>3000</height><f>2800</f><cx>10.5</cx><cy>-9.5</cy><k1>-0.1</k1><k2>0.05</k2>"
     "<k3>0.01</k3><p1>0.002</p1><p2>0.001</p2></calibration>",
@@ -227,6 +232,22 @@ def test_each_form_of_calibration_gives_one_lens_and_a_cut_one_is_refused(tmp_pa
     assert read_calibration(tmp_path / name) == LENS
     (tmp_path / name).write_text(CALIBRATIONS[name][:70])
     with pytest.raises(InputError, match=name):
+        read_calibration(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("plots.csv", "plot_id,x,y,width\n1,2,3,4\n", "plots.csv is not a calibration"),
+        ("notes.txt", "24 mm", "notes.txt is not a calibration"),
+        ("dsm.xml", "<PAMDataset/>", "dsm.xml is not a calibration"),
+        ("cameras.csv", "photo,x,y,z,r11\na.jpg,1,2,3,1\n", "no column named r12"),
+        ("fisheye.json", json.dumps(asdict(LENS) | {"k4": 0.02}), "fisheye, rational"),
+    ],
+)
+def test_a_wrong_file_for_a_calibration_is_told_why(tmp_path, name, text, cause):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=cause):
         read_calibration(tmp_path / name)
 
 
@@ -258,6 +279,8 @@ CONTROL = Control(
         "500000.5\t3485000\t12.25\t10.5\t20\ta 1.jpg\t007\n500000.5 3485000 12.25 3 4 b.jpg 007",
         "Targets\nGCP;Northing;Easting;Elevation;Image;Pixel X;Pixel Y;CRS\n"
         "007;3485000;500000,5;12,25;a 1.jpg;10,5;20;epsg:32616\n007;;;;b.jpg;3;4;\n",
+        "Name,Easting (m),Northing (m),Height (m),Image,px,py,EPSG\n"
+        "007,500000.5,3485000,12.25,a 1.jpg,10.5,20,32616\n007,,,,b.jpg,3,4,\n",
     ],
 )
 def test_control_points_are_read_as_people_save_them(tmp_path, text):
@@ -271,6 +294,15 @@ def test_control_points_come_back_as_written_and_one_has_one_place(tmp_path, typ
     assert read_control(tmp_path / "control.csv") == control
     with pytest.raises(InputError, match="line 3: A has other coordinates"):
         read_control(typed("point,x,y,z\nA,1,2,3\nA,1,2,4\n"))
+
+
+def test_control_points_in_degrees_keep_their_datum(typed):
+    header = "point,Latitude (deg),Longitude (deg),Altitude (m),crs\n"
+    for named, meant in ("EPSG:4267", "EPSG:4267"), ("EPSG:32616", "EPSG:4326"), ("", "EPSG:4326"):
+        control = read_control(typed(f"{header}A,31.5,-87,40,{named}\n"))
+        assert control == Control((ControlPoint("A", (-87, 31.5, 40)),), Frame.of(meant))
+    with pytest.raises(InputError, match=r"no column named z\. "):
+        read_control(typed("point,x,y\nA,1,2\n"))
 
 
 @pytest.mark.parametrize(("name", "focal"), [("seneca", 1249), ("brighton", 936)])

@@ -1,7 +1,7 @@
-"""A camera's calibration: OpenCV's or ROS's YAML or JSON, Metashape's XML, or our own."""
+"""A camera's calibration: OpenCV's, ROS's, Metashape's, or our own."""
 
 import re
-from dataclasses import astuple, fields, replace
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring
@@ -12,14 +12,18 @@ import yaml
 from cropviewer.core.errors import InputError
 from cropviewer.core.shots import Lens
 from cropviewer.formats.cells import check_file
-from cropviewer.formats.poses import read_poses
+from cropviewer.formats.poses import CAMERAS, NoCamerasError, read_poses
 from cropviewer.formats.poses.metashape import sensor_lens
 from cropviewer.formats.tables import plain_name
 
 CALIBRATION_SUFFIXES = (".json", ".yaml", ".yml", ".xml", ".csv")
 _LARGEST_MB = 1
 _MATRIX = "cameramatrix", "k", "mtx", "intrinsicmatrix"
-_DISTORTION = "distortioncoefficients", "distcoeffs", "distcoeff", "distortion", "dist", "d"
+_DISTORTION = (
+    "distortioncoefficients", "distortioncoeffs", "distcoeffs", "distcoeff", "distcoefs",
+    "distortion", "dist", "d",
+)  # fmt: skip
+_BENDS = "k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"  # in OpenCV's order
 _FORMS = "It must hold width, height, fx, fy, cx and cy, or OpenCV's camera_matrix and image size."
 
 
@@ -28,9 +32,9 @@ def read_calibration(path: Path) -> Lens:
     if path.suffix.lower() in (".json", ".yaml", ".yml"):
         lens = _from_fields(path)
     elif path.suffix.lower() == ".xml":
-        lens = _metashape(path)
+        lens = _from_xml(path)
     else:
-        lens = read_poses(path).shots[0].lens
+        lens = _of_flight(path)
     check_calibration(lens, path.name)
     return lens
 
@@ -48,22 +52,46 @@ def check_calibration(lens: Lens, source: str) -> None:
         )
 
 
-def _metashape(path: Path) -> Lens:
-    """What its Camera Calibration window saves."""
+def _of_flight(path: Path) -> Lens:
+    try:
+        return read_poses(path).shots[0].lens
+    except NoCamerasError as error:
+        raise _not_a_calibration(path) from error
+
+
+def _not_a_calibration(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} is not a calibration, which gives a camera's focal length and distortion. "
+        f"Choose one saved by OpenCV, ROS or Metashape, or the {CAMERAS} of an earlier build."
+    )
+
+
+def _from_xml(path: Path) -> Lens:
+    """What OpenCV, or Metashape's Camera Calibration window, saves."""
     check_file(path, _LARGEST_MB)
     try:
         calibration, sensor = fromstring(path.read_bytes()), Element("sensor")
+        if calibration.tag == "opencv_storage":
+            return _lens({plain_name(part.tag): _stored(part) for part in calibration}, path)
+        if calibration.tag == "document":
+            return _of_flight(path)
         if calibration.tag != "calibration":
-            return read_poses(path).shots[0].lens
+            raise _not_a_calibration(path)
         size = {side: calibration.findtext(side, "") for side in ("width", "height")}
         SubElement(calibration, "resolution", size)
         sensor.set("type", calibration.findtext("projection", "frame"))
         sensor.append(calibration)
         return sensor_lens(sensor)[0]
-    except (ParseError, ValueError, LookupError) as error:
+    except (ParseError, ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(
-            f"{path.name} is not a Metashape calibration. Save it from Tools, Camera Calibration."
+            f"{path.name} cannot be read as a calibration. Save it again from OpenCV, or from "
+            "Metashape's Tools, Camera Calibration."
         ) from error
+
+
+def _stored(part: Element) -> str | list[str]:
+    words = part.findtext("data", part.text or "").split()
+    return words[0] if len(words) == 1 else words
 
 
 def _from_fields(path: Path) -> Lens:
@@ -74,8 +102,7 @@ def _from_fields(path: Path) -> Lens:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise ValueError("an alias can make a small file a vast one")
         loaded = yaml.load(text, yaml.BaseLoader)
-        given = {plain_name(key): value for key, value in loaded.items()}
-        return _opencv(given, path) if given.keys() & set(_MATRIX) else _own(given)
+        return _lens({plain_name(key): value for key, value in loaded.items()}, path)
     except (
         yaml.YAMLError, RecursionError, AttributeError, LookupError, TypeError, ValueError,
         OverflowError,
@@ -83,29 +110,25 @@ def _from_fields(path: Path) -> Lens:
         raise InputError(f"{path.name} cannot be read as a calibration. {_FORMS}") from error
 
 
-def _own(given: dict[str, Any]) -> Lens:
-    terms = {f.name: float(given[f.name]) for f in fields(Lens)[2:] if f.name in given}
-    width, height = _size(given)
-    return Lens(width, height, **terms)
-
-
-def _opencv(given: dict[str, Any], path: Path) -> Lens:
+def _lens(given: dict[str, Any], path: Path) -> Lens:
     def numbers(names: tuple[str, ...]) -> list[float]:
         value: Any = next((given[name] for name in names if name in given), [])
         return np.array(value["data"] if isinstance(value, dict) else value, float).ravel().tolist()
 
-    fx, _, cx, _, fy, cy, *_ = numbers(_MATRIX)
-    k1, k2, p1, p2, k3, *more = (*numbers(_DISTORTION), *[0.0] * 5)
+    if matrix := numbers(_MATRIX):
+        fx, _, cx, _, fy, cy, *_ = matrix
+        cx, cy = cx + 0.5, cy + 0.5  # OpenCV has the middle of the first pixel at 0
+    else:
+        fx, fy, cx, cy = (float(given[name]) for name in ("fx", "fy", "cx", "cy"))
+    named = [float(given.get(name, 0)) for name in _BENDS]
+    k1, k2, p1, p2, k3, *more = named if any(named) else (*numbers(_DISTORTION), *[0.0] * 5)
     fisheye = given.get("fisheyemodel", "0") != "0" or given.get("distortionmodel") == "equidistant"
     if fisheye or any(more):
         raise InputError(
             f"{path.name} has a fisheye, rational or thin-prism lens. Calibrate again with k1 to "
             "k3, p1 and p2."
         )
-    # OpenCV has the middle of the first pixel at 0.
-    return replace(
-        Lens(*_size(given), fx, fy, cx + 0.5, cy + 0.5), k1=k1, k2=k2, k3=k3, p1=p1, p2=p2
-    )
+    return Lens(*_size(given), fx, fy, cx, cy, k1, k2, k3, p1, p2)
 
 
 def _size(given: dict[str, Any]) -> tuple[int, int]:

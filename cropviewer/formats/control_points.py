@@ -29,13 +29,21 @@ _MARK = {
     "pixel_x": ("pixel_x", "im_x", "image_x", "px", "u"),
     "pixel_y": ("pixel_y", "im_y", "image_y", "py", "v"),
 }
-_HEIGHT = {"z": ("z", "z_m", "geo_z", "elevation", "elevation_m", "altitude", "height")}
+_HEIGHT = {
+    "z": (
+        "z", "z_m", "geo_z", "elevation", "elevation_m", "altitude", "altitude_m", "height",
+        "height_m",
+    )
+}  # fmt: skip
 _METRES = {
-    "x": ("easting", "east", "geo_x", "x", "x_m"),
-    "y": ("northing", "north", "geo_y", "y", "y_m"),
+    "x": ("easting", "easting_m", "east", "geo_x", "x", "x_m"),
+    "y": ("northing", "northing_m", "north", "geo_y", "y", "y_m"),
 }
-_IN_METRES = "xm", "ym", "zm", "elevationm"
-_DEGREES = {"x": ("longitude", "lon", "long"), "y": ("latitude", "lat")}
+_IN_METRES = "xm", "ym", "zm", "eastingm", "northingm", "elevationm", "altitudem", "heightm"
+_DEGREES = {
+    "x": ("longitude", "longitude_deg", "lon", "long"),
+    "y": ("latitude", "latitude_deg", "lat"),
+}
 _NUMBERS = "x", "y", "z", "pixel_x", "pixel_y"
 _COLUMNS = "point", "x", "y", "z", "photo", "pixel_x", "pixel_y", "crs"
 _ODM_LINE = re.compile(r"((?:\S+ +){5})(.+?\.(?:jpe?g|png|tiff?)|\S+)(?: +(\S+).*)?", re.IGNORECASE)
@@ -94,10 +102,7 @@ def _mark(table: Table, row: Row, earlier: list[Mark]) -> Mark:
 
 
 def _own_table(path: Path, given: str) -> tuple[Table, str]:
-    forms = [_POINT | level | _HEIGHT | _MARK for level in (_METRES, _DEGREES)]
-    grid, header = find_header(
-        path, [*forms, *(_POINT | lv | _HEIGHT for lv in (_METRES, _DEGREES))]
-    )
+    grid, header = find_header(path, [_POINT | level | _HEIGHT for level in (_METRES, _DEGREES)])
     in_metres = len(find_columns(grid[header], _METRES)) == len(_METRES)
     required = _POINT | (_METRES if in_metres else _DEGREES) | _HEIGHT
     marked = _MARK if find_columns(grid[header], _MARK) else {}
@@ -109,7 +114,9 @@ def _own_table(path: Path, given: str) -> tuple[Table, str]:
         raise InputError(
             f"{path.name} names several coordinate systems. Convert its points to one."
         )
-    crs = next(iter(named.values()), "") if in_metres else LONGITUDE_LATITUDE.crs
+    crs = next(iter(named.values()), "")
+    if not in_metres and not (crs and Frame.of(crs).in_degrees):
+        crs = LONGITUDE_LATITUDE.crs
     says_metres = [cell for cell in grid[header] if plain_name(cell) in _IN_METRES]
     if says_metres and (given or crs) and Frame.of(given or crs).unit_m != 1:
         raise InputError(

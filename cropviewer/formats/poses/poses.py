@@ -18,6 +18,10 @@ LARGEST_MB = 500
 MOST_CAMERAS = 50_000
 
 
+class NoCamerasError(InputError):
+    """The file is of another kind altogether, rather than damaged."""
+
+
 @dataclass(frozen=True)
 class Poses:
     """With a frame, z is in the unit of x and y, or in metres if those are degrees."""

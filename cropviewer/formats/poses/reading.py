@@ -17,6 +17,7 @@ from cropviewer.formats.poses.pix4d import ENDING, read_pix4d
 from cropviewer.formats.poses.poses import (
     MOST_CAMERAS,
     Georeference,
+    NoCamerasError,
     Poses,
     centers,
     from_geocentric,
@@ -134,7 +135,7 @@ def _find(path: Path) -> tuple[Path, Callable[[Path], Poses]]:
                 raise InputError(f"{folder} has {len(found)} files like {pattern}. Choose one.")
             if found:
                 return found[0], read
-    raise InputError(
+    raise NoCamerasError(
         f"No cameras were found in {path.name}. Choose cameras.csv, COLMAP's sparse model, ODM's "
         f"shots.geojson, OpenSfM's reconstruction.json, Metashape's .psx or XML, or Pix4D's "
         f"{ENDING}."

@@ -8,9 +8,10 @@ import numpy as np
 
 from cropviewer.core.frames import Frame
 from cropviewer.core.shots import Flight, Lens, Shot
+from cropviewer.formats.cells import read_grids
 from cropviewer.formats.csv_out import Cell, write_csv
-from cropviewer.formats.poses.poses import Poses
-from cropviewer.formats.tables import Row, Table, read_table
+from cropviewer.formats.poses.poses import NoCamerasError, Poses
+from cropviewer.formats.tables import Row, Table, find_columns, read_table, top_lines
 
 CAMERAS = "cameras.csv"
 
@@ -38,6 +39,12 @@ def write_cameras(path: Path, flight: Flight, photos: Path | None = None) -> Non
 
 
 def read_cameras(path: Path) -> Poses:
+    headers = (grid[line] for grid in read_grids(path) for line in top_lines(grid))
+    if not any(find_columns(header, dict.fromkeys(_TURN, ())) for header in headers):
+        raise NoCamerasError(
+            f"{path.name} is not a table of cameras: it has no rotations, r11 to r33. Choose the "
+            f"{CAMERAS} of a build, or the project of the program that aligned the photos."
+        )
     required: dict[str, tuple[str, ...]] = dict.fromkeys(("photo", *_NUMBERS), ())
     optional: dict[str, tuple[str, ...]] = dict.fromkeys((*_BENDS, *_OF_ALL), ())
     table = read_table(path, required, optional, numeric=(*_NUMBERS, *_BENDS))
