@@ -1,8 +1,7 @@
 """The models that serve each sensor, and their LAI for what was observed."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +16,7 @@ from cropviewer.lai.measure import Observation
 from cropviewer.lai.surface_model import SURFACE_SUBJECT, SurfaceModel, surface_traits
 from cropviewer.lai.tiles import stacked
 from cropviewer.learning.cards import read_card, shipped_model
+from cropviewer.learning.threads import one_torch_thread
 
 if TYPE_CHECKING:
     from cropviewer.lai.model import LaiModel
@@ -88,7 +88,8 @@ def from_tiles(estimator: Estimator, plots: Sequence[Observation]) -> list[PlotL
     grown = {n: seen for n, seen in enumerate(plots) if seen.tiles and not seen.is_bare}
     if grown:
         tiles = stacked([seen.tiles for seen in grown.values()])
-        with _on_one_core():
+        # The other cores are cutting tiles, and torch's own threads would only wait for them.
+        with _TURN, one_torch_thread():
             model = _network(estimator)
             found = model.estimate(tiles, np.array([seen.unseen for seen in grown.values()]))
         for row, (number, seen) in enumerate(grown.items()):
@@ -114,20 +115,6 @@ def from_traits(estimator: Estimator, seen: Observation, area_m2: float) -> Plot
 @lru_cache(4)
 def calibration(estimator: Estimator) -> SurfaceModel:
     return SurfaceModel.load(estimator.path)
-
-
-@contextmanager
-def _on_one_core() -> Iterator[None]:
-    """The other cores are cutting tiles, and torch's own threads would only wait for them."""
-    with _TURN:
-        import torch
-
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
 
 
 @lru_cache(4)

@@ -26,6 +26,15 @@ class App:
         self.window.activateWindow()
         assert QTest.qWaitForWindowActive(self.window)
 
+    def front(self):
+        """The dialog that has just opened, with the keys."""
+        self.wait(QApplication.activeModalWidget)
+        dialog = QApplication.activeModalWidget()
+        assert QTest.qWaitForWindowExposed(dialog)
+        dialog.activateWindow()
+        assert QTest.qWaitForWindowActive(dialog)
+        return dialog
+
     def close(self):
         self.window.close()
         self.window.deleteLater()

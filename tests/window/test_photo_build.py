@@ -8,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from cropviewer.formats.control_points import read_control, read_distance
 from cropviewer.gui.photos.builder import BUILDING
@@ -17,25 +17,15 @@ from tests.flights import tiny_flight
 from tests.window.driver import LEFT, RIGHT
 
 
-def front(app):
-    """The dialog that has just opened, with the keys."""
-    app.wait(QApplication.activeModalWidget)
-    dialog = QApplication.activeModalWidget()
-    assert QTest.qWaitForWindowExposed(dialog)
-    dialog.activateWindow()
-    assert QTest.qWaitForWindowActive(dialog)
-    return dialog
-
-
 def offered(app):
-    dialog = front(app)
+    dialog = app.front()
     app.wait(dialog.build.isEnabled)
     return dialog
 
 
 def opened_by(app, button):
     QTest.mouseClick(button, LEFT)
-    return front(app)
+    return app.front()
 
 
 def click_photo(app, marking, place, notches=0):
@@ -147,7 +137,7 @@ def test_control_points_are_marked_undone_kept_and_exported(app, shared_folder, 
         assert (mark.x, mark.y) == pytest.approx(shots[mark.photo].pixels(target), abs=0.15)
     QTest.mouseClick(marking.finish, LEFT)
 
-    app.type(front(app).scale.distance, "2,5")
+    app.type(app.front().scale.distance, "2,5")
     QTest.mouseClick(dialog.build, LEFT)
     assert "Mark each end" in dialog.banner.text.text()
     marking = opened_by(app, dialog.scale.mark_ends)

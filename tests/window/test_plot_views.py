@@ -7,20 +7,10 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from cropviewer.gui.field.views.easel import RENDERING
 from cropviewer.workflows.photo_simulation_project import make_flight_project
 from tests.window.driver import LEFT
-
-
-def front(app):
-    app.wait(QApplication.activeModalWidget)
-    dialog = QApplication.activeModalWidget()
-    assert QTest.qWaitForWindowExposed(dialog)
-    dialog.activateWindow()
-    assert QTest.qWaitForWindowActive(dialog)
-    return dialog
 
 
 def leave(app, dialog):
@@ -31,12 +21,12 @@ def leave(app, dialog):
 def simulate(app):
     small = partial(make_flight_project, width_px=240, height_m=8)
     app.window.commands["simulate_flight"].trigger()
-    asking = front(app)
+    asking = app.front()
     asking.plots.setValue(1)
     with mock.patch("cropviewer.gui.simulation.flight_dialog.make_flight_project", small):
         QTest.mouseClick(asking.simulate, LEFT)
     app.wait(lambda: app.project.plots)
-    leave(app, front(app))  # the offer to build a survey
+    leave(app, app.front())  # the offer to build a survey
     app.settle()
 
 
@@ -45,7 +35,7 @@ def open_views(app):
     app.open_tab(field.panel.views, "Photos")
     app.wait(field.views.button.isVisible)
     QTest.mouseClick(field.views.button, LEFT)
-    return front(app)
+    return app.front()
 
 
 def rendered(app, dialog, unlike=None):

@@ -2,15 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-import torch
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress, part
 from cropviewer.core.shots import Flight
 from cropviewer.learning.loop import best_device
+from cropviewer.learning.threads import one_torch_thread
 from cropviewer.photos.dense import DenseReport, Products
 from cropviewer.photos.dense.album import Album
 from cropviewer.photos.dense.block import PIXELS_PER_CELL, Block
@@ -38,7 +36,7 @@ def build(
     key, patches = _key(block, photos), []
     for stale in set(work.glob("heights-*.npz")) - set(work.glob(f"heights-{key}-*.npz")):
         stale.unlink()
-    with _one_thread_a_tile():
+    with one_torch_thread():  # tiles run side by side, each too small for torch to share out
         for number, view in enumerate(block.views):
             path = work / f"heights-{key}-{number}.npz"
             if not path.exists():
@@ -82,14 +80,3 @@ def _of_photo(progress: Progress, number: int, count: int) -> Progress:
         progress((number + share) / count, f"Finding heights in photo {number + 1} of {count}")
 
     return report
-
-
-@contextmanager
-def _one_thread_a_tile() -> Iterator[None]:
-    """Tiles run side by side, and each is too small for torch to share out."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
