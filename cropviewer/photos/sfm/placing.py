@@ -72,7 +72,7 @@ class _Placer:
         self._anchors: Anchors | None = None
         self._floating = False
         self._focal_from, self._scale_from = start.source, ""
-        self._notes = [*roll.notes, *fixes.notes, *start.notes]
+        self._notes = [*roll.notes, *fixes.notes]
         few = len(joined.block.photos) < _MANY_PHOTOS
         self._block = joined.block.thinned(_POINTS_PER_CELL if few else 1)
 
@@ -304,6 +304,8 @@ class _Placer:
                     "or the flying height."
                 )
             notes.append(f"{both} If it took off level with the field, give that flying height.")
+        if self._focal_from == self._start.source:
+            notes += self._start.notes
         change = block.lens.fx / self._start.lens.fx - 1
         if self._start.source and self._focal_from == _HEIGHT and abs(change) > _TAGS_ERROR:
             notes.append(
