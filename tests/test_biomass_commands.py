@@ -91,7 +91,9 @@ def test_a_fit_writes_the_comparison_and_estimates_near_the_truth(cotton, fitted
         low, own, high = (float(row[f"biomass{end}_g_m2"]) for end in ("_low", "", "_high"))
         assert 0.5 * own < low < own < high < 1.5 * own
         assert ("was_cut" in row["flags"]) == (row["plot_id"] != "101")
-    assert read_card(fitted / "model.safetensors").id == rows[0]["model"]
+    card = read_card(fitted / "model.safetensors")
+    assert card.id == rows[0]["model"]
+    assert "--plots plots.csv" in card.command and str(cotton.folder) not in card.command
 
 
 def test_the_saved_model_gives_the_fits_own_predictions(cotton, fitted, predict):

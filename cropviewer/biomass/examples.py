@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from safetensors.numpy import load_file
 
 from cropviewer.biomass.tiles import LAYERS, Arrays, Tiling
 from cropviewer.core.arrays import Floats
 from cropviewer.core.plots import Bounds
 from cropviewer.core.progress import Progress
-from cropviewer.learning.shards import make_shards
+from cropviewer.learning.shards import gather_shards
 from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
 from cropviewer.simulate.lidar.scanners import Airborne, Beam
@@ -24,7 +22,6 @@ from cropviewer.simulate.surface import surface_cloud
 SPLITS = "train", "validation", "test"
 _MASS_POINTS = 48  # which show where a tile's mass is, for a network to learn to tell
 _SIMULATOR = 1  # raise it when the same seed gives other tiles
-_SHARD = 50
 _FEWEST_POINTS = 6
 
 
@@ -41,13 +38,8 @@ class Dataset:
 
     def gather(self, work: Path, progress: Progress) -> Arrays:
         """`work` keeps the tiles for the next run."""
-        runs = [range(n, min(n + _SHARD, self.stands)) for n in range(0, self.stands, _SHARD)]
-        shards = {
-            work / f"{self.key}-{run.start}-{run.stop}.safetensors": partial(self.tiles_of, run)
-            for run in runs
-        }
-        make_shards(shards, "Simulating and surveying canopies", progress)
-        return _joined([load_file(path) for path in shards])
+        doing = "Simulating and surveying canopies"
+        return _joined(gather_shards(work / self.key, self.stands, self.tiles_of, doing, progress))
 
     def tiles_of(self, numbers: range) -> Arrays:
         parts = []

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args, get_type_hints
 
 from tqdm import tqdm
 from typer import Context
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from cropviewer.learning.cards import Card
     from cropviewer.workflows.rows import Report, Row
 
-_FILES = "cloud", "plots", "cuts", "out", "ground", "surveys", "book", "exclude", "start"
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 
 
@@ -96,6 +95,7 @@ def collect_seldom() -> None:
 def command_line(context: Context) -> str:
     """The command as it was given, with files by their names alone, for a model's card."""
     words = ["cropviewer", *context.command_path.split()[1:]]
+    hints = get_type_hints(context.command.callback)
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         if value is None or value == parameter.default:
@@ -103,10 +103,15 @@ def command_line(context: Context) -> str:
         if isinstance(value, bool):
             words.append((parameter.opts if value else parameter.secondary_opts)[0])
             continue
+        is_path = _holds_paths(hints[parameter.name or ""])
         for one in value if isinstance(value, list | tuple) else [value]:
             words += parameter.opts[:1] if parameter.param_type_name == "option" else []
-            words.append(Path(one).name if parameter.name in _FILES else str(one))
+            words.append(Path(one).name if is_path else str(one))
     return shlex.join(words)
+
+
+def _holds_paths(hint: object) -> bool:
+    return hint is Path or any(map(_holds_paths, get_args(hint)))
 
 
 def tell(report: "Report", out: Path) -> None:

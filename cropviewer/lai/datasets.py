@@ -2,21 +2,17 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-
-from safetensors.numpy import load_file
 
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.progress import Progress
 from cropviewer.lai.examples import labelled
 from cropviewer.lai.scenes import scene_rng, training_scene
 from cropviewer.lai.tiles import ENCODING, Arrays, joined
-from cropviewer.learning.shards import make_shards
+from cropviewer.learning.shards import gather_shards
 from cropviewer.simulate.maize.variety import Variety
 
 _SIMULATOR = 1  # raise it when the same seed gives other scenes
-_SHARD = 50
 
 
 @dataclass(frozen=True)
@@ -35,13 +31,8 @@ class Dataset:
 
     def gather(self, work: Path, progress: Progress) -> Arrays:
         """`work` keeps the tiles for the next run."""
-        runs = [range(n, min(n + _SHARD, self.scenes)) for n in range(0, self.scenes, _SHARD)]
-        shards = {
-            work / f"{self.key}-{run.start}-{run.stop}.safetensors": partial(self.tiles_of, run)
-            for run in runs
-        }
-        make_shards(shards, "Simulating and scanning maize", progress)
-        return joined([load_file(path) for path in shards])
+        doing = "Simulating and scanning maize"
+        return joined(gather_shards(work / self.key, self.scenes, self.tiles_of, doing, progress))
 
     def tiles_of(self, numbers: range) -> Arrays:
         # Only the processes that scan load Open3D, which can clash with torch.

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 from threadpoolctl import threadpool_limits
 
 from cropviewer.core.arrays import Floats
@@ -18,6 +18,21 @@ from cropviewer.formats.files import whole_file
 
 Maker = Callable[[], dict[str, Floats]]
 Result = TypeVar("Result")
+_RUN = 50
+
+
+def gather_shards(
+    stem: Path,
+    count: int,
+    make: Callable[[range], dict[str, Floats]],
+    doing: str,
+    progress: Progress,
+) -> list[dict[str, Floats]]:
+    """What `make` gives for each run of the numbers below `count`. `stem` begins the files' names."""
+    runs = [range(first, min(first + _RUN, count)) for first in range(0, count, _RUN)]
+    shards = {Path(f"{stem}-{r.start}-{r.stop}.safetensors"): partial(make, r) for r in runs}
+    make_shards(shards, doing, progress)
+    return [load_file(path) for path in shards]
 
 
 def make_shards(shards: Mapping[Path, Maker], doing: str, progress: Progress) -> None:
