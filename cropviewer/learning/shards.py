@@ -28,7 +28,7 @@ def gather_shards(
     doing: str,
     progress: Progress,
 ) -> list[dict[str, Floats]]:
-    """What `make` gives for each run of the numbers below `count`. `stem` begins the files' names."""
+    """What `make` gives for each run of the numbers below `count`. Files begin with `stem`."""
     runs = [range(first, min(first + _RUN, count)) for first in range(0, count, _RUN)]
     shards = {Path(f"{stem}-{r.start}-{r.stop}.safetensors"): partial(make, r) for r in runs}
     make_shards(shards, doing, progress)

@@ -27,7 +27,8 @@ class Growth(Pane):
         self.by, self.chart, self.note = Choice(self.fill), Chart(), label(wrap=True)
         self.chart.add_legend(left=True)
         self.curves: dict[str, Floats] = {}  # by plot, or by group
-        choices = row(TraitBox(session, surveyor), label("by"), self.by, grow=self.by)
+        trait = TraitBox(session, surveyor)
+        choices = row(trait, label("by"), self.by, grow=trait)
         self.arrange(choices, self.chart, self.note, grow=self.chart)
 
     def fill(self) -> None:
