@@ -6,8 +6,8 @@ from typing import Literal
 from cropviewer.core.errors import InputError
 from cropviewer.formats.calipers import is_calipers_header
 from cropviewer.formats.cells import read_grids
-from cropviewer.formats.cuts_columns import holds_cuts
-from cropviewer.formats.cuts_sheets import sheet_of
+from cropviewer.formats.cuts.columns import holds_cuts
+from cropviewer.formats.cuts.sheets import sheet_of
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
 from cropviewer.formats.readings import is_readings_header

@@ -17,7 +17,7 @@ from cropviewer.formats.field_maps import read_field_map
 from cropviewer.formats.layouts import Layout, read_exclusions
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
-from cropviewer.gui.cuts_in import CutsImporter
+from cropviewer.gui.cuts.importing import CutsImporter
 from cropviewer.gui.readings_in import ReadingsImporter
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed

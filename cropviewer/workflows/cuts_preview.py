@@ -11,7 +11,7 @@ from cropviewer.core.cuts import ChoiceError, CutChoices, Cuts
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Dates, pair_readings
 from cropviewer.formats.cuts import CutsFile
-from cropviewer.formats.cuts_columns import date_columns, numeric_series
+from cropviewer.formats.cuts.columns import date_columns, numeric_series
 
 Step = TypeVar("Step")
 

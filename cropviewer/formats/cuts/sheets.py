@@ -11,8 +11,8 @@ from cropviewer.core.checks import LeftOut
 from cropviewer.core.errors import InputError
 from cropviewer.formats.books import header_of
 from cropviewer.formats.cells import Grid, read_sheets
-from cropviewer.formats.cuts_dates import split_date
-from cropviewer.formats.cuts_labels import Label, read_label
+from cropviewer.formats.cuts.dates import split_date
+from cropviewer.formats.cuts.labels import Label, read_label
 from cropviewer.formats.id_columns import ANY_ID, PLOT_ID
 from cropviewer.formats.tables import (
     Table,

@@ -1,4 +1,4 @@
-"""Tables of cuts."""
+"""Reads a table of cuts, with the choices that the user made about it."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -12,13 +12,12 @@ from cropviewer.core.checks import LeftOut
 from cropviewer.core.cuts import ChoiceError, CutChoices, Cuts, Weight
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import ReadingRow, Readings
-from cropviewer.formats import cuts_columns as columns
-from cropviewer.formats import cuts_rows as rows
-from cropviewer.formats.cuts_dates import settle_dates, split_date
-from cropviewer.formats.cuts_labels import AREAS_M2, Unit, read_label
-from cropviewer.formats.cuts_rows import MISSING, UnusableRowError
-from cropviewer.formats.cuts_sheets import REPEATED, Series, Sheet, find_sheets
-from cropviewer.formats.cuts_units import CUT_M2, joined, joined_weight, said_unit, said_weight
+from cropviewer.formats.cuts import columns, rows
+from cropviewer.formats.cuts.dates import settle_dates, split_date
+from cropviewer.formats.cuts.labels import AREAS_M2, Unit, read_label
+from cropviewer.formats.cuts.rows import MISSING, UnusableRowError
+from cropviewer.formats.cuts.sheets import REPEATED, Series, Sheet, find_sheets
+from cropviewer.formats.cuts.units import CUT_M2, joined, joined_weight, said_unit, said_weight
 from cropviewer.formats.id_columns import PLOT_ID, IdColumnError, book_id_column, named_column
 from cropviewer.formats.tables import Row, Table, is_number, plain_name
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from cropviewer.core.cuts import ChoiceError, CutChoices, Weight
 from cropviewer.core.errors import InputError
 from cropviewer.formats.book_entries import DATE
-from cropviewer.formats.cuts_dates import looks_like_date
-from cropviewer.formats.cuts_labels import read_label
-from cropviewer.formats.cuts_sheets import Series, Sheet
+from cropviewer.formats.cuts.dates import looks_like_date
+from cropviewer.formats.cuts.labels import read_label
+from cropviewer.formats.cuts.sheets import Series, Sheet
 from cropviewer.formats.id_columns import ANY_ID, PLOT_ID, is_bookkeeping, is_design
 from cropviewer.formats.tables import Table, plain_name
 

@@ -10,8 +10,8 @@ from dataclasses import replace
 from cropviewer.core.cuts import ChoiceError, Weight
 from cropviewer.core.readings import ReadingRow
 from cropviewer.formats.cells import WORKBOOKS, Stored
-from cropviewer.formats.cuts_labels import Label, read_label
-from cropviewer.formats.cuts_sheets import SUMMARY
+from cropviewer.formats.cuts.labels import Label, read_label
+from cropviewer.formats.cuts.sheets import SUMMARY
 from cropviewer.formats.id_columns import is_sample_label
 from cropviewer.formats.tables import Row, Table, is_number, plain_name
 

@@ -4,7 +4,7 @@ import math
 
 from cropviewer.core.cuts import ChoiceError, CutChoices, Weight
 from cropviewer.core.errors import InputError
-from cropviewer.formats.cuts_labels import Unit, read_label
+from cropviewer.formats.cuts.labels import Unit, read_label
 
 CUT_M2 = 0.001, 10_000
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QVBoxLayout, QWidget
 from cropviewer.core.cuts import Cuts
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import ReadingRow
-from cropviewer.gui.cuts_form import CutsForm
+from cropviewer.gui.cuts.form import CutsForm
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
 from cropviewer.gui.widgets import column, label, row, text_panel

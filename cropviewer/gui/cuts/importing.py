@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from cropviewer.core.cuts import Cuts
 from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
-from cropviewer.gui.cuts_dialog import CutsDialog
+from cropviewer.gui.cuts.dialog import CutsDialog
 from cropviewer.gui.session import Session
 from cropviewer.project import biomass_edits, edits
 

@@ -1,0 +1,1 @@
+"""Bringing tables of cuts into the project."""
