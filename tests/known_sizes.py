@@ -17,8 +17,8 @@ from cropviewer.formats.captures import write_capture
 from cropviewer.project.edits import accept_ear
 from cropviewer.project.store import Project
 from cropviewer.simulate.stereo import imperfect_mask, random_camera, sense_depth
-from cropviewer.workflows.export import bring_up_to_date
 from cropviewer.workflows.imports import Inventory, scan
+from cropviewer.workflows.updating import bring_up_to_date
 from tests.foreign import CAMERA, ForeignEar, exact_depth
 
 EAR_SIZES_MM = [(140 + 9 * (5 * n % 12), 42 + n) for n in range(12)]

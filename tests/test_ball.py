@@ -11,8 +11,9 @@ from cropviewer.ears.ball import measure_ball
 from cropviewer.ears.camera_scale import camera_scale
 from cropviewer.project import check_edits, edits
 from cropviewer.project.store import Project
-from cropviewer.workflows.export import bring_up_to_date, export_project
+from cropviewer.workflows.export import export_project
 from cropviewer.workflows.results import Results
+from cropviewer.workflows.updating import bring_up_to_date
 from tests.conftest import read_csv
 from tests.foreign import CAMERA, ForeignEar, see
 from tests.known_sizes import (

@@ -26,8 +26,9 @@ from cropviewer.workflows.batch import TrialFiles
 from cropviewer.workflows.biomass import predict_biomass
 from cropviewer.workflows.biomass_fitting import Wishes
 from cropviewer.workflows.biomass_project import fit_project, read_fit
-from cropviewer.workflows.export import bring_up_to_date, export_project, files_of
+from cropviewer.workflows.export import export_project, files_of
 from cropviewer.workflows.field import Field
+from cropviewer.workflows.updating import bring_up_to_date
 from tests.conftest import read_csv
 from tests.cotton import DATES, cotton_trial
 from tests.test_lai_project import add, do

@@ -14,10 +14,10 @@ from cropviewer.formats.layouts import read_layout
 from cropviewer.project import field_edits
 from cropviewer.project.store import Project
 from cropviewer.simulate.trial import CRS
-from cropviewer.workflows.export import bring_up_to_date
 from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.results import Results
+from cropviewer.workflows.updating import bring_up_to_date
 
 OFF = np.array([0.35, -0.25])  # the first flight
 

@@ -21,9 +21,9 @@ from cropviewer.project.edits import accept_ear, note_import
 from cropviewer.project.field_edits import join_book, put_plots
 from cropviewer.project.records import Truth
 from cropviewer.project.store import Project, is_project
-from cropviewer.workflows.export import bring_up_to_date
 from cropviewer.workflows.imports import Inventory, scan_captures, scan_survey
 from cropviewer.workflows.rows import Row
+from cropviewer.workflows.updating import bring_up_to_date
 
 # Each capture's plot, plant and number of ears. The first few come already marked.
 _CAPTURES = (
