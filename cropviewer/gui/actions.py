@@ -32,14 +32,16 @@ class Actions:
         }
         self._actions: dict[str, QAction] = {}
         self._commands: list[tuple[str, Command]] = []
+        self._need_a_project: list[QAction] = []
 
     def __getitem__(self, name: str) -> QAction:
         return self._actions[name]
 
-    def add(self, menu: str, *commands: Command) -> None:
-        """Adds the commands to a menu, as one group."""
-        if not commands[0].within and not self._menus[menu].isEmpty():
-            self._menus[menu].addSeparator()
+    def add(self, path: str, *commands: Command, needs_project: bool = False) -> None:
+        """Adds the commands, as one group, to a menu such as "File" or "File > Import"."""
+        menu = self._menu(path)
+        if not commands[0].within and not menu.isEmpty():
+            menu.addSeparator()
         for command in commands:
             action = QAction(command.text, self._window)
             action.setIconText(command.short or command.text.rstrip("…"))
@@ -52,14 +54,21 @@ class Actions:
             action.triggered.connect(lambda _=False, run=command.run: run())
             if command.within:
                 action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            (command.within or self._menus[menu]).addAction(action)
+            (command.within or menu).addAction(action)
             self._actions[command.name] = action
-            self._commands.append((menu, command))
+            self._commands.append((path, command))
+            if needs_project:
+                self._need_a_project.append(action)
 
-    def enable(self, menu: str, enabled: bool) -> None:
-        for in_menu, command in self._commands:
-            if in_menu == menu:
-                self[command.name].setEnabled(enabled)
+    def enable_for(self, page: str) -> None:
+        """`page` names the workspace on screen, and is empty while there is no project."""
+        usable = {"Edit": bool(page), "View": bool(page)}
+        usable |= {workspace: page == workspace for workspace in ("Ears", "Field")}
+        for path, command in self._commands:
+            if (top := path.partition(" > ")[0]) in usable:
+                self[command.name].setEnabled(usable[top])
+        for action in self._need_a_project:
+            action.setEnabled(bool(page))
 
     def yield_keys(self, typing: bool) -> None:
         """While the user types in a box, Enter and Esc belong to the box."""
@@ -69,14 +78,20 @@ class Actions:
 
     def help_html(self) -> str:
         sections = []
-        for menu in MENUS:
+        for menu in sorted(self._menus, key=lambda path: MENUS.index(path.partition(" > ")[0])):
             rows = "".join(
                 f"<tr><td width=150><b>{escape(_keys(c))}</b></td><td>{escape(c.text)}</td></tr>"
                 for in_menu, c in self._commands
                 if in_menu == menu and c.keys
             )
-            sections.append(f"<h3>{menu}</h3><table>{rows}</table>" if rows else "")
+            sections.append(f"<h3>{escape(menu)}</h3><table>{rows}</table>" if rows else "")
         return "".join(sections)
+
+    def _menu(self, path: str) -> QMenu:
+        if path not in self._menus:
+            top, _, title = path.partition(" > ")
+            self._menus[path] = self._menus[top].addMenu(title)
+        return self._menus[path]
 
 
 def _keys(command: Command) -> str:

@@ -23,7 +23,7 @@ _FACTOR = Question(
     f"Type yours, from {CLUMPING[0]} to {CLUMPING[1]}:",
     (),
 )
-_TO_GIVE_A_FACTOR = "To give one, choose File > Import effective LAI readings."
+_TO_GIVE_A_FACTOR = "To give one, choose File > Import > Effective LAI readings."
 _MOST_TOLD = 2
 
 

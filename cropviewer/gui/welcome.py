@@ -1,11 +1,11 @@
 """The first screen."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QPushButton, QVBoxLayout, QWidget
 
+from cropviewer.gui.actions import Actions
 from cropviewer.gui.files import Files
 from cropviewer.gui.session import recent_projects
 from cropviewer.gui.widgets import button, label
@@ -13,8 +13,9 @@ from cropviewer.workflows.demo import projects_folder
 
 
 class Welcome(QWidget):
-    def __init__(self, files: Files, simulate: Callable[[], None], cut: Callable[[], None]) -> None:
+    def __init__(self, files: Files, actions: Actions) -> None:
         super().__init__()
+        simulate, cut = actions["simulate"].trigger, actions["simulate_cuts"].trigger
         title = label("cropviewer", bold=True)
         title.setStyleSheet("font-size: 30px")
         self.demo = button(

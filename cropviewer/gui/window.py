@@ -1,7 +1,6 @@
 """The main window, which only assembles."""
 
 from functools import partial
-from html import escape
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
@@ -9,67 +8,33 @@ from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
-    QDialog,
     QDoubleSpinBox,
     QLineEdit,
     QMainWindow,
     QStackedWidget,
-    QTextBrowser,
     QToolBar,
-    QVBoxLayout,
     QWidget,
 )
 
-from cropviewer.formats.zed import HOW_TO_GET, has_sdk
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
+from cropviewer.gui.file_menu import fill_file_menu
 from cropviewer.gui.files import Files
+from cropviewer.gui.help import Help
 from cropviewer.gui.models.workspace import ModelsWorkspace
 from cropviewer.gui.photos.builder import Builder
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
-from cropviewer.gui.simulation.designer import CanopyDesigner
-from cropviewer.gui.simulation.flight_dialog import FlightDialog
-from cropviewer.gui.simulation.trial_dialog import TrialDialog
 from cropviewer.gui.status import Banner, StatusBar
-from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
-from cropviewer.gui.tables_out import Exporter
 from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
-from cropviewer.gui.widgets import button, column, row
+from cropviewer.gui.widgets import column
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project.sources import absolute
-from cropviewer.workflows.doctor import Finding, diagnose
 from cropviewer.workflows.imports import Inventory
 
-_MOUSE = (
-    "<h3>Mouse</h3><p><b>Photo:</b> a click includes, Shift+click or right-click excludes, and a "
-    "drag draws a box.<br>"
-    "<b>Map:</b> two clicks make a plot. Shift+click and Shift+drag select several."
-    "<br><b>Both:</b> a click on an ear or a plot selects it, and Ctrl+click starts a new one "
-    "there. The wheel zooms, and middle-drag or Space+drag pans.<br>"
-    "<b>3D:</b> the left button rotates and the right pans.</p>"
-)
-_NO_SDK = (
-    f"<h3>The ZED SDK is not installed</h3><p>{escape(HOW_TO_GET)}</p><p>Folders of pictures and "
-    "depth that were exported from a ZED open without it: choose <b>File > Open captures</b>.</p>"
-)
-_NEED_A_PROJECT = (
-    "layout",
-    "exclusions",
-    "field_map",
-    "book",
-    "readings",
-    "effective",
-    "cuts",
-    "remove_cuts",
-    "survey_table",
-    "recheck",
-    "export",
-    "export_clouds",
-    "export_layout",
-)
+_VIEWS = {"Ears": "corn", "Field": "map-outline", "Models": "brain"}
 
 
 class MainWindow(QMainWindow):
@@ -78,21 +43,22 @@ class MainWindow(QMainWindow):
         self.session = session = Session()
         self.files = Files(session, self)
         self.commands = Actions(self)
+        fill_file_menu(self.commands, session, self.files, self)
         self._add_commands()
+        self.help = Help(session, self.commands, self)
         self.ears = EarsWorkspace(session, self.commands)
-        self.commands.add(
-            "Ears", Command("camera", "Describe this folder's camera…", self._describe)
-        )
+        describe = Command("camera", "Describe this folder's camera…", self._describe)
+        self.commands.add("Ears > Captures", describe)
         self.field = FieldWorkspace(session, self.commands)
         self.builder = Builder(session, lambda: self.field.surveyor.survey, self)
-        self.commands.add("Field", *self.builder.commands())
+        self.commands.add("Field > Photos", *self.builder.commands())
         self.models = ModelsWorkspace(session, self.commands)
         self.workspaces: dict[str, Workspace] = {
             "Ears": self.ears,
             "Field": self.field,
             "Models": self.models,
         }
-        self.welcome = Welcome(self.files, self._simulate, self._simulate_cuts)
+        self.welcome = Welcome(self.files, self.commands)
         self.banner, self.status = Banner(), StatusBar(session)
         self.pages = QStackedWidget()
         for page in (self.welcome, *self.workspaces.values()):
@@ -104,12 +70,16 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(icon("corn"))
         self.setAcceptDrops(True)
         self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
+        self._connect()
+        self.go_to("")
 
+    def _connect(self) -> None:
+        session = self.session
         session.problem.connect(self.banner.tell)
         session.edited.connect(self.banner.pass_on)
         session.opened.connect(self._opened)
         self.files.added.connect(self._show_added)
-        self.files.sdk_missing.connect(partial(self._show_text, "The ZED SDK", _NO_SDK, 260))
+        self.files.sdk_missing.connect(self.help.explain_missing_sdk)
         self.files.cameras_given.connect(self.field.photos.commands.choose)
         self.files.flights_given.connect(self.builder.offer)
         self.builder.needs_map.connect(partial(self.go_to, "Field"))
@@ -134,7 +104,6 @@ class MainWindow(QMainWindow):
             workspace.hinted.connect(self._hint)
         if isinstance(application := QApplication.instance(), QApplication):
             application.focusChanged.connect(self._focused)
-        self.go_to("")
 
     def go_to(self, name: str) -> None:
         """Shows a workspace or, with no name, the first screen."""
@@ -142,10 +111,7 @@ class MainWindow(QMainWindow):
         self.pages.setCurrentWidget(page)
         page.setFocus()
         self.rail.setVisible(bool(name))
-        for menu in ("Edit", "View", "Ears", "Field"):
-            self.commands.enable(menu, menu == name if menu in self.workspaces else bool(name))
-        for command in _NEED_A_PROJECT:
-            self.commands[command].setEnabled(bool(name))
+        self.commands.enable_for(name)
         if name:
             self.commands[name].setChecked(True)
         self._hint()
@@ -192,81 +158,17 @@ class MainWindow(QMainWindow):
             scene.warm_up()
 
     def _add_commands(self) -> None:
-        files, add = self.files, self.commands.add
-        table, export = files.choose_table, Exporter(self.session, self)
-        add(
-            "File",
-            Command(
-                "captures", "Open captures…", files.choose_captures, ("Ctrl+O",), "folder-image"
-            ),
-            Command(
-                "surveys", "Open surveys…", files.choose_surveys, ("Ctrl+Shift+O",), "plus", "Add"
-            ),
-            Command("tiles", "Open a folder of tiles as one survey…", files.choose_tiles),
-            Command("build", "Build a survey from photos…", files.choose_photos, icon="quadcopter"),
-            Command("layout", "Import a layout…", partial(table, LAYOUT), ("Ctrl+L",)),
-            Command("exclusions", "Import excluded areas…", partial(table, EXCLUSIONS)),
-            Command("field_map", "Name plots from a field map…", partial(table, FIELD_MAP)),
-            Command("book", "Join a field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
-            Command("readings", "Import LAI readings…", partial(table, READINGS)),
-            Command(
-                "effective",
-                "Import effective LAI readings…",
-                files.tables.readings.choose_effective,
-            ),
-            Command("cuts", "Import biomass cuts…", files.tables.cuts.choose),
-            Command("remove_cuts", "Remove biomass cuts", files.tables.cuts.remove),
-            Command("survey_table", "Import dates and tripod positions…", partial(table, SURVEYS)),
-            Command("recheck", "Check files and measure again", files.check_again, ("F5",)),
-        )
-        needs = "" if has_sdk() else " (how to get the ZED SDK)"
-        add(
-            "File",
-            Command("zed", f"Capture with a ZED camera{needs}…", files.open_zed, icon="camera"),
-            Command("svo", f"Pick frames of a ZED recording{needs}…", files.choose_svo),
-        )
-        add(
-            "File",
-            Command("new", "New project…", files.new_project, ("Ctrl+N",)),
-            Command("project", "Open a project…", files.choose_project),
-            Command("demo", "Open the demo", files.open_demo),
-            Command("simulate", "Simulate maize and LiDAR…", self._simulate),
-            Command("simulate_cuts", "Simulate a trial with cuts…", self._simulate_cuts),
-            Command("simulate_flight", "Simulate a flight of photos…", self._simulate_flight),
-        )
-        add(
-            "File",
-            Command(
-                "export",
-                "Export the tables…",
-                export.tables,
-                ("Ctrl+E",),
-                "table-arrow-right",
-                "Export",
-            ),
-            Command(
-                "export_clouds",
-                "Export the tables and each plot's cloud…",
-                partial(export.tables, clouds=True),
-            ),
-            Command("export_layout", "Export the layout…", export.layout),
-            Command("quit", "Quit", self.close, ("Ctrl+Q",)),
-        )
+        add = self.commands.add
         add(
             "Edit",
             Command("undo", "Undo", self._undo, ("Ctrl+Z",), "undo"),
             Command("redo", "Redo", self.session.redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo"),
         )
-        views = ("Ears", "corn"), ("Field", "map-outline"), ("Models", "brain")
-        for number, (name, picture) in enumerate(views, start=1):
-            add(
-                "View", Command(name, name, partial(self.go_to, name), (f"Ctrl+{number}",), picture)
-            )
-        add(
-            "Help",
-            Command("keys", "Mouse and keys", self._show_keys, ("F1",)),
-            Command("doctor", "Check this computer", self._diagnose),
+        views = (
+            Command(name, name, partial(self.go_to, name), (f"Ctrl+{number}",), picture)
+            for number, (name, picture) in enumerate(_VIEWS.items(), start=1)
         )
+        add("View", *views)
 
     def _make_rail(self) -> QToolBar:
         rail = QToolBar(movable=False, iconSize=QSize(28, 28))
@@ -313,15 +215,6 @@ class MainWindow(QMainWindow):
             with self.session.guarded():
                 self.files.describe_camera(absolute(capture.root, project.folder))
 
-    def _simulate(self) -> None:
-        CanopyDesigner(self.session, self).open()
-
-    def _simulate_cuts(self) -> None:
-        TrialDialog(self.session, self).open()
-
-    def _simulate_flight(self) -> None:
-        FlightDialog(self.session, self).open()
-
     def _undo(self) -> None:
         page = self.pages.currentWidget()
         if not (isinstance(page, Workspace) and page.undo_unsaved()):
@@ -333,26 +226,3 @@ class MainWindow(QMainWindow):
 
     def _focused(self, _: QWidget | None, widget: QWidget | None) -> None:
         self.commands.yield_keys(isinstance(widget, QLineEdit | QAbstractSpinBox))
-
-    def _show_keys(self) -> None:
-        self._show_text("Mouse and keys", _MOUSE + self.commands.help_html())
-
-    def _diagnose(self) -> None:
-        def show(findings: list[Finding]) -> None:
-            lines = (
-                f"<p><b>{f.subject}</b> ({f.verdict}): {escape(f.detail)}</p>" for f in findings
-            )
-            self._show_text("This computer", "".join(lines))
-
-        self.session.background.run(None, diagnose, show, slot="doctor", label="Checking")
-
-    def _show_text(self, title: str, html: str, height: int = 600) -> None:
-        dialog, text = QDialog(self), QTextBrowser()
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle(title)
-        dialog.resize(560, height)
-        text.setHtml(html)
-        layout = QVBoxLayout(dialog)
-        layout.addWidget(text)
-        layout.addWidget(row(None, button("Close", dialog.close)))
-        dialog.show()

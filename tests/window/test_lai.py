@@ -82,7 +82,7 @@ def test_a_cloud_from_photos_leads_to_readings_and_they_to_a_calibration(app, sh
         assert space.notice.simulate.isVisible() and not space.notice.readings.isVisible()
 
     app.drop(maize.readings)
-    assert "File > Import effective LAI readings" in app.problem
+    assert "File > Import > Effective LAI readings" in app.problem
     with (
         mock.patch.object(QFileDialog, "getOpenFileName", return_value=(str(maize.readings), "")),
         mock.patch.object(QInputDialog, "getText", return_value=("0,5", True)),

@@ -96,7 +96,8 @@ class EarsWorkspace(Workspace):
             Command("unreviewed", "Next unreviewed capture", marker.next_unreviewed, ("N",)),
             Command("pass", "No ear in this capture", self._pass, ("X",)),
         )
-        add(
+        self._actions.add(
+            "Ears > Tools",
             Command("click", "Click", partial(self._use, "click"), ("C",), "cursor-default-click"),
             Command("brush", "Brush", partial(self._use, "brush"), ("B",), "brush"),
             Command("eraser", "Eraser", partial(self._use, "eraser"), ("E",), "eraser"),
@@ -125,13 +126,20 @@ class EarsWorkspace(Workspace):
                 "delete_ear", "Delete the selected ear", self._delete, ("Del",), "delete", "Delete"
             ),
         )
-        add(
+        self._actions.add(
+            "Ears > Husk",
             Command("husk", "Switch the ear between husked and in husk", self._switch_husk, ("H",)),
             Command("husks", "Give the new ears' husk to all that have none", self._fill_husks),
+        )
+        self._actions.add(
+            "Ears > Captures",
             Command("tie", "Tie captures to plots…", self._tie, ("T",), "link-variant"),
             Command(
                 "remove_captures", "Remove this folder's captures from the project", self._remove
             ),
+        )
+        self._actions.add(
+            "Ears > SAM",
             Command("checkpoint", "Use an original SAM checkpoint…", self._choose_checkpoint),
             Command("sam2", "Use SAM 2.1", partial(self._set, "use SAM 2.1", sam_checkpoint="")),
         )

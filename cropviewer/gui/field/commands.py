@@ -22,8 +22,10 @@ from cropviewer.workflows.proposals import snap_plots
 _NUDGE_M, _NUDGE_DEG = 0.02, 0.1
 
 
-def field_commands(tools: Toolbox, survey_list: Callable[[], bool]) -> list[list[Command]]:
-    """In the menu's groups. `survey_list` tells whether the keys are in the list of surveys."""
+def field_commands(
+    tools: Toolbox, survey_list: Callable[[], bool]
+) -> list[tuple[str, list[Command]]]:
+    """Groups, each with its menu. `survey_list` tells whether the keys are in that list."""
     desk, using = tools.desk, tools.starter
     ways = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, 1), "Down": (0, -1)}
     nudges = {
@@ -32,7 +34,7 @@ def field_commands(tools: Toolbox, survey_list: Callable[[], bool]) -> list[list
     }
     nudges["Turn anticlockwise", "["] = Adjustment(turn_deg=_NUDGE_DEG)
     nudges["Turn clockwise", "]"] = Adjustment(turn_deg=-_NUDGE_DEG)
-    return [
+    groups = [
         [
             Command("find", "Find plots", using(FindTool), ("P",), "auto-fix"),
             Command("grid", "Lay out a grid", using(GridTool), ("G",), "view-grid-outline", "Grid"),
@@ -69,30 +71,31 @@ def field_commands(tools: Toolbox, survey_list: Callable[[], bool]) -> list[list
             Command(text, text, partial(tools.nudge, change), (key,), within=desk.map)
             for (text, key), change in nudges.items()
         ],
-        [
-            Command("fit_map", "Whole survey", desk.map.fit, ("F",), "fit-to-screen"),
-            Command(
-                "units",
-                "Units and coordinate system",
-                using(UnitsTool),
-                icon="ruler",
-                short="Units",
-            ),
-            Command(
-                "match",
-                "Align by matching points",
-                using(MatchTool),
-                icon="crosshairs",
-                short="Align",
-            ),
-            Command("sensor", "Sensor and tripod position", using(SensorTool)),
-            Command("realign", "Align this survey automatically", partial(_align, desk, None)),
-            Command(
-                "unalign", "Leave this survey where its file has it", partial(_align, desk, Shift())
-            ),
-            Command("remove_survey", "Remove this survey from the project", partial(_remove, desk)),
-        ],
+        [Command("fit_map", "Whole survey", desk.map.fit, ("F",), "fit-to-screen")],
     ]
+    survey = [
+        Command(
+            "units",
+            "Units and coordinate system",
+            using(UnitsTool),
+            icon="ruler",
+            short="Units",
+        ),
+        Command(
+            "match",
+            "Align by matching points",
+            using(MatchTool),
+            icon="crosshairs",
+            short="Align",
+        ),
+        Command("sensor", "Sensor and tripod position", using(SensorTool)),
+        Command("realign", "Align this survey automatically", partial(_align, desk, None)),
+        Command(
+            "unalign", "Leave this survey where its file has it", partial(_align, desk, Shift())
+        ),
+        Command("remove_survey", "Remove this survey from the project", partial(_remove, desk)),
+    ]
+    return [*(("Field", group) for group in groups), ("Field > Survey", survey)]
 
 
 def _select_all(desk: Desk) -> None:

@@ -11,7 +11,7 @@ from cropviewer.project.edits import Edit
 
 _NO_PULSES = "This survey has no laser pulses, as from photos, so its LAI needs a calibration. "
 _IN_THE_DEMO = "The demo's surveys are like clouds from photos, and LAI needs a laser's pulses."
-_AS_READINGS = "To use it as readings, choose File > Import LAI readings."
+_AS_READINGS = "To use it as readings, choose File > Import > LAI readings."
 _SENSOR_MAY_HELP = {
     "no_scanner": "Give its position…",
     "bad_scanner": "Correct its position…",

@@ -48,8 +48,8 @@ class FieldWorkspace(Workspace):
         self.map = MapView(session, surveyor)
         self.panel = PlotPanel(session, surveyor, then=self.map)
         self.tools = Toolbox(Desk(session, surveyor, self.map), self.panel)
-        for commands in field_commands(self.tools, lambda: self.surveys.table.hasFocus()):
-            actions.add("Field", *commands)
+        for menu, commands in field_commands(self.tools, lambda: self.surveys.table.hasFocus()):
+            actions.add(menu, *commands)
         actions.add(
             "Field", Command("rename", "Rename the plot", self.panel.start_renaming, ("F2",))
         )

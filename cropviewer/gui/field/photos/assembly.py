@@ -26,7 +26,7 @@ class FieldPhotos:
         map_.overlays.append(self.marks.draw)
         self.commands = CameraCommands(session, surveyor, map_)
         showing = Command("show_cameras", "Show cameras on the map", self.marks.switch)
-        actions.add("Field", *self.commands.commands(), showing)
+        actions.add("Field > Photos", *self.commands.commands(), showing)
         actions[showing.name].setCheckable(True)
         actions[showing.name].setChecked(True)
         self.notice = CamerasNotice(session, surveyor, self.commands.choose)

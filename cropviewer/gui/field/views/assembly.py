@@ -24,7 +24,7 @@ class FieldViews:
         command = Command(
             "views", "New views of this plot…", self._open, icon="rotate-3d", short="New views…"
         )
-        actions.add("Field", command)
+        actions.add("Field > Photos", command)
         self.button = tool_button(actions["views"])
         photos.pane.buttons.addWidget(self.button)
 

@@ -12,7 +12,7 @@ NO_MODEL = (
     "you fit one to a few cuts of your own. It then gives every plot a biomass, with a 90% "
     "interval.</p><ol><li>Cut and weigh some plots just after a survey. In Field, <b>Suggest plots "
     "to cut</b> tells you which.</li><li>Press <b>Import cuts</b>.</li><li>Press <b>Fit</b>.</li>"
-    "</ol><p>To try it first, choose <b>File > Simulate a trial with cuts</b>. To use a model from "
+    "</ol><p>To try it first, choose <b>File > Simulate > Trial with cuts</b>. To use a model from "
     "another project, press <b>Add a model file</b>.</p>"
 )
 _LINE = figures(
