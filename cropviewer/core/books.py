@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 Value = str | int | float
 
 NEAR_DAYS = 7  # a reading further than this from a survey describes another crop
+# The names that a column of varieties goes by.
+VARIETY = re.compile("variety|genotype|cultivar|accession|hybrid|entry|seed.?name", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from cropviewer.core.ears import EarResult
 
-FLAGS = {
+_EAR_FLAGS = {
     "end_hidden": "An end is hidden, so the length is inferred.",
     "mostly_hidden": "More than 70% is hidden, which is more than the model has learned from.",
     "cut_by_frame": "The edge of the photo cuts it.",
@@ -17,6 +17,8 @@ FLAGS = {
     "bad_capture": "The capture's files are missing or cannot be used.",
     "bad_prompt": "The clicks or the mask do not belong to this photo.",
     "photo_changed": "The photo was replaced after the ear was marked. Mark it again.",
+}
+PLOT_FLAGS = {
     "off_cloud": "The survey has no points in this plot.",
     "partly_off_cloud": "The survey covers less than 90% of the plot.",
     "few_points": "The plot has fewer than 50 points.",
@@ -30,6 +32,8 @@ FLAGS = {
     "too_many_points": "The plot has over 20 million points. Divide it.",
     "not_aligned": "Its place could not be checked against the other surveys, so it was not moved.",
     "bad_survey": "The survey's file is missing or cannot be used.",
+}
+LAI_FLAGS = {
     "no_pulses": "The survey is a surface, as from photos. Its LAI needs your own calibration.",
     "no_scanner": "The survey is a tripod's scan, and LAI needs the scanner's position.",
     "bad_scanner": "The scanner's position is under the ground, or far from the survey.",
@@ -48,6 +52,8 @@ FLAGS = {
     "not_seen": "The tripod sees too little of the plot.",
     "bad_model": "The project's LAI model is missing or cannot be used.",
     "wrong_model": "The LAI model is for another kind of sensor.",
+}
+BIOMASS_FLAGS = {
     "was_cut": "The plot was cut for this survey, or before it.",
     "hole": "A row has a bare patch, maybe from a cut, which lowers the biomass. Exclude it.",
     "no_skill": "The biomass model does not tell the plots of one date apart.",
@@ -60,6 +66,7 @@ FLAGS = {
     "too_sparse": "The cloud is too sparse for this biomass model. Fit one on this survey.",
     "bad_biomass_model": "The project's biomass model is missing or cannot be used.",
 }
+FLAGS = _EAR_FLAGS | PLOT_FLAGS | LAI_FLAGS | BIOMASS_FLAGS
 
 # What a flag adds to an ear's doubt. They rank ears for review, and estimate nothing.
 _DOUBTS = {

@@ -3,7 +3,6 @@
 from contextlib import closing
 from pathlib import Path
 
-from cropviewer.core.books import match_book
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
@@ -16,7 +15,7 @@ from cropviewer.workflows.project_tables import LEFT_OUT, tables_of
 from cropviewer.workflows.results import Results
 from cropviewer.workflows.rows import Report
 from cropviewer.workflows.snapshots import inputs_of
-from cropviewer.workflows.updating import bring_up_to_date
+from cropviewer.workflows.updating import bring_up_to_date, note_unmatched_books
 
 FILES = (
     *("ears.csv", "ears_by_plot.csv", "plots.csv", "traits.csv", "traits_wide.csv"),
@@ -48,10 +47,7 @@ def export_project(
         write_layout(out / "plot_layout.csv", plots, site)
         write_geopackage(out / "traits.gpkg", plots, site, *tables["traits"])
         write_xlsx(out / "tables.xlsx", {name: table for name, table in tables.items() if table[1]})
-        for book in results.field.books.values():
-            match = match_book(book, results.field.plot_ids)
-            report.note_all(f"{book.name} has no row for plot", match.only_in_layout)
-            report.note_all(f"The layout lacks these plots of {book.name}:", match.only_in_book)
+        note_unmatched_books(results.field, report)
         if clouds:
             visits = results.field.visits
             export_clouds(out / CLOUDS_FOLDER, visits, plots, report, part(progress, 0.4, 1))

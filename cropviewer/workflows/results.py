@@ -24,7 +24,7 @@ from cropviewer.workflows.field import Field
 from cropviewer.workflows.rows import TRUTH_COLUMNS, Row
 
 # Raise it when the method changes what it computes, so that stored results are computed again.
-_EAR_METHOD, _BALL_METHOD = 2, 1
+EAR_METHOD, BALL_METHOD = 2, 1
 _SAME_EAR_M, _SAME_PLOT_M = 0.08, 0.5
 
 
@@ -49,10 +49,10 @@ class Results:
             return "unreadable"  # no result has this key, and measuring says what is wrong
 
     def ear_key(self, ear: Ear) -> str:
-        return f"{_EAR_METHOD}/{self._model_digest}/{self._inputs(ear)}"
+        return f"{EAR_METHOD}/{self._model_digest}/{self._inputs(ear)}"
 
     def ball_key(self, ball: Ball) -> str:
-        return f"{_BALL_METHOD}/{self._inputs(ball.marked)}"
+        return f"{BALL_METHOD}/{self._inputs(ball.marked)}"
 
     def ear_task(self, ear: Ear) -> EarTask:
         capture = self.project.captures[ear.capture]

@@ -1,9 +1,11 @@
 """Computes what a project lacks, so that nothing stale is written out."""
 
+from cropviewer.core.books import match_book
 from cropviewer.core.progress import Progress, part
 from cropviewer.project.store import Project
 from cropviewer.workflows.check_words import in_force, refitted
 from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
+from cropviewer.workflows.field import Field
 from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 from cropviewer.workflows.rows import Report
@@ -35,3 +37,10 @@ def bring_up_to_date(project: Project, progress: Progress) -> Report:
     unfinished = sorted({*project.drafts, *(ear.capture for ear in project.waiting.values())})
     report.note_all("Not exported, because its marking is unfinished: an ear in", unfinished)
     return report
+
+
+def note_unmatched_books(field: Field, report: Report) -> None:
+    for book in field.books.values():
+        match = match_book(book, field.plot_ids)
+        report.note_all(f"{book.name} has no row for plot", match.only_in_layout)
+        report.note_all(f"The layout lacks these plots of {book.name}:", match.only_in_book)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from html import escape
 
 from cropviewer.learning.cards import Card, Comparison
+from cropviewer.workflows.card_words import Style, style_of
 
 Line = Callable[..., str]  # a row of a table, from a figure's name and its values
 
@@ -25,11 +26,9 @@ def bullets(lines: Iterable[object]) -> str:
     return items and f"<ul>{items}</ul>"
 
 
-def figures(styles: Mapping[str, tuple[str, str, str]]) -> Line:
-    """`styles` gives each figure its words, format and unit."""
-
+def figures(styles: Mapping[str, Style]) -> Line:
     def line(name: str, *values: float) -> str:
-        title, form, unit = styles.get(name, (name.replace("_", " ").capitalize(), "g", ""))
+        title, form, unit = style_of(name, styles)
         return table_row(title, values, form, unit)
 
     return line

@@ -1,11 +1,11 @@
 """A trait through the season, for each plot or for each variety."""
 
-import re
 from typing import Any
 
 import numpy as np
 
 from cropviewer.core.arrays import Floats
+from cropviewer.core.books import VARIETY
 from cropviewer.gui.chart import Chart
 from cropviewer.gui.field.columns import traits
 from cropviewer.gui.field.pane import Pane
@@ -17,7 +17,6 @@ from cropviewer.gui.widgets import Choice, label, row
 from cropviewer.plots.season import Season
 from cropviewer.workflows.field_estimates import FieldEstimates
 
-_VARIETY = re.compile("variety|genotype|cultivar|accession|hybrid|entry|seed.?name", re.IGNORECASE)
 _MOST_FAINT_CURVES = 300
 
 
@@ -34,7 +33,7 @@ class Growth(Pane):
     def fill(self) -> None:
         results, selected = self.session.results, self.surveyor.selected
         joined, trait = results.field.joined, traits(results).get(self.surveyor.trait)
-        columns = sorted(joined.meanings, key=lambda name: not _VARIETY.search(name))
+        columns = sorted(joined.meanings, key=lambda name: not VARIETY.search(name))
         self.by.offer({"": "plot"} | {name: name for name in columns})
         self.chart.begin("", trait.title if trait else "")
         season = results.season(self.surveyor.trait)

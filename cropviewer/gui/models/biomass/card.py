@@ -6,6 +6,7 @@ from cropviewer.core.biomass import METHODS, PRETRAINED
 from cropviewer.gui.models.card import card_html, figures
 from cropviewer.gui.models.subject import Scores
 from cropviewer.learning.cards import Card
+from cropviewer.workflows.card_words import BIOMASS_FIGURES
 
 NO_MODEL = (
     "<h2>No biomass model is shipped</h2><p>No model holds for every crop, season and sensor, so "
@@ -15,21 +16,7 @@ NO_MODEL = (
     "</ol><p>To try it first, choose <b>File > Simulate > Trial with cuts</b>. To use a model from "
     "another project, press <b>Add a model file</b>.</p>"
 )
-_LINE = figures(
-    {
-        "n": ("Cuts", ",.0f", ""),
-        "tiles": ("Tiles", ",.0f", ""),
-        "mae": ("Mean error (MAE)", ",.0f", " g/m²"),
-        "mare": ("Mean relative error (MARE)", ".1%", ""),
-        "rmse": ("Typical error (RMSE)", ",.0f", " g/m²"),
-        "r2": ("R²", "z.2f", ""),
-        "spearman": ("Rank correlation", "z.2f", ""),
-        "r2_within_dates": ("R² within dates", "z.2f", ""),
-        "spearman_within_dates": ("Rank correlation within dates", "z.2f", ""),
-        "date_mean_rmse": ("RMSE of the date's mean", ",.0f", " g/m²"),
-        "regression_mare": ("MARE of a regression on the tiles' sizes", ".1%", ""),
-    }
-)
+_LINE = figures(BIOMASS_FIGURES)
 _ON_CUTS = (
     "<h3>Against the cuts</h3>{}<p>Each plot was estimated by a model that never saw it. The "
     "errors include the cuts' own. Pooling dates flatters R² and the rank correlation.</p>"

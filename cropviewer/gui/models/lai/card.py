@@ -3,25 +3,14 @@
 from cropviewer.gui.models.card import card_html, figures
 from cropviewer.gui.models.subject import Scores
 from cropviewer.learning.cards import Card
+from cropviewer.workflows.card_words import LAI_FIGURES, is_scored_on_own_data
 
 _PURPOSES = {
     "lai-airborne": "It estimates the LAI of maize from airborne LiDAR.",
     "lai-tripod": "It estimates the LAI of maize from a tripod's scan.",
     "lai-surface": "It estimates LAI in clouds from photos, for the trial and stages read.",
 }
-_FIGURES = {  # their words, format and unit
-    "test_plots": ("Plots", ",.0f", ""),
-    "n": ("Samples", ",.0f", ""),
-    "measured_pct": ("Plots that were given an LAI", ".0f", "%"),
-    "rmse": ("Typical error (RMSE)", ".2f", ""),
-    "r2": ("R²", ".2f", ""),
-    "r2_within_dates": ("R² within dates", ".2f", ""),
-    "bias": ("Mean error (bias)", "+z.2f", ""),
-    "interval_covers_pct": ("The 90% interval holds the truth in", ".0f", "%"),
-    "beer_lambert_rmse": ("RMSE of Beer-Lambert alone", ".2f", ""),
-    "date_mean_rmse": ("RMSE of the date's mean", ".2f", ""),
-}
-_LINE = figures(_FIGURES)
+_LINE = figures(LAI_FIGURES)
 _ON_READINGS = (
     "<h3>Against the readings</h3>{}<p>Each plot was estimated by a model that never saw it. "
     "The errors include the readings' own.</p>"
@@ -34,7 +23,7 @@ _ON_SIMULATION = (
 
 def lai_page(card: Card, scores: Scores) -> str:
     rows = "".join(_LINE(name, value) for name, value in scores.items())
-    section = _ON_READINGS if "date_mean_rmse" in scores else _ON_SIMULATION
+    section = _ON_READINGS if is_scored_on_own_data(scores) else _ON_SIMULATION
     scored = rows and section.format(f"<table cellpadding=2>{rows}</table>")
     return card_html(card, _LINE, scored, f"<p>{_PURPOSES[card.subject]} {_range(card)}</p>")
 
