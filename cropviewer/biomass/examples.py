@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.biomass.tiles import LAYERS, Arrays, Tiling
-from cropviewer.core.arrays import Floats
+from cropviewer.biomass.tiles import LAYERS, Tiling
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.plots import Bounds
 from cropviewer.core.progress import Progress
 from cropviewer.learning.shards import gather_shards
+from cropviewer.learning.splits import split_rng
 from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
+from cropviewer.simulate.draws import log_uniform, sometimes
 from cropviewer.simulate.lidar.scanners import Airborne, Beam
-from cropviewer.simulate.maize.variety import log_uniform, sometimes
 from cropviewer.simulate.stands import CROPS, Stand, any_stand
 from cropviewer.simulate.surface import surface_cloud
 
-SPLITS = "train", "validation", "test"
 _MASS_POINTS = 48  # which show where a tile's mass is, for a network to learn to tell
 _SIMULATOR = 1  # raise it when the same seed gives other tiles
 _FEWEST_POINTS = 6
@@ -44,7 +44,7 @@ class Dataset:
     def tiles_of(self, numbers: range) -> Arrays:
         parts = []
         for number in numbers:
-            rng = np.random.default_rng([self.seed, SPLITS.index(self.split), number])
+            rng = split_rng(self.seed, self.split, number)
             stand = any_stand(rng)
             parts += [own for cloud in _surveys(stand, rng) for own in _labelled(stand, cloud, rng)]
         return _joined(parts)

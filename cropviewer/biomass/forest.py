@@ -12,8 +12,7 @@ import numpy as np
 from cropviewer.biomass.indices import log_voxel_indices
 from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.observing import Canopy
-from cropviewer.biomass.tiles import Arrays
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Arrays, Floats, Ints
 from cropviewer.learning.folds import grouped_folds, out_of_fold
 
 _TREES, _LEAF_CUTS, _DEEPEST = 40, 5, 8

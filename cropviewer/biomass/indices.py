@@ -10,9 +10,8 @@ from cropviewer.biomass.calibration import Calibration
 from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.observing import Canopy
 from cropviewer.biomass.structure import EXTINCTIONS, Structure
-from cropviewer.biomass.tiles import Arrays
 from cropviewer.biomass.voxels import VOXELS_M
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.biomass import DATE_MEAN
 
 _SETTINGS = {DATE_MEAN: (0.0,), "height": (0.0,), "3dvi": VOXELS_M, "3dpi": EXTINCTIONS}

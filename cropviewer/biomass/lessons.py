@@ -7,8 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from cropviewer.biomass.observing import Canopy
-from cropviewer.biomass.tiles import Arrays
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Arrays, Floats, Ints
 from cropviewer.core.readings import Sample
 from cropviewer.learning.folds import numbered
 

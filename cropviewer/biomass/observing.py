@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from cropviewer.biomass.holes import Tops
 from cropviewer.biomass.structure import Structure
-from cropviewer.biomass.tiles import Arrays, Tiling
+from cropviewer.biomass.tiles import Tiling
+from cropviewer.core.arrays import Arrays
 from cropviewer.core.plots import TraitOptions
 from cropviewer.plots.ground import Ground
 from cropviewer.plots.survey import Survey

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 
 from cropviewer.biomass.network import BiomassNetwork, mirrored
-from cropviewer.biomass.tiles import Arrays
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.biomass import Pretraining
 from cropviewer.core.progress import Curves, Progress, Watch
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Batch, Schedule, best_device, fit
 from cropviewer.learning.metrics import mare
 from cropviewer.learning.precision import fast_products
+from cropviewer.learning.tensors import tensors
 from cropviewer.simulate.stands import CROPS
 
 _BATCH, _LEARNING_RATE = 64, 3e-3
@@ -59,14 +59,14 @@ def pretrain(
             return network.pretraining_loss(tiles)
 
     schedule = Schedule(recipe.steps, _BATCH, _LEARNING_RATE, recipe.seed)
-    examples = _tensors(train), _tensors(validation)
+    examples = tensors(train), tensors(validation)
     return network, fit(network, loss, *examples, schedule, progress, mirrored, watch, checkpoint)
 
 
 @torch.no_grad()
 def scores(network: BiomassNetwork, train: Arrays, test: Arrays) -> dict[str, float]:
     """On test tiles of every crop, beside a regression on the tiles' summaries."""
-    tiles, found = _tensors(test), []
+    tiles, found = tensors(test), []
     for points, summary in zip(
         tiles["points"].split(_BATCH), tiles["summary"].split(_BATCH), strict=True
     ):
@@ -79,7 +79,3 @@ def scores(network: BiomassNetwork, train: Arrays, test: Arrays) -> dict[str, fl
         "mare": round(mare(torch.cat(found).exp().cpu().numpy(), test["grams"]), 3),
         "regression_mare": round(mare(line, test["grams"]), 3),
     }
-
-
-def _tensors(tiles: Arrays) -> Batch:
-    return {name: torch.from_numpy(values) for name, values in tiles.items()}

@@ -98,7 +98,7 @@ class Scope:
         )
 
     def has_cuts(self, occasion: Occasion) -> bool:
-        return self._is_of_cut_date(occasion) and self._is_in_field(occasion.plot)
+        return self._is_of_cut_date(occasion) and self.field.contains(occasion.plot.middle)
 
     def flags(self, occasion: Occasion, canopy: Canopy | None) -> Iterator[str]:
         cut = self.cut.get(occasion.plot.id)
@@ -112,12 +112,8 @@ class Scope:
             yield from (dated or self.spans).flags(canopy)
             if not self._is_of_cut_date(occasion):
                 yield from self._date_flags(occasion.day)
-            if not self._is_in_field(occasion.plot):
+            if not self.field.contains(occasion.plot.middle):
                 yield "other_field"
-
-    def _is_in_field(self, plot: Plot) -> bool:
-        (x, y), field = plot.middle, self.field
-        return field.west <= x <= field.east and field.south <= y <= field.north
 
     def _is_of_cut_date(self, occasion: Occasion) -> bool:
         return occasion.day in self.days and (

@@ -9,12 +9,10 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Floats, Ints, Mask
+from cropviewer.core.arrays import Arrays, Floats, Ints, Mask
 from cropviewer.core.plots import GROUND_CUT_M
 from cropviewer.plots.strip import Patch
 from cropviewer.plots.traits import Land
-
-Arrays = dict[str, Floats]
 
 POINTS = 128
 TILES = 16  # that stand for a plot

@@ -16,11 +16,12 @@ from torch.nn import functional
 from cropviewer.biomass.lessons import Lessons
 from cropviewer.biomass.network import HUBER, BiomassNetwork, mirrored
 from cropviewer.biomass.observing import Canopy
-from cropviewer.biomass.tiles import TILES, Arrays
-from cropviewer.core.arrays import Floats
+from cropviewer.biomass.tiles import TILES
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.progress import Watch, silent
 from cropviewer.learning.folds import grouped_folds
 from cropviewer.learning.loop import Batch, Epochs, best_device, fit
+from cropviewer.learning.tensors import weights_of
 
 _PLOTS_AT_ONCE = 4
 _BATCH = 16
@@ -56,7 +57,7 @@ class Tuned:
         return torch.stack([known[id(canopy)][1] for canopy in canopies])
 
     def stored(self) -> tuple[dict[str, Any], Arrays]:
-        return {}, {k: v.cpu().numpy() for k, v in self.network.state_dict().items()}
+        return {}, weights_of(self.network)
 
 
 @dataclass(frozen=True)

@@ -9,3 +9,4 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]  # (height, width), or one value per point
 Picture = NDArray[np.uint8]  # (height, width, 3), red first
+Arrays = dict[str, Floats]  # by name, each with a row for each example

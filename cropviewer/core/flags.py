@@ -79,6 +79,11 @@ _DOUBTS = {
 _USUAL_DOUBT = 0.1
 
 
+def raised(**conditions: object) -> tuple[str, ...]:
+    """The flags whose conditions hold, in the order given."""
+    return tuple(flag for flag, holds in conditions.items() if holds)
+
+
 def doubt(result: EarResult) -> float:
     """From 0 to 1: the wider interval's half as a share of its size, and more for each flag."""
     if not (ear := result.measurement):

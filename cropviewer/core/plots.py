@@ -36,6 +36,13 @@ class Bounds:
     def height_m(self) -> float:
         return self.north - self.south
 
+    @property
+    def middle(self) -> Point:
+        return (self.west + self.east) / 2, (self.south + self.north) / 2
+
+    def contains(self, point: Point) -> bool:
+        return self.west <= point[0] <= self.east and self.south <= point[1] <= self.north
+
     def grown(self, by_m: float) -> "Bounds":
         return Bounds(self.west - by_m, self.south - by_m, self.east + by_m, self.north + by_m)
 

@@ -23,6 +23,11 @@ def part(progress: Progress, start: float, end: float) -> Progress:
     return report
 
 
+def nth(progress: Progress, index: int, count: int) -> Progress:
+    """The progress of one of `count` stages that are alike in length."""
+    return part(progress, index / count, (index + 1) / count)
+
+
 @dataclass(frozen=True)
 class Check:
     """The losses at one step of training."""

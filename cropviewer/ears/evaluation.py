@@ -6,13 +6,13 @@ from typing import SupportsFloat
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.ears.measure import measure_ear
 from cropviewer.ears.model import CompletionModel
 from cropviewer.simulate.views import View
 
 
-def errors_on(model: CompletionModel, views: Iterable[View]) -> dict[str, Floats]:
+def errors_on(model: CompletionModel, views: Iterable[View]) -> Arrays:
     """Named columns with a row per view that got a size. Flagged ears count like any other."""
     rows = []
     for number, view in enumerate(views):
@@ -39,12 +39,12 @@ def errors_on(model: CompletionModel, views: Iterable[View]) -> dict[str, Floats
     return {name: np.array([row[name] for row in rows], float) for name in rows[0]}
 
 
-def margins_needed(errors: dict[str, Floats], size: str) -> Floats:
+def margins_needed(errors: Arrays, size: str) -> Floats:
     """For each ear, the multiple of its margin that would just take in the true size."""
     return np.abs(np.log1p(errors[size])) / errors[f"{size}_margin"]
 
 
-def calibrated(model: CompletionModel, errors: dict[str, Floats]) -> CompletionModel:
+def calibrated(model: CompletionModel, errors: Arrays) -> CompletionModel:
     """The model with intervals that hold for 90% of the ears on which it made these errors."""
     # Among few ears, the plain 90th percentile would hold for fewer of the next ones.
     level = min(0.9 * (1 + 1 / len(errors["length"])), 1)
@@ -55,7 +55,7 @@ def calibrated(model: CompletionModel, errors: dict[str, Floats]) -> CompletionM
     return replace(model, margin_factors=(length, width))
 
 
-def scores(errors: dict[str, Floats], count: int, has_ends: bool) -> dict[str, float]:
+def scores(errors: Arrays, count: int, has_ends: bool) -> dict[str, float]:
     """Errors are means of absolute values, and centre and axis errors are medians."""
     found: dict[str, SupportsFloat] = {
         "test_ears": count,

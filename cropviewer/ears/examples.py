@@ -4,30 +4,29 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.geometry import frame_along, sphere_rings, unit
 from cropviewer.ears.encoding import AWAY, FragmentFrame, encode
 from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.shapes import SHAPES, size_along
 from cropviewer.learning.nets.scpan import ScpanSize
+from cropviewer.learning.splits import split_rng
 from cropviewer.simulate.bodies import Body
 from cropviewer.simulate.views import CROPS, View, random_view
 
 # Raise it when examples would come out differently, so that cached ones are made again.
 METHOD = 2
-# Each split draws its ears from a random stream of its own, so no ear is in two of them.
-SPLITS = ("train", "validation", "test")
 
 
 def simulated_views(shape: str, split: str, ears: range, seed: int = 0) -> Iterator[View]:
     """One view of each of the split's numbered ears."""
     for ear in ears:
-        rng = np.random.default_rng([seed, SPLITS.index(split), ear])
+        rng = split_rng(seed, split, ear)
         yield random_view(rng, CROPS[shape], CROPS[shape].make(rng))
 
 
-def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> dict[str, Floats]:
+def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> Arrays:
     """Arrays with a row per view. Views with no usable depth are left out."""
     rows = []
     for view in views:
@@ -41,7 +40,7 @@ def examples_of(views: Iterable[View], shape: str, size: ScpanSize) -> dict[str,
     return {name: np.array([row[name] for row in rows], order="C") for name in rows[0]}
 
 
-def _answer(body: Body, frame: FragmentFrame, has_ends: bool, size: ScpanSize) -> dict[str, Floats]:
+def _answer(body: Body, frame: FragmentFrame, has_ends: bool, size: ScpanSize) -> Arrays:
     """The body as rings in a unit box, and the pose of that box in the fragment's frame."""
     axis = body.axis @ frame.rotation if has_ends else np.eye(3)[0]
     box = frame_along(axis, AWAY)

@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.arrays import Arrays
+from cropviewer.core.progress import Progress, nth
 from cropviewer.ears.evaluation import calibrated, errors_on, margins_needed, scores
 from cropviewer.ears.model import CompletionModel
 from cropviewer.ears.scenes import Scenes
 from cropviewer.learning.cards import Comparison, Contest
 from cropviewer.learning.verdicts import contest
-
-Errors = dict[str, Floats]
 
 _SIZES = "length", "width"
 _VIEWS_IN_MEMORY = 20
@@ -32,7 +30,7 @@ def with_honest_intervals(
     """The widest that any source needs: a few ears, seen many times, make narrow ones look safe."""
     factors = [least_factors]
     for index, scenes in enumerate(validation):
-        stage = part(progress, index / len(validation), (index + 1) / len(validation))
+        stage = nth(progress, index, len(validation))
         [errors] = _errors([model], scenes, stage, "Calibrating the intervals")
         factors.append(calibrated(model, errors).margin_factors)
     length, width = np.max(factors, axis=0).tolist()
@@ -48,7 +46,7 @@ def judge(
     """The scores on the last source, which is simulated, and the comparison on every source."""
     contests = []
     for index, scenes in enumerate(test):
-        stage = part(progress, index / len(test), (index + 1) / len(test))
+        stage = nth(progress, index, len(test))
         new, *current = _errors([model, *filter(None, [rival])], scenes, stage, "Testing the model")
         contests += [_contest(scenes, errors, new) for errors in current]
     found = scores(new, test[-1].count, model.shape.has_ends)
@@ -75,9 +73,9 @@ def verdict(deciding: Contest, simulated: Contest | None = None) -> str:
 
 def _errors(
     models: Sequence[CompletionModel], scenes: Scenes, progress: Progress, doing: str
-) -> list[Errors]:
+) -> list[Arrays]:
     """Each model's errors on the same views."""
-    found: list[list[Errors]] = [[] for _ in models]
+    found: list[list[Arrays]] = [[] for _ in models]
     for numbers in scenes.parts(_VIEWS_IN_MEMORY):
         progress(numbers.start / scenes.count, doing)
         views = list(scenes.views(numbers))
@@ -89,7 +87,7 @@ def _errors(
     ]
 
 
-def _contest(scenes: Scenes, current: Errors, new: Errors) -> Contest:
+def _contest(scenes: Scenes, current: Arrays, new: Arrays) -> Contest:
     views, *rows = np.intersect1d(current["view"], new["view"], return_indices=True)
     both = [
         {name: values[shared] for name, values in errors.items()}
@@ -105,7 +103,7 @@ def _contest(scenes: Scenes, current: Errors, new: Errors) -> Contest:
     return contest(cases, views.astype(int), next(misses), next(misses), figures)
 
 
-def _figures(errors: Errors) -> dict[str, float]:
+def _figures(errors: Arrays) -> dict[str, float]:
     found = {f"{size}_error_pct": np.abs(errors[size]).mean() for size in _SIZES}
     for size in _SIZES:
         found[f"{size}_interval_covers_pct"] = (margins_needed(errors, size) <= 1).mean()

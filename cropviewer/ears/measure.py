@@ -9,6 +9,7 @@ from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.capture import DepthFrame, Intrinsics, Vector
 from cropviewer.core.ears import EarMeasurement, EarResult, EarScene
 from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.flags import raised
 from cropviewer.core.geometry import frame_along, unit
 from cropviewer.ears.fragment import Fragment, lift_fragment
 from cropviewer.ears.model import Completion, CompletionModel
@@ -98,19 +99,18 @@ def _flags(
 ) -> tuple[str, ...]:
     center = np.array(ear.center_m)
     shortest, longest = shape.length_m
-    raised = {
+    return raised(
         # A missed hidden end is worse than a false alarm, so the bar is below even odds.
-        "end_hidden": shape.has_ends and completion.end_hidden > 0.25,
-        "mostly_hidden": ear.hidden_fraction > 0.7,
-        "cut_by_frame": fragment.outline.at_frame.any(),
-        "end_on": shape.has_ends and abs(completion.axis @ unit(center)) > math.sin(math.pi / 3),
-        "tip_unsure": shape.has_ends and completion.tip_right < 0.75,
-        "far": center[2] > 1.1 * shape.farthest_m or ear.width_m < 15 * fragment.pixel_m,
-        "little_depth": fragment.depth_share < 1 / 3,
-        "unusual_size": not 0.85 * shortest < ear.length_m < 1.15 * longest,
-        "poor_fit": outside > 0.12 or completion.margins.max() > math.log(2),
-    }
-    return tuple(flag for flag, is_raised in raised.items() if is_raised)
+        end_hidden=shape.has_ends and completion.end_hidden > 0.25,
+        mostly_hidden=ear.hidden_fraction > 0.7,
+        cut_by_frame=fragment.outline.at_frame.any(),
+        end_on=shape.has_ends and abs(completion.axis @ unit(center)) > math.sin(math.pi / 3),
+        tip_unsure=shape.has_ends and completion.tip_right < 0.75,
+        far=center[2] > 1.1 * shape.farthest_m or ear.width_m < 15 * fragment.pixel_m,
+        little_depth=fragment.depth_share < 1 / 3,
+        unusual_size=not 0.85 * shortest < ear.length_m < 1.15 * longest,
+        poor_fit=outside > 0.12 or completion.margins.max() > math.log(2),
+    )
 
 
 def _vector(values: Floats) -> Vector:

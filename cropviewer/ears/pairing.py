@@ -27,7 +27,7 @@ class _UnpairedError(Exception):
     pass
 
 
-def pair_readings(
+def pair_calipers(
     calipers: Calipers, views: Sequence[EarView], fruit: bool = False
 ) -> tuple[list[Reading], list[LeftOut]]:
     """Each row gives a reading, or is left out with its reason."""

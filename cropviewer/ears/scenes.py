@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-import numpy as np
 import torch
 from safetensors.torch import load_file
 
@@ -14,12 +13,13 @@ from cropviewer import __version__
 from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress
 from cropviewer.ears.closing import body_of
-from cropviewer.ears.examples import METHOD, SPLITS, examples_of, simulated_views
+from cropviewer.ears.examples import METHOD, examples_of, simulated_views
 from cropviewer.ears.shapes import SHAPES
 from cropviewer.ears.specimens import Specimen
 from cropviewer.learning.loop import Batch
 from cropviewer.learning.nets.scpan import ScpanSize
 from cropviewer.learning.shards import make_shards
+from cropviewer.learning.splits import split_rng
 from cropviewer.simulate.views import CROPS, View, random_view
 
 STRETCH = 0.8, 1.2
@@ -55,7 +55,7 @@ class Scenes:
         return simulated_views(self.shape, self.split, numbers, self.seed)
 
     def _own_view(self, number: int) -> View:
-        rng = np.random.default_rng([self.seed, SPLITS.index(self.split), number, 1])
+        rng = split_rng(self.seed, self.split, number, 1)
         bodies = self.specimens[number % len(self.specimens)].bodies
         body, crop = bodies[rng.integers(len(bodies))], CROPS[self.shape]
         if self.split != "test":  # whose ears are those that the user has, as they are

@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 
 from cropviewer.core.progress import Progress, Watch, part
-from cropviewer.ears.examples import SPLITS
 from cropviewer.ears.judging import judge, with_honest_intervals
 from cropviewer.ears.loss import completion_loss, patch_loss
 from cropviewer.ears.mirrors import mirrored_at_random
@@ -24,6 +23,8 @@ from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Schedule, fit
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
 from cropviewer.learning.runs import how_it_ended
+from cropviewer.learning.splits import SPLITS
+from cropviewer.learning.tensors import weights_of
 
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 20, 2000
 _BATCH_AND_RATE = {"standard": (96, 2e-3), "compact": (96, 2e-3), "paper": (9, 3e-4)}
@@ -126,7 +127,7 @@ def train_model(
         comparison=comparison,
         notes=(*how_it_ended(curves), *card.notes),
     )
-    weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+    weights = weights_of(network)
     card = save_model(out, weights, card)
     saved.path.unlink(missing_ok=True)
     return card

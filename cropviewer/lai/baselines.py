@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
-from cropviewer.lai.tiles import Arrays, per_plot
+from cropviewer.core.arrays import Arrays, Floats
+from cropviewer.lai.tiles import per_plot
 from cropviewer.learning.metrics import rmse
 
 _TREES = 150

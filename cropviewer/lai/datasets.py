@@ -4,11 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from cropviewer.core.arrays import Arrays
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.progress import Progress
 from cropviewer.lai.examples import labelled
 from cropviewer.lai.scenes import scene_rng, training_scene
-from cropviewer.lai.tiles import ENCODING, Arrays, joined
+from cropviewer.lai.tiles import ENCODING, joined
 from cropviewer.learning.shards import gather_shards
 from cropviewer.simulate.maize.variety import Variety
 
@@ -41,9 +42,9 @@ class Dataset:
         parts: list[Arrays] = []
         for number in numbers:
             rng = scene_rng(self.seed, self.split, self.kind, number)
-            canopy, sightings = training_scene(self.kind, self.variety, rng)
+            canopy, coverages = training_scene(self.kind, self.variety, rng)
             scene = Scene(canopy.mesh, threads=1)
-            for sighting in sightings:
-                scan = scene.scan(sighting.scanner, sighting.area, rng)
-                parts += labelled(canopy, sighting, scan, rng)
+            for coverage in coverages:
+                scan = scene.scan(coverage.scanner, coverage.area, rng)
+                parts += labelled(canopy, coverage, scan, rng)
         return joined(parts)

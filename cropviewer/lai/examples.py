@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from cropviewer.core.arrays import Ints
+from cropviewer.core.arrays import Arrays, Ints
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.geometry import unit
 from cropviewer.core.meshes import BLADES
@@ -15,16 +15,16 @@ from cropviewer.core.scans import Scan
 from cropviewer.lai.airborne import FromAbove
 from cropviewer.lai.pictures import COARSE_CELLS, cells_in, grid_of
 from cropviewer.lai.returns import CUT_M, Returns, View
-from cropviewer.lai.scenes import Sighting
+from cropviewer.lai.scenes import Coverage
 from cropviewer.lai.station import Station
-from cropviewer.lai.tiles import Arrays, Tile, cut_tiles, stacked
+from cropviewer.lai.tiles import Tile, cut_tiles, stacked
 from cropviewer.lai.tripod import FromTripod
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.simulate.lidar.scanners import Tripod
 from cropviewer.simulate.maize.canopy import Canopy
 
 
-def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> Iterator[Arrays]:
+def labelled(canopy: Canopy, coverage: Coverage, scan: Scan, rng: Generator) -> Iterator[Arrays]:
     """Each plot's tiles with their `lai`, with `maps` of their leaf area and its shadow, and with
     `hints` at each point: whether it is on a blade, and how level that is.
 
@@ -34,8 +34,8 @@ def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> 
     x, y, z = scan.points.T
     height = z - (canopy.soil.level(x, y, ridges) + error_m)
     shares, station = 1 / scan.returns.astype(np.float32), None
-    if isinstance(sighting.scanner, Tripod):
-        position = sighting.scanner.position
+    if isinstance(coverage.scanner, Tripod):
+        position = coverage.scanner.position
         offsets = scan.points - np.array(position, np.float32)
         try:
             station = Station.of(position, [(offsets, shares, height > CUT_M)])
@@ -43,7 +43,7 @@ def labelled(canopy: Canopy, sighting: Sighting, scan: Scan, rng: Generator) -> 
             return
     angles = np.abs(scan.angle_deg).round() + (0 if rng.random() < 0.75 else np.nan)
     every = Returns(x, y, z, height.astype(np.float32), shares, angles.astype(np.float32))
-    for plot in sighting.plots:
+    for plot in coverage.plots:
         rows = np.flatnonzero(plot.covers(scan.points))
         along, across = plot.along_across(x[rows], y[rows])
         view: View = FromAbove()

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.random import Generator
 
+from cropviewer.core.arrays import Arrays
 from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.lai import ScannerKind, Sensing
 from cropviewer.core.plots import Bounds, Plot
@@ -17,12 +18,13 @@ from cropviewer.core.shift import Shift
 from cropviewer.formats.clouds.scan_out import write_scan
 from cropviewer.lai.datasets import Dataset
 from cropviewer.lai.measure import METHOD, Observation, observe_plot
-from cropviewer.lai.scenes import any_airborne, any_tripod, clear_spot, scene_rng
+from cropviewer.lai.scenes import any_airborne, any_tripod, scene_rng
 from cropviewer.lai.sensing import sense
-from cropviewer.lai.tiles import Arrays, joined, stacked
+from cropviewer.lai.tiles import joined, stacked
 from cropviewer.plots.ground import SoilAround
 from cropviewer.plots.survey import prepare_survey
 from cropviewer.plots.traits import Land
+from cropviewer.simulate.lidar.placing import random_tripod_by
 from cropviewer.simulate.lidar.scanners import Airborne, Scanner, Tripod
 from cropviewer.simulate.maize.canopy import PAPER_FIELD_M, Canopy, grow_canopy
 from cropviewer.simulate.maize.variety import Variety
@@ -49,7 +51,7 @@ def _slanting(least_deg: float, most_deg: float) -> Condition:
 
 
 def _papers_tripod(canopy: Canopy, plot: Plot, rng: Generator) -> Tripod:
-    return Tripod(position=clear_spot(canopy, plot, Tripod().position[2], 0, rng))
+    return Tripod(position=random_tripod_by(canopy, plot, Tripod().position[2], 0, rng))
 
 
 CONDITIONS = {

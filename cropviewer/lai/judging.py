@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.lai.estimates import Estimates
 from cropviewer.lai.model import LaiModel
-from cropviewer.lai.tiles import Arrays, per_plot
+from cropviewer.lai.tiles import per_plot
 from cropviewer.learning.cards import Comparison
 from cropviewer.learning.metrics import coverage, r_squared, rmse
 from cropviewer.learning.verdicts import contest

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cropviewer.core.errors import UnmeasurableError
-from cropviewer.core.plots import Bounds, Plot, PlotTraits
+from cropviewer.core.flags import raised
+from cropviewer.core.plots import PlotTraits
 from cropviewer.lai.airborne import FromAbove, beer_lambert
 from cropviewer.lai.returns import CUT_M, Returns
 from cropviewer.lai.soil import best_ground, layering
@@ -68,7 +69,7 @@ def observe_plot(
     if land.kept_share < LEAST_KEPT:
         return Observation(flags=("excluded",))
     if not strip.inside:
-        hidden = station and _lies_within(plot, survey.summary.bounds)
+        hidden = station and survey.summary.bounds.contains(plot.middle)
         return Observation(flags=("not_seen" if hidden else "off_cloud",))
     surface, flags = ground.under(strip)
     returns = _returns(survey, strip, surface, land, station)
@@ -85,13 +86,8 @@ def observe_plot(
     else:
         found = _from_above(land, returns, layer, lambda: _shows_alley(strip, surface))
     bare = found.beer_lambert is not None and found.beer_lambert < _BARE
-    more = _raised(no_canopy=bare, part_excluded=land.kept_share < 1)
+    more = raised(no_canopy=bare, part_excluded=land.kept_share < 1)
     return replace(found, flags=(*flags, *found.flags, *more))
-
-
-def _lies_within(plot: Plot, bounds: Bounds) -> bool:
-    x, y = plot.middle
-    return bounds.west <= x <= bounds.east and bounds.south <= y <= bounds.north
 
 
 def _returns(
@@ -124,7 +120,7 @@ def _from_above(
     points = Patch(returns.along, returns.across, returns.height)
     cells = land.cells(max(0.05, 2.5 * spacing_m))
     tops = land.tops(points, cells)
-    flags = _raised(
+    flags = raised(
         partly_off_cloud=not is_covered(land, tops, spacing_m),
         sparse_scan=spacing_m**-2 < _SPARSEST_PER_M2,
         steep_scan=np.mean(returns.angle_deg > _STEEPEST_DEG) > 0.1,
@@ -163,16 +159,12 @@ def _from_tripod(land: Land, returns: Returns, view: FromTripod) -> Observation:
     unseen = 1 - min(by_tiles, float(reached[patches].mean()) if patches.any() else 1)
     if unseen > _BARELY_SEEN:
         return Observation(flags=("not_seen",))
-    middles = np.array([tile.middle for tile in tiles])
+    middles = np.array([tile.bounds.middle for tile in tiles])
     apart_m = np.hypot(*(middles - plot.to_local(np.array(view.station.position))).T)
-    flags = _raised(
+    flags = raised(
         far_from_tripod=np.average(apart_m, weights=weights) > _FAR_M,
         partly_seen=unseen > _PARTLY_SEEN,
         sparse_scan=math.degrees(view.station.pulses_per_rad2**-0.5) > _COARSEST_STEP_DEG,
     )
     effective = float(np.average([tile.beer_lambert for tile in tiles], weights=weights))
     return Observation(tiles=tiles, beer_lambert=effective, unseen=unseen, flags=flags)
-
-
-def _raised(**flags: object) -> tuple[str, ...]:
-    return tuple(flag for flag, is_raised in flags.items() if is_raised)

@@ -8,14 +8,15 @@ import torch
 from pydantic import TypeAdapter, ValidationError
 from safetensors.torch import load_file
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import ScannerKind
 from cropviewer.lai.estimates import Estimates, half_width
 from cropviewer.lai.network import BACKBONES, LaiNetwork
-from cropviewer.lai.tiles import ENCODING, Arrays, per_plot
+from cropviewer.lai.tiles import ENCODING, per_plot
 from cropviewer.learning.cards import Card, read_card, save_model
 from cropviewer.learning.loop import Batch, best_device
+from cropviewer.learning.tensors import tensors, weights_of
 
 _TILES_AT_ONCE = 32
 _LOW = 0.8  # of the least that readings covered
@@ -77,7 +78,7 @@ class LaiModel:
         return model
 
     def save(self, path: Path, card: Card) -> Card:
-        weights = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
+        weights = weights_of(self.network)
         parameters, settings = sum(map(np.size, weights.values())), self.settings
         return save_model(
             path,
@@ -110,10 +111,6 @@ class LaiModel:
     def calibrated(self, lai: Floats) -> Floats:
         """From the network's own LAI of plots."""
         return (self.settings.intercept + self.settings.slope * lai).clip(0)
-
-
-def tensors(tiles: Arrays) -> Batch:
-    return {name: torch.from_numpy(values) for name, values in tiles.items()}
 
 
 def batches(tiles: Arrays) -> list[Batch]:

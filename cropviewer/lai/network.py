@@ -23,7 +23,7 @@ _STEP_M = 0.12
 
 
 @dataclass(frozen=True)
-class Reading:
+class Features:
     embedding: Tensor  # what the dense layers are given, and last the logarithm of a first factor
     points: Tensor  # each one's features
     maps: Tensor | None  # each cell's leaf area, and that area's shadow, per unit of ground
@@ -49,7 +49,7 @@ class LaiNetwork(nn.Module):
         self.head = mlp(width + 1, 256, 128, 2)  # the paper's fc1 to fc3
         start_at_zero(self.head)
 
-    def read(self, tiles: Batch) -> Reading:
+    def read(self, tiles: Batch) -> Features:
         summary = self.of_summary(tiles["summary"])
         features = tiles["features"].float() + self.summary_to_points(summary)[:, None]
         points, whole = self.backbone(tiles["points"].float(), features)
@@ -61,7 +61,7 @@ class LaiNetwork(nn.Module):
             seen, factor, maps = self.mapper(tiles["picture"].float(), pooled)
             pooled = torch.cat([pooled, seen], dim=-1)
             maps = maps * (tiles["beer_lambert"] + _FLOOR)[:, None, None, None]
-        return Reading(torch.cat([self.norm(pooled), factor.log()], dim=-1), points, maps)
+        return Features(torch.cat([self.norm(pooled), factor.log()], dim=-1), points, maps)
 
     def regress(self, embedding: Tensor, beer_lambert: Tensor) -> tuple[Tensor, Tensor]:
         """LAI, and the standard deviation of its error."""
@@ -76,14 +76,14 @@ class LaiNetwork(nn.Module):
     def loss(self, tiles: Batch) -> Tensor:
         """Its gradient also teaches the spread, the points' `hints` and the `maps`. Its value is
         just the squared error in LAI, which people can read and which chooses the best weights."""
-        reading = self.read(tiles)
-        lai, spread = self.regress(reading.embedding, tiles["beer_lambert"])
+        found = self.read(tiles)
+        lai, spread = self.regress(found.embedding, tiles["beer_lambert"])
         # Plain likelihood would give up on dense canopies, and squared error on young ones.
         misfit = functional.gaussian_nll_loss(lai, tiles["lai"], spread**2, reduction="none")
-        slips = self.hints(reading.points) - tiles["hints"].float()
+        slips = self.hints(found.points) - tiles["hints"].float()
         objective = (misfit * spread.detach()).mean() + 2 * slips[:, :LEAF_POINTS].square().mean()
-        if reading.maps is not None:
-            misses = (reading.maps - tiles["maps"].float()) ** 2 / (reading.maps.detach() + 0.5)
+        if found.maps is not None:
+            misses = (found.maps - tiles["maps"].float()) ** 2 / (found.maps.detach() + 0.5)
             objective = objective + 2 * misses.mean()
         return objective - objective.detach() + functional.mse_loss(lai, tiles["lai"]).detach()
 

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from cropviewer.core.arrays import Arrays
 from cropviewer.core.readings import Sample
 from cropviewer.lai.exams import observe_scan
-from cropviewer.lai.tiles import Arrays, per_plot, stacked
+from cropviewer.lai.tiles import per_plot, stacked
 from cropviewer.simulate.lidar.scanners import Airborne, Beam
 from cropviewer.simulate.maize.canopy import grow_trial
 from cropviewer.simulate.maize.design import Maize

@@ -7,17 +7,19 @@ from numpy.random import Generator
 
 from cropviewer.core.lai import ScannerKind
 from cropviewer.core.plots import Bounds, Plot
+from cropviewer.learning.splits import split_rng
+from cropviewer.simulate.draws import log_uniform, sometimes
+from cropviewer.simulate.lidar.placing import random_tripod_by
 from cropviewer.simulate.lidar.scanners import Airborne, Beam, Scanner, Tripod
 from cropviewer.simulate.maize.canopy import Canopy, grow_canopy
-from cropviewer.simulate.maize.variety import Variety, log_uniform, sometimes
+from cropviewer.simulate.maize.variety import Variety
 
-SPLITS = "train", "validation", "test"
 _YOUNG = 0.15  # the share of extra scenes at low LAI, where one stage differs much from the next
 _AIRBORNE_VISITS, _TRIPOD_PLOTS = 3, 4
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Coverage:
     """One scan of a field, and the plots that are measured in it."""
 
     scanner: Scanner
@@ -29,12 +31,12 @@ class Sighting:
 
 
 def scene_rng(seed: int, split: str, kind: ScannerKind, number: int) -> Generator:
-    return np.random.default_rng([seed, SPLITS.index(split), kind == "tripod", number])
+    return split_rng(seed, split, kind == "tripod", number)
 
 
 def training_scene(
     kind: ScannerKind, variety: Variety, rng: Generator
-) -> tuple[Canopy, list[Sighting]]:
+) -> tuple[Canopy, list[Coverage]]:
     least, most = variety.lai
     if rng.random() < _YOUNG:
         variety = replace(variety, lai=(least, least + 0.12 * (most - least)))
@@ -42,11 +44,11 @@ def training_scene(
     if kind == "airborne":
         canopy = grow_canopy(maize, (rng.uniform(3.2, 5), rng.uniform(3.2, 5)), rng)
         return canopy, [
-            Sighting(any_airborne(rng), (_any_plot(canopy, rng),)) for _ in range(_AIRBORNE_VISITS)
+            Coverage(any_airborne(rng), (_any_plot(canopy, rng),)) for _ in range(_AIRBORNE_VISITS)
         ]
     canopy = grow_canopy(maize, (rng.uniform(3.5, 8), rng.uniform(3.5, 7)), rng)
     plots = tuple(_any_plot(canopy, rng) for _ in range(_TRIPOD_PLOTS))
-    return canopy, [Sighting(any_tripod(canopy, plots[0], rng), plots)]
+    return canopy, [Coverage(any_tripod(canopy, plots[0], rng), plots)]
 
 
 def any_airborne(rng: Generator) -> Airborne:
@@ -76,22 +78,10 @@ def any_tripod(canopy: Canopy, plot: Plot, rng: Generator) -> Tripod:
     beyond_m = sometimes(rng, 0.3, 2)
     return Tripod(
         _any_beam(diverges * rng.uniform(1e-4, 1.5e-3), sometimes(rng, 0.6, 0.008), rng),
-        clear_spot(canopy, plot, height_m, beyond_m, rng),
+        random_tripod_by(canopy, plot, height_m, beyond_m, rng),
         rng.uniform(0.5, 0.8) if diverges else log_uniform(rng, 0.3, 0.9),
         (sometimes(rng, 0.25, 35), 180 - sometimes(rng, 0.5, 45)),
     )
-
-
-def clear_spot(
-    canopy: Canopy, plot: Plot, height_m: float, beyond_m: float, rng: Generator
-) -> tuple[float, float, float]:
-    """Of a few places about the plot's middle, the one with the most room for a scanner."""
-    reach = np.array([plot.length_m, plot.width_m]) / 4 + beyond_m
-    places = plot.to_world(rng.uniform(-reach, reach, (3, 2)) + (plot.length_m / 2, 0))
-    spots = np.column_stack([places, canopy.soil.level(*places.T) + height_m])
-    leaves = canopy.mesh.blades.centers[::5]
-    x, y, z = max(spots, key=lambda spot: np.abs(leaves - spot).max(axis=1).min()).tolist()
-    return x, y, z
 
 
 def _any_beam(divergence_rad: float, noise_m: float, rng: Generator) -> Beam:

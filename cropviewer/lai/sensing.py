@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cropviewer.core.capture import Vector
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.frames import Frame
 from cropviewer.core.lai import Sensing
@@ -13,8 +14,6 @@ from cropviewer.lai.returns import CUT_M
 from cropviewer.lai.signs import Signs
 from cropviewer.lai.station import Echoes, Station
 from cropviewer.plots.survey import Survey
-
-Position = tuple[float, float, float]
 
 _UNMISTAKABLE_FALL = 4
 _FEW_STEEP = 0.02
@@ -101,15 +100,15 @@ def _check_returns(survey: Survey, signs: Signs) -> tuple[str, ...]:
     return ("returns_missing",) if tally.missing > _SOME_MISSING else ()
 
 
-def _in_metres(survey: Survey, position: Position, frame: Frame) -> Position:
+def _in_metres(survey: Survey, position: Vector, frame: Frame) -> Vector:
     header = survey.summary.header
     [[x, y]] = header.frame.convert(np.array([position[:2]], float), frame).tolist()
     return x, y, position[2] * header.vertical_m
 
 
-def _checked(survey: Survey, position: Position) -> Position:
-    (x, y, z), near = position, survey.summary.bounds.grown(_FARTHEST_M)
-    if not (near.west <= x <= near.east and near.south <= y <= near.north):
+def _checked(survey: Survey, position: Vector) -> Vector:
+    x, y, z = position
+    if not survey.summary.bounds.grown(_FARTHEST_M).contains((x, y)):
         header = survey.summary.header
         raise UnmeasurableError(
             "bad_scanner",
@@ -127,7 +126,7 @@ def _checked(survey: Survey, position: Position) -> Position:
     return position
 
 
-def _ground_at(survey: Survey, position: Position) -> float:
+def _ground_at(survey: Survey, position: Vector) -> float:
     return float(survey.terrain.at(np.array(position[:1]), np.array(position[1:2]))[0])
 
 
@@ -144,7 +143,7 @@ def _check_view(survey: Survey, station: Station) -> tuple[str, ...]:
     return () if is_usual else ("unusual_station",)
 
 
-def _station(survey: Survey, signs: Signs, position: Position) -> Station:
+def _station(survey: Survey, signs: Signs, position: Vector) -> Station:
     points = survey.store.sample(_LOCATING_POINTS)
     offsets = np.column_stack([points.x, points.y, points.z]) - position
     x, y, z = (position + correction(offsets, survey.tally.shares(points.echoes))).tolist()
@@ -161,7 +160,7 @@ def _station(survey: Survey, signs: Signs, position: Position) -> Station:
         ) from error
 
 
-def _echoes(survey: Survey, position: Position) -> Iterator[Echoes]:
+def _echoes(survey: Survey, position: Vector) -> Iterator[Echoes]:
     for points in survey.store.within(survey.summary.bounds):
         offsets = (np.column_stack([points.x, points.y, points.z]) - position).astype(np.float32)
         leafy = points.z - survey.terrain.at(points.x, points.y) > CUT_M

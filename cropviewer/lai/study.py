@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file
 
-from cropviewer.core.arrays import Ints
+from cropviewer.core.arrays import Arrays, Ints
 from cropviewer.core.lai import ScannerKind, lai_subject
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress, nth, part
 from cropviewer.lai.baselines import Forest, line_of_the_others
 from cropviewer.lai.datasets import Dataset
 from cropviewer.lai.estimates import Estimates
@@ -20,7 +20,7 @@ from cropviewer.lai.measure import METHOD
 from cropviewer.lai.model import LaiModel
 from cropviewer.lai.other_field import other_field, samples_of
 from cropviewer.lai.recipes import Study
-from cropviewer.lai.tiles import Arrays, per_plot
+from cropviewer.lai.tiles import per_plot
 from cropviewer.lai.training import Course, train_model
 from cropviewer.lai.transfer.comparing import compare_strategies
 from cropviewer.lai.transfer.standings import Standings
@@ -66,7 +66,7 @@ class Experiments:
     def conditions(self, progress: Progress) -> Iterator[Figures]:
         """The shipped models, by scanner and scan angle, and then by the stems' diameter."""
         for done, (name, condition) in enumerate(CONDITIONS.items()):
-            stage = part(progress, done / len(CONDITIONS), (done + 1) / len(CONDITIONS))
+            stage = nth(progress, done, len(CONDITIONS))
             exam = self._exam(name, stage)
             found, stems_m = answers(_shipped(condition.kind), exam), per_plot(exam, exam["stem_m"])
             groups = {"All": (0.0, 1.0)} | (_STEMS_M if name == condition.kind else {})

@@ -7,9 +7,9 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Ints, Mask
+from cropviewer.core.arrays import Arrays, Floats, Ints, Mask
 from cropviewer.core.errors import CropviewerError
-from cropviewer.core.plots import Bounds, Plot, Point
+from cropviewer.core.plots import Bounds, Plot
 from cropviewer.lai.pictures import SIDE_M, picture_of
 from cropviewer.lai.returns import CUT_M, SPHERICAL_G, Gaps, Keeps, Returns, View
 from cropviewer.lai.surfaces import surface_features
@@ -24,8 +24,6 @@ _WELL_SEEN, _UNSEEN = 0.5, 0.08
 _LOWEST_TOP_M = 0.15
 _HEIGHTS = 0.1, 0.25, 0.5, 0.75, 0.9
 
-Arrays = dict[str, Floats]  # with a row for each tile
-
 
 @dataclass(frozen=True)
 class Tile:
@@ -38,11 +36,6 @@ class Tile:
     features: Floats  # (n, width)
     summary: Floats
     picture: Floats
-
-    @property
-    def middle(self) -> Point:
-        bounds = self.bounds
-        return (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2
 
 
 def everywhere(along: Floats, across: Floats) -> Mask:
@@ -129,7 +122,7 @@ def _describe(
     leaves = leafy[_evenly(gaps.shadow[leafy], LEAF_POINTS)]
     picked = np.append(leaves, soil[_evenly(gaps.beam_m2[soil], SOIL_POINTS)])
 
-    middle = (bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2, own.z[rising[0]]
+    middle = *bounds.middle, own.z[rising[0]]
     cloud = np.column_stack([own.along, own.across, own.z]) - np.array(middle, np.float32)
     near = rng.random(len(own), np.float32) * _FINEST_M**2 < gaps.beam_m2
     near &= own.height > CUT_M

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from cropviewer.core.arrays import Arrays
 from cropviewer.core.progress import Curves, Progress, Watch, part, unwatched
 from cropviewer.lai.datasets import Dataset
-from cropviewer.lai.model import LaiModel, Settings, tensors
+from cropviewer.lai.model import LaiModel, Settings
 from cropviewer.lai.network import turned
 from cropviewer.lai.recipes import BATCH, NETWORKS, Recipe
-from cropviewer.lai.tiles import Arrays, per_plot
+from cropviewer.lai.tiles import per_plot
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Batch, Schedule, best_device, fit
 from cropviewer.learning.precision import fast_products
+from cropviewer.learning.tensors import tensors
 from cropviewer.simulate.maize.variety import Variety
 
 _RARE = 0.002  # a canopy that is rarer than this among the examples is outside their range

@@ -16,10 +16,10 @@ def numbered(labels: Sequence[str]) -> Ints:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def grouped_folds(groups: Ints, seed: int | Sequence[int], count: int = FOLDS) -> Ints:
+def grouped_folds(groups: Ints, seed: int | Sequence[int]) -> Ints:
     """Each case's fold. The groups are shuffled, and dealt out like cards."""
     distinct, group = np.unique(groups, return_inverse=True)
-    return np.random.default_rng(seed).permutation(len(distinct))[group] % count
+    return np.random.default_rng(seed).permutation(len(distinct))[group] % FOLDS
 
 
 def out_of_fold(folds: Ints, predict: Callable[[Ints, Ints], Floats]) -> Floats:

@@ -31,9 +31,9 @@ def r_squared_within(estimates: Floats, truth: Floats, groups: Ints) -> float:
     return r_squared(estimates - means, truth - means)
 
 
-def covering(misses: Floats, share: float = 0.9) -> float:
-    """The bound that a new case's miss stays under with that chance, or the greatest so far."""
-    rank = math.ceil(share * (len(misses) + 1))
+def covering(misses: Floats) -> float:
+    """The bound that a new case's miss stays under 9 times in 10, or the greatest so far."""
+    rank = math.ceil(0.9 * (len(misses) + 1))
     return float(np.sort(misses)[min(rank, len(misses)) - 1])
 
 

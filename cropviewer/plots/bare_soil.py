@@ -6,6 +6,7 @@ import numpy as np
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
+from cropviewer.core.flags import raised
 from cropviewer.core.progress import silent
 from cropviewer.core.shift import Shift
 from cropviewer.plots.grid import CellLevels, Grid, Raster, nearest_filled
@@ -86,11 +87,10 @@ class BareSoil:
         lift = np.full_like(lift, alley_lift_m) if slip else lift
         ground = (levels[nearest_filled(unseen)[1]] if unseen.any() else levels) + lift
         relief = levels - _levels(self.soil.terrain, onto_bare, places)
-        raised = {
-            "ground_shifted": abs(lift.mean()) > _LARGEST_LIFT_M,
-            "ground_not_bare": _shows_crop(strip, relief),
-        }
-        flags = tuple(flag for flag, is_raised in raised.items() if is_raised)
+        flags = raised(
+            ground_shifted=abs(lift.mean()) > _LARGEST_LIFT_M,
+            ground_not_bare=_shows_crop(strip, relief),
+        )
         return Raster(strip.grid, ground.astype(np.float32)), flags
 
     def _slip(self, strip: Strip) -> tuple[Shift, float]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.errors import UnmeasurableError
+from cropviewer.core.flags import raised
 from cropviewer.core.plots import Plot, PlotTraits, TraitOptions
 from cropviewer.plots.ground import Ground
 from cropviewer.plots.stand import SHORTEST_STRETCH_M, row_tops
@@ -114,12 +115,12 @@ def _traits_of(land: Land, points: Patch, options: TraitOptions) -> tuple[PlotTr
     whole = is_covered(land, cell_tops, spacing_m)
     canopy = heights[np.searchsorted(heights, np.float32(cut_m), "right") :]
     grown = len(canopy) >= max(3, _LEAST_CANOPY * len(heights))
-    raised = {
-        "partly_off_cloud": not whole,
-        "few_points": len(points) < _FEW_POINTS,
-        "no_canopy": not grown,
-        "part_excluded": kept_share < 1,
-    }
+    flags = raised(
+        partly_off_cloud=not whole,
+        few_points=len(points) < _FEW_POINTS,
+        no_canopy=not grown,
+        part_excluded=kept_share < 1,
+    )
     traits = PlotTraits(
         points=count,
         height_m=_high(canopy) if grown else None,
@@ -130,7 +131,7 @@ def _traits_of(land: Land, points: Patch, options: TraitOptions) -> tuple[PlotTr
         index_3dvi=_voxel_index(land, points, options) if whole else None,
         index_3dpi=float(profile_index(canopy, len(heights), np.ones(1))[0]),
         excluded_m2=excluded_m2,
-        flags=tuple(flag for flag, is_raised in raised.items() if is_raised),
+        flags=flags,
     )
     if cell_m > SHORTEST_STRETCH_M:  # too coarse to tell a gap
         return traits, points

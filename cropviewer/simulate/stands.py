@@ -10,9 +10,10 @@ from cropviewer.core.meshes import Mesh
 from cropviewer.core.plots import Bounds, Plot
 from cropviewer.simulate.cotton.design import Bush, Sowing
 from cropviewer.simulate.cotton.plants import grow_bushes
+from cropviewer.simulate.draws import log_uniform, sometimes
 from cropviewer.simulate.maize.canopy import grow_plot
 from cropviewer.simulate.maize.design import STAGES
-from cropviewer.simulate.maize.variety import Variety, log_uniform, sometimes
+from cropviewer.simulate.maize.variety import Variety
 from cropviewer.simulate.maize.weighing import weigh
 from cropviewer.simulate.masses import LONGEST_PIECE_M, Masses
 from cropviewer.simulate.soil import Soil, centred, swells

@@ -76,7 +76,6 @@ def fit_model(
     watch: Watch = unwatched,
     show: Callable[[Standings], None] = lambda standings: None,
     *,
-    name: str = "",
     command: str = "",
 ) -> tuple[Fit, Sampled]:
     """`show` is given the standings once the quick methods are done, and after each network.
@@ -104,7 +103,7 @@ def fit_model(
     )
     notes = _outcome(standings, method, tried, wishes, failures)
     card = Card(
-        name or method, method, SUBJECT, _data(standings, basis), command, 0, {},
+        method, method, SUBJECT, _data(standings, basis), command, 0, {},
         card_scores(standings, method), notes=(standings.verdict, *notes),
     )  # fmt: skip
     card = BiomassModel(settings, fitted.scorer).save(out, card)

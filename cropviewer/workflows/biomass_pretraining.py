@@ -28,9 +28,10 @@ def pretrain_biomass(
 
     `run` is a folder for this run's checkpoint alone.
     """
-    from cropviewer.biomass.examples import SPLITS, Dataset
+    from cropviewer.biomass.examples import Dataset
     from cropviewer.biomass.pretraining import ageless, pretrain, scores
     from cropviewer.learning.checkpoints import Checkpoint
+    from cropviewer.learning.splits import SPLITS
 
     recipe, work = Pretraining(method_named(network), stands, steps, seed), work or usual_work()
     if recipe.network not in NETWORKS:

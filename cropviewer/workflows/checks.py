@@ -15,7 +15,7 @@ from cropviewer.core.checks import SIZES, BallView, Calipers, LeftOut, Size
 from cropviewer.core.ears import EarMeasurement, EarResult, EarView
 from cropviewer.ears.camera_scale import CameraScale, camera_scale, same_camera
 from cropviewer.ears.correction import Comparison, Correction, Pair, compare
-from cropviewer.ears.pairing import Reading, pair_readings
+from cropviewer.ears.pairing import Reading, pair_calipers
 from cropviewer.workflows.rows import Row, ear_row
 
 
@@ -142,7 +142,7 @@ class Checks:
 
     @cached_property
     def _paired(self) -> tuple[list[Reading], list[LeftOut]]:
-        return pair_readings(self.calipers, self.views, self.fruit) if self.calipers else ([], [])
+        return pair_calipers(self.calipers, self.views, self.fruit) if self.calipers else ([], [])
 
     @cached_property
     def _true_m(self) -> dict[tuple[object, Size], float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import SCANNER_KINDS
-from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.progress import Progress, nth, part, silent
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
 from cropviewer.lai.recipes import Study
@@ -43,7 +43,7 @@ def compare_lai(
             rows += comparison_rows(experiments.strategies(stage))
         else:
             for done, kind in enumerate(SCANNER_KINDS):
-                rows += map(Row, experiments.methods(kind, part(stage, done / 2, (done + 1) / 2)))
+                rows += map(Row, experiments.methods(kind, nth(stage, done, 2)))
         write_csv(path, list(dict.fromkeys(column for row in rows for column in row)), rows)
         found[name] = rows
     return found

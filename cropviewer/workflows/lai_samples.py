@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
+from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.flags import FLAGS
 from cropviewer.core.progress import Progress
 from cropviewer.core.readings import Dates, Place, Readings, Sample, pair_readings
 from cropviewer.lai.measure import Observation
 from cropviewer.lai.surface_model import surface_traits
-from cropviewer.lai.tiles import Arrays, stacked
+from cropviewer.lai.tiles import stacked
 from cropviewer.lai.transfer.standings import check_enough
 from cropviewer.workflows.field_readings import BadRow, FieldReadings, most_left_out
 from cropviewer.workflows.lai_tasks import LaiTask, observe

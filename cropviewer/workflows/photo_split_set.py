@@ -11,7 +11,7 @@ from cropviewer.core.cuts import Cuts
 from cropviewer.core.errors import InputError
 from cropviewer.core.photo_rule import Rule
 from cropviewer.core.plots import Plot
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress, nth
 from cropviewer.core.readings import Place, pair_readings
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
@@ -90,7 +90,7 @@ class DataSet:
         report, count, views = self.report, len(self._surveys), []
         with scratch_beside(self._out / TABLE) as draft:
             for done, planned in enumerate(self._surveys):
-                here = part(progress, done / count, (done + 1) / count)
+                here = nth(progress, done, count)
                 survey = planned.write(draft, self._linked, report, here)
                 mark_as_output(draft / self._homes[done])
                 report.rows += [self._row(survey, share) for share in survey.shares]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress, nth
 from cropviewer.formats.clouds import write_plot_clouds
 from cropviewer.workflows.plot_tasks import Visit
 from cropviewer.workflows.rows import Report
@@ -32,7 +32,7 @@ def export_clouds(
     for done, visit in enumerate(visits):
         survey, here = (
             visit.crop.survey,
-            part(progress, done / len(visits), (done + 1) / len(visits)),
+            nth(progress, done, len(visits)),
         )
         paths = (folder / subfolders[done] / f"{name}.laz" for name in names)
         outlines = dict(zip(paths, map(visit.crop.locate, plots), strict=True))

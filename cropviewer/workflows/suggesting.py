@@ -13,7 +13,7 @@ from cropviewer.core.capture import Capture, CaptureFiles
 from cropviewer.core.ears import Click, Prompt
 from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
-from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.progress import Progress, nth, part, silent
 from cropviewer.formats.captures import find_captures, read_capture
 from cropviewer.formats.files import whole_file
 from cropviewer.formats.suggested_masks import is_as_suggested, write_suggested_masks
@@ -113,7 +113,7 @@ def suggest_ears(
     report.note_all("Kept your own masks for", [f.name for f in found if f.name in own])
     weights = find_sam(sam, part(progress, 0, 0.05)) if todo else out
     for done, files in enumerate(todo):
-        stage = part(part(progress, 0.05, 1), done / len(todo), (done + 1) / len(todo))
+        stage = nth(part(progress, 0.05, 1), done, len(todo))
         try:
             capture = read_capture(files)
         except InputError as error:

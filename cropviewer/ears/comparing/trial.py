@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from cropviewer.core.errors import UnmeasurableError
-from cropviewer.core.progress import Progress, part
+from cropviewer.core.progress import Progress, nth, part
 from cropviewer.ears.comparing.entrants import ENTRANTS, SIZE, Entrant
 from cropviewer.ears.comparing.estimate import errors_of
 from cropviewer.ears.comparing.unlearned import UNLEARNED
@@ -45,9 +45,7 @@ def run_trial(
         train = gather(sources[:1], SIZE, work, part(progress, 0, 0.2))
         validation = gather(sources[1:], SIZE, work, part(progress, 0.2, 0.21))
         for index, name in enumerate(networks):
-            stage = part(
-                part(progress, 0.21, 0.9), *(n / len(networks) for n in (index, index + 1))
-            )
+            stage = nth(part(progress, 0.21, 0.9), index, len(networks))
             key = f"{name} {sources[0].key} {budget.ears} {budget.steps}"
             path = work / f"compared-{hashlib.sha256(key.encode()).hexdigest()[:16]}.safetensors"
             entrants[name] = _trained(name, train, validation, budget, Checkpoint(path, key), stage)

@@ -7,12 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Ints
-from cropviewer.core.progress import Curves, Progress, Watch, part, silent, unwatched
+from cropviewer.core.arrays import Arrays, Floats, Ints
+from cropviewer.core.progress import Curves, Progress, Watch, nth, part, silent, unwatched
 from cropviewer.core.readings import Sample
 from cropviewer.lai.estimates import band_of
 from cropviewer.lai.model import LaiModel
-from cropviewer.lai.tiles import Arrays
 from cropviewer.lai.transfer.learners import LEARNERS, Lesson
 from cropviewer.lai.transfer.standings import Standings
 from cropviewer.lai.transfer.strategies import (
@@ -126,7 +125,7 @@ def _tried(lesson: Lesson, strategy: str, folds: Ints, progress: Progress, watch
     def predict(known: Ints, asked: Ints) -> Floats:
         fold = int(folds[asked[0]])
         doing = f"{STRATEGIES[strategy].title}: fold {fold + 1} of {FOLDS}"
-        stage = partial(_renamed, part(progress, fold / FOLDS, (fold + 1) / FOLDS), doing)
+        stage = partial(_renamed, nth(progress, fold, FOLDS), doing)
         stage(0, doing)
         model = learner.learn(lesson, known, stage, watch)
         return lesson.estimates(model, asked, learner.same_features)

@@ -10,17 +10,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cropviewer.core.arrays import Floats, Ints
+from cropviewer.core.arrays import Arrays, Floats, Ints
 from cropviewer.core.progress import Progress, Watch
-from cropviewer.lai.model import LaiModel, batches, tensors
+from cropviewer.lai.model import LaiModel, batches
 from cropviewer.lai.network import LaiNetwork, turned
 from cropviewer.lai.recipes import BATCH, LEARNING_RATE
-from cropviewer.lai.tiles import Arrays
 from cropviewer.lai.transfer.plot_batches import chosen, plot_batch, plot_lai, thinned
 from cropviewer.lai.transfer.strategies import AS_IT_IS, Budget
 from cropviewer.learning.folds import grouped_folds
 from cropviewer.learning.loop import Batch, Epochs, Schedule, best_device, fit
 from cropviewer.learning.precision import fast_products
+from cropviewer.learning.tensors import tensors
 
 FINE_TUNING = Epochs(most=30, batch=4, learning_rate=5e-5, patience=6)  # the paper's
 _TILES_OF_A_PLOT = 4  # in one step of the whole network

@@ -6,8 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cropviewer.core.arrays import Floats, Ints
-from cropviewer.lai.tiles import Arrays
+from cropviewer.core.arrays import Arrays, Floats, Ints
 from cropviewer.learning.loop import Batch
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cropviewer.core.arrays import Floats
+from cropviewer.core.geometry import unit
 from cropviewer.core.shots import Shot
 from cropviewer.photos.dense.block import View
 
@@ -35,7 +36,7 @@ class Outlook:
         self._wanted = (self._sees & steeper)[apart].sum(axis=0) < _COVER
         lengths = np.linalg.norm(bases, axis=1)
         self._worth = lengths / BEST_BASE * np.exp(1 - lengths / BEST_BASE)
-        ours, *theirs = (_towards(each.shot, points) for each in (view, *others))
+        ours, *theirs = (unit(points - np.array(each.shot.center)) for each in (view, *others))
         seen = self._sees.any(axis=0)
         self._sees &= (ours * np.array(theirs)).sum(axis=-1) < np.cos(_LEAST_ANGLE)
         self.shallow = seen & ~self._sees.any(axis=0)  # seen by others only along its own rays
@@ -59,11 +60,6 @@ class Outlook:
             worth *= 1 - 0.5 * (sides @ sides[best]).clip(0) ** 2
             worth[best] = 0
         return chosen
-
-
-def _towards(shot: Shot, points: Floats) -> Floats:
-    away = points - np.array(shot.center)
-    return away / np.linalg.norm(away, axis=-1, keepdims=True)
 
 
 def slant(shot: Shot, points: Floats) -> Floats:

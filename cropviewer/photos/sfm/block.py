@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cropviewer.core.arrays import Floats, Ints, Mask
+from cropviewer.core.geometry import unit
 from cropviewer.core.shots import Lens
 from cropviewer.formats.files import whole_file
 
@@ -47,10 +48,10 @@ class Block:
         """With a focal length `gain` times as long, and stretched as much along the direction of
         view. If every camera looks one way, the photos cannot tell the two blocks apart."""
         ahead = self.rotations[:, 2]
-        axis = _unit(ahead.mean(axis=0))
+        axis = unit(ahead.mean(axis=0))
         stretch = np.eye(3) + (gain - 1) * np.outer(axis, axis)
         middle = self.centers.mean(axis=0)
-        turns = Rotation.from_rotvec(np.cross(_unit(ahead @ stretch), ahead)).as_matrix()
+        turns = Rotation.from_rotvec(np.cross(unit(ahead @ stretch), ahead)).as_matrix()
         lens = self.lens
         bends = {"k1": 2, "k2": 4, "k3": 6, "p1": 1, "p2": 1, "fx": 1, "fy": 1}
         return replace(
@@ -91,7 +92,7 @@ class Block:
     def triangulated(self) -> "Block":
         """With each point where its rays come nearest."""
         rays = np.einsum("ni,nij->nj", self.lens.rays(self.pixel), self.rotations[self.photo])
-        rays = np.nan_to_num(_unit(rays))
+        rays = np.nan_to_num(unit(rays))
         across = np.eye(3) - rays[:, :, None] * rays[:, None, :]
         left, right = np.zeros((len(self.points), 3, 3)), np.zeros((len(self.points), 3, 1))
         np.add.at(left, self.point, across)
@@ -142,7 +143,3 @@ def read_blocks(path: Path) -> list[Block]:
             lens = Lens(int(width), int(height), *numbers)
             blocks.append(Block(lens, tuple(photos.tolist()), *rest))
     return blocks
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)

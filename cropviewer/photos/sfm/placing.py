@@ -9,7 +9,7 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.builds import BuildOptions, BuildReport, LeftOut
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
-from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.progress import Progress, nth, part, silent
 from cropviewer.core.shots import Flight, Shot
 from cropviewer.photos.sfm.adjusting import NO_PULL, Priors, Pull, adjust
 from cropviewer.photos.sfm.block import Block
@@ -124,7 +124,7 @@ class _Placer:
                 self._refocus(gain := height_m / flying_height(self._block))
                 # Left free, the distortion would undo a small stretch by doming the land.
                 hold = abs(gain - 1) < _SMALL_STRETCH
-            self._adjust(part(progress, step / 3, (step + 1) / 3), hold_distortion=hold)
+            self._adjust(nth(progress, step, 3), hold_distortion=hold)
             self.rescale()
         if self._anchors:
             self._anchors.check(self._block, before)

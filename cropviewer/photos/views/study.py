@@ -12,6 +12,7 @@ from cropviewer.formats.csv_out import Cell, write_csv
 from cropviewer.formats.ply_out import write_mesh
 from cropviewer.learning.cards import Card, save_model
 from cropviewer.learning.runs import how_it_ended
+from cropviewer.learning.tensors import weights_of
 from cropviewer.photos.plot_photos import PlotBox, Sighting
 from cropviewer.photos.views.album import Album, View, pixel_size_m, read_view
 from cropviewer.photos.views.draping import evened
@@ -71,7 +72,7 @@ class Study:
         write_sheet(files.held_out, self.trials)
         for name, surface in self.surfaces.items():
             self._write_mesh(files.meshes[name], surface, frame)
-        weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
+        weights = weights_of(network)
         card = Card(
             settings.method,
             METHODS[settings.method],

@@ -8,10 +8,10 @@ import numpy as np
 
 from cropviewer.core.meshes import Mesh
 from cropviewer.simulate.cut_trials import CUT_M2, ROWS, CutTrial, Stream, varied
+from cropviewer.simulate.draws import sometimes
 from cropviewer.simulate.maize.canopy import grow_plot
 from cropviewer.simulate.maize.design import Maize
 from cropviewer.simulate.maize.season import Season
-from cropviewer.simulate.maize.variety import sometimes
 from cropviewer.simulate.maize.weighing import weigh
 
 _STAGES = {d: s for s, d in Season(("V7", "V9", "V11", "V13", "V15", "R1")).dates.items()}

@@ -1,6 +1,5 @@
 """Random stands of maize. Each trait is drawn apart from the others, so none gives LAI away."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cropviewer.core.errors import InputError
+from cropviewer.simulate.draws import log_uniform, sometimes
 from cropviewer.simulate.maize.design import SETTINGS, STAGES, Maize
 from cropviewer.simulate.maize.plants import expected_lai
 
@@ -56,14 +56,6 @@ class Variety:
         values = _plant(stage, rng) | _stand(stage, rng) | held
         values = {n: min(max(v, SETTINGS[n].least), SETTINGS[n].most) for n, v in values.items()}
         return Maize.typical(stage, **values | {"leaves": round(values["leaves"])})
-
-
-def log_uniform(rng: Generator, least: float, most: float) -> float:
-    return least * math.exp(rng.random() * math.log(most / least))
-
-
-def sometimes(rng: Generator, chance: float, most: float) -> float:
-    return rng.random() * most if rng.random() < chance else 0.0
 
 
 def _plant(stage: str, rng: Generator) -> dict[str, float]:
