@@ -12,8 +12,8 @@ from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.geometry import unit
 from cropviewer.ears.closing import close_scan, close_view
 from cropviewer.ears.shapes import SHAPES
-from cropviewer.simulate.bodies import Body
-from cropviewer.simulate.views import CROPS, random_view
+from cropviewer.simulate.captures.bodies import Body
+from cropviewer.simulate.captures.views import CROPS, random_view
 
 CASES, POINTS, NOISE_M = 40, 8000, 0.0004
 

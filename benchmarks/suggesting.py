@@ -16,7 +16,7 @@ from benchmarks.accuracy import show
 from cropviewer.core.arrays import Mask
 from cropviewer.core.capture import Capture
 from cropviewer.core.progress import silent
-from cropviewer.simulate.maize_field import field_capture
+from cropviewer.simulate.captures.maize_field import field_capture
 from cropviewer.workflows.clicks import find_sam, warm_up
 from cropviewer.workflows.suggesting import suggest_in
 from tests.orchard import SKINS, Orchard, orchard_capture

@@ -16,7 +16,7 @@ from cropviewer.ears.correction import Pair
 from cropviewer.formats.captures import write_capture
 from cropviewer.project.edits import accept_ear
 from cropviewer.project.store import Project
-from cropviewer.simulate.stereo import imperfect_mask, random_camera, sense_depth
+from cropviewer.simulate.captures.stereo import imperfect_mask, random_camera, sense_depth
 from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.updating import bring_up_to_date
 from tests.foreign import CAMERA, ForeignEar, exact_depth

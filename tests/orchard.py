@@ -7,10 +7,10 @@ import numpy as np
 
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.geometry import frame_along, unit
-from cropviewer.simulate.bodies import random_fruit
-from cropviewer.simulate.foliage import plane, stem
-from cropviewer.simulate.render import NOTHING, Surface, render
-from cropviewer.simulate.stereo import StereoCamera, sense_depth, smooth_noise
+from cropviewer.simulate.captures.bodies import random_fruit
+from cropviewer.simulate.captures.foliage import plane, stem
+from cropviewer.simulate.captures.render import NOTHING, Surface, render
+from cropviewer.simulate.captures.stereo import StereoCamera, sense_depth, smooth_noise
 
 # The ground colour of a skin, and its blush.
 SKINS = {

@@ -11,7 +11,7 @@ from cropviewer.ears.measure import angles_deg, measure_ear
 from cropviewer.ears.model import CompletionModel
 from cropviewer.ears.shapes import closed, rounded, size_along, size_by_calipers, volume_m3
 from cropviewer.learning.cards import read_card, shipped_model
-from cropviewer.simulate.bodies import random_ear, random_fruit
+from cropviewer.simulate.captures.bodies import random_ear, random_fruit
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.models import evaluate_ears
 from tests.accuracy import foreign_errors

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats, Picture
+from cropviewer.core.arrays import Floats, Mask, Picture
 
 Vector = tuple[float, float, float]
 _UNBENDING_ROUNDS = 6
@@ -53,6 +53,14 @@ class DepthFrame:
     depth_m: Floats  # (height, width); NaN where the camera has none
     intrinsics: Intrinsics
     gravity: Vector | None = None  # the direction of "down"
+
+    def sample(self, pixels: Floats) -> tuple[Floats, Mask]:
+        """Depth at the pixels (NaN outside the picture), and which of them lie inside it."""
+        height, width = self.depth_m.shape
+        x, y = np.moveaxis(np.rint(pixels).astype(int), -1, 0)
+        inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
+        depth = self.depth_m[np.clip(y, 0, height - 1), np.clip(x, 0, width - 1)]
+        return np.where(inside, depth, np.nan), inside
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The clicks and strokes that mark one ear, and the mask that they make."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -43,6 +44,14 @@ class Marking:
             thickness = max(round(2 * stroke.radius_px), 1)
             cv2.polylines(pixels, [path], False, int(stroke.include), thickness)
         return Region.of(pixels.view(bool))
+
+    def is_far_from(self, mark: Mark) -> bool:
+        """Too far for the mark to be a correction of this mask."""
+        mask, (x, y) = self.mask, self.mask.middle
+        if isinstance(mark, Box):
+            return not (mark.left < x < mark.right and mark.top < y < mark.bottom)
+        start = mark.path[0] if isinstance(mark, Stroke) else (mark.x, mark.y)
+        return mark.include and math.dist(start, (x, y)) > 1.5 * max(mask.width, mask.height)
 
     def marked(self, mark: Mark) -> "Marking":
         return replace(self, marks=(*self.marks, mark))

@@ -9,7 +9,7 @@ import numpy as np
 from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.ears.measure import measure_ear
 from cropviewer.ears.model import CompletionModel
-from cropviewer.simulate.views import View
+from cropviewer.simulate.captures.views import View
 
 
 def errors_on(model: CompletionModel, views: Iterable[View]) -> Arrays:

@@ -12,8 +12,8 @@ from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.shapes import SHAPES, size_along
 from cropviewer.learning.nets.scpan import ScpanSize
 from cropviewer.learning.splits import split_rng
-from cropviewer.simulate.bodies import Body
-from cropviewer.simulate.views import CROPS, View, random_view
+from cropviewer.simulate.captures.bodies import Body
+from cropviewer.simulate.captures.views import CROPS, View, random_view
 
 # Raise it when examples would come out differently, so that cached ones are made again.
 METHOD = 2

@@ -20,7 +20,7 @@ from cropviewer.learning.loop import Batch
 from cropviewer.learning.nets.scpan import ScpanSize
 from cropviewer.learning.shards import make_shards
 from cropviewer.learning.splits import split_rng
-from cropviewer.simulate.views import CROPS, View, random_view
+from cropviewer.simulate.captures.views import CROPS, View, random_view
 
 STRETCH = 0.8, 1.2
 _SHARD = 250

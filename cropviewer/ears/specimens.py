@@ -14,7 +14,7 @@ from safetensors.numpy import save_file
 from cropviewer.ears.closing import body_of
 from cropviewer.ears.shapes import Shape
 from cropviewer.formats.files import whole_file
-from cropviewer.simulate.bodies import Body
+from cropviewer.simulate.captures.bodies import Body
 
 _HELD_OUT = 0.2  # for validation, and as much again for the test
 

@@ -17,10 +17,11 @@ from cropviewer.formats.books import read_field_book
 from cropviewer.formats.captures import write_capture
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.csv_out import write_csv
+from cropviewer.project.database import is_project
 from cropviewer.project.edits import accept_ear, note_import
 from cropviewer.project.field_edits import join_book, put_plots
 from cropviewer.project.records import Truth
-from cropviewer.project.store import Project, is_project
+from cropviewer.project.store import Project
 from cropviewer.workflows.imports import Inventory, scan_captures, scan_survey
 from cropviewer.workflows.rows import Row
 from cropviewer.workflows.updating import bring_up_to_date
@@ -71,7 +72,7 @@ def make_demo(folder: Path | None = None, progress: Progress = silent) -> Path:
 
 
 def _add_ears(project: Project, progress: Progress) -> None:
-    from cropviewer.simulate.maize_field import field_capture
+    from cropviewer.simulate.captures.maize_field import field_capture
 
     root, marked = project.folder / "data" / "captures", []
     for index, (plot, plant, ears) in enumerate(_CAPTURES):

@@ -24,7 +24,7 @@ from cropviewer.workflows.results import Results
 if TYPE_CHECKING:
     from cropviewer.ears.shapes import Shape
     from cropviewer.ears.specimens import Collection
-    from cropviewer.simulate.bodies import Body
+    from cropviewer.simulate.captures.bodies import Body
 
 FEWEST_EARS = 5
 SCAN_UNITS = {"mm": "millimetres", "cm": "centimetres", "m": "metres"}

@@ -11,7 +11,7 @@ from cropviewer.core.geometry import frame_along, unit
 from cropviewer.ears.closing import balls, tubes
 from cropviewer.ears.fragment import lift_fragment
 from cropviewer.ears.shapes import Shape, closed, volume_m3
-from cropviewer.simulate.bodies import Body
+from cropviewer.simulate.captures.bodies import Body
 
 _FEWEST_POINTS, _MOST_POINTS = 200, 6000
 _OUTLINE_POINTS = 800

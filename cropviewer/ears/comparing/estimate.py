@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cropviewer.core.arrays import Floats
-from cropviewer.simulate.bodies import Body
+from cropviewer.simulate.captures.bodies import Body
 
 
 @dataclass(frozen=True)

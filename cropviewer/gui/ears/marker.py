@@ -1,21 +1,22 @@
 """What the user is doing in the Ears workspace: which capture, which marks, which ear."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from cropviewer.core.ears import Box, EarScene, Mark, Stroke, Tie
+from cropviewer.core.ears import EarScene, Mark, Stroke, Tie
 from cropviewer.core.marking import Marking
 from cropviewer.core.region import Region
+from cropviewer.gui.ears.completer import Completer
 from cropviewer.gui.ears.sam import SamService
+from cropviewer.gui.ears.waiting import WaitingEars
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
 from cropviewer.project import edits
 from cropviewer.project.records import Ear
 from cropviewer.workflows.clicks import Photo, load_photo
-from cropviewer.workflows.ear_tasks import EarTask, ear_scene
+from cropviewer.workflows.ear_tasks import EarTask
 
 _AHEAD = 3
 _SAVE_AFTER_MS = 600
@@ -32,12 +33,12 @@ class Marker(QObject):
         super().__init__(session)
         self._session = session
         self.sam = SamService(session)
+        self._waiting, self._completer = WaitingEars(session, self.sam), Completer(session)
         self.capture = ""
         self.photo: Photo | None = None
         self.problem = ""  # with this capture's files
         self.marking = _UNMARKED
         self.selected = ""  # the key of an accepted ear
-        self.scene: EarScene | None = None
         self.carried: Tie | None = None  # "this plot until I change it"
         self.offered: Marking | None = None  # the suggestion that the marks began as
         self.has_seen = False  # it has been on the screen for long enough
@@ -45,12 +46,18 @@ class Marker(QObject):
         self._looking = QTimer(self, singleShot=True, interval=_LOOK_MS)
         self._looking.timeout.connect(self._seen)
         self._cleared = _UNMARKED, 0  # by Esc, and how many edits had been made by then
-        self._scene_key = self._files_key = ""
+        self._files_key = ""
         self._saving = QTimer(self, singleShot=True, interval=_SAVE_AFTER_MS)
         self._saving.timeout.connect(self._save)
         self.sam.changed.connect(self._ask_sam)
+        self._waiting.stored.connect(self._select_late)
+        self._completer.arrived.connect(self.changed)
         session.leaving.connect(self._leave)
         session.changed.connect(self._follow_project)
+
+    @property
+    def scene(self) -> EarScene | None:
+        return self._completer.scene
 
     @property
     def ears(self) -> dict[str, Ear]:
@@ -113,7 +120,7 @@ class Marker(QObject):
         if self.problem:
             self._files_key = ""
         if self.scene is None or self.scene.result.problem:
-            self._scene_key, self.scene = "", None
+            self._completer.forget()
         self._follow_project()
         self._ask_sam()
 
@@ -122,7 +129,7 @@ class Marker(QObject):
             return
         if not isinstance(mark, Stroke):
             self.sam.retry()
-        if self.is_reviewing and (anew or _is_elsewhere(mark, self.marking.mask)):
+        if self.is_reviewing and (anew or self.marking.is_far_from(mark)):
             self.marking, self.offered = _UNMARKED, None
         height, width, _ = self.photo.pixels.shape
         self.selected = ""
@@ -196,42 +203,19 @@ class Marker(QObject):
         self._session.background.drop("mask")
         if self.marking.waits_for_sam:
             self.sam.ask(self.capture, self.marking.prompt, "mask", self._answered)
-        self._ask_for_waiting()
+        self._waiting.ask()
         self._refresh()
-
-    def _ask_for_waiting(self) -> None:
-        waiting = self._session.project.waiting
-        key = next((key for key, ear in waiting.items() if self.sam.is_ready(ear.capture)), None)
-        if key and not self._session.background.is_running("waiting"):
-            ear = waiting[key]
-            self.sam.ask(
-                ear.capture, ear.marking.prompt, "waiting", partial(self._answered_late, key)
-            )
 
     def _answered(self, options: list[Region]) -> None:
         self._set(self.marking.with_answer(self.marking.prompt, options))
 
-    def _answered_late(self, key: str, options: list[Region]) -> None:
-        session = self._session
-        if (ear := session.project.waiting.get(key)) is None:  # it was undone meanwhile
-            self._ask_for_waiting()
-            return
-        marking = ear.marking.with_answer(ear.marking.prompt, options)
-        edit = edits.accept_ear(session.project, ear.capture, marking, husk=ear.husk)
-        saved = session.resolve(session.project.waiting.remove(key).inverse(), edit)
-        if saved and ear.capture == self.capture and not self.marking.marks:
-            self.selected, self.marking, self._picked = edit.changes[0].key, _UNMARKED, False
+    def _select_late(self, capture: str, ear: str) -> None:
+        if capture == self.capture and not self.marking.marks:
+            self.selected, self.marking, self._picked = ear, _UNMARKED, False
             self._refresh()
 
     def _refresh(self) -> None:
-        task, background = self._task(), self._session.background
-        if (key := task.key if task else "") != self._scene_key:
-            self._scene_key, self.scene = key, None
-            background.drop("scene")
-            if task:
-                background.run(
-                    "clicks", partial(ear_scene, task), self._drawn, slot="scene", rank=1
-                )
+        self._completer.want(self._task())
         self.changed.emit()
 
     def _task(self) -> EarTask | None:
@@ -240,10 +224,6 @@ class Marker(QObject):
             ready = self.marking.mask and not self.marking.waits_for_sam
             return results.draft_task(self.capture, self.marking) if ready else None
         return results.ear_task(results.project.ears[self.selected]) if self.selected else None
-
-    def _drawn(self, scene: EarScene) -> None:
-        self.scene = scene
-        self.changed.emit()
 
     def _switch(self, capture: str) -> None:
         self.capture, self.photo, self.problem, self._files_key = capture, None, "", ""
@@ -273,7 +253,7 @@ class Marker(QObject):
             names = list(project.captures)
             ahead = names[names.index(self.capture) + 1 :][:_AHEAD]
             waiting = [ear.capture for ear in project.waiting.values()]
-            self._ask_for_waiting()
+            self._waiting.ask()
             self.sam.want([self.capture, *waiting, *ahead[:1], *self._unreviewed()[:1], *ahead[1:]])
         self._refresh()
 
@@ -308,15 +288,6 @@ class Marker(QObject):
     def _leave(self) -> None:
         self._save()
         self.capture, self.photo, self.marking, self.selected = "", None, _UNMARKED, ""
-        self.carried, self.scene, self._scene_key, self.problem = None, None, "", ""
-        self.offered = None
+        self.carried, self.offered, self.problem = None, None, ""
+        self._completer.forget()
         self.photo_changed.emit()
-
-
-def _is_elsewhere(mark: Mark, mask: Region) -> bool:
-    """Too far from a suggestion to be a correction of it."""
-    x, y = mask.middle
-    if isinstance(mark, Box):
-        return not (mark.left < x < mark.right and mark.top < y < mark.bottom)
-    start = mark.path[0] if isinstance(mark, Stroke) else (mark.x, mark.y)
-    return mark.include and math.dist(start, (x, y)) > 1.5 * max(mask.width, mask.height)

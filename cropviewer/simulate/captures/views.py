@@ -9,10 +9,10 @@ from numpy.random import Generator
 from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.capture import DepthFrame, Intrinsics
 from cropviewer.core.geometry import frame_along, unit
-from cropviewer.simulate.bodies import Body, random_ear, random_fruit
-from cropviewer.simulate.foliage import blade, plane, stem
-from cropviewer.simulate.render import Surface, render
-from cropviewer.simulate.stereo import imperfect_mask, random_camera, sense_depth
+from cropviewer.simulate.captures.bodies import Body, random_ear, random_fruit
+from cropviewer.simulate.captures.foliage import blade, plane, stem
+from cropviewer.simulate.captures.render import Surface, render
+from cropviewer.simulate.captures.stereo import imperfect_mask, random_camera, sense_depth
 
 MOST_HIDDEN = 0.7
 _END_SHARE = 0.05

@@ -9,10 +9,10 @@ from numpy.random import Generator
 from cropviewer.core.arrays import Floats, Mask, Picture
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.geometry import frame_along, unit
-from cropviewer.simulate.bodies import Body, random_ear
-from cropviewer.simulate.foliage import blade, plane, stem
-from cropviewer.simulate.render import NOTHING, Surface, render
-from cropviewer.simulate.stereo import StereoCamera, sense_depth
+from cropviewer.simulate.captures.bodies import Body, random_ear
+from cropviewer.simulate.captures.foliage import blade, plane, stem
+from cropviewer.simulate.captures.render import NOTHING, Surface, render
+from cropviewer.simulate.captures.stereo import StereoCamera, sense_depth
 
 _CAMERA = Intrinsics(900, 900, 639.5, 359.5, 1280, 720)
 _FINE_CAMERA = Intrinsics(1800, 1800, 1279.5, 719.5, 2560, 1440)

@@ -1,0 +1,1 @@
+"""Ears and fruit among leaves, as a depth camera sees them."""
