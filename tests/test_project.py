@@ -21,8 +21,9 @@ from cropviewer.core.progress import silent
 from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.core.shift import Shift
 from cropviewer.project import biomass_edits, check_edits, edits, field_edits, lai_edits
+from cropviewer.project.database import FILE_NAME
 from cropviewer.project.migrations import FORMAT, format_of
-from cropviewer.project.store import FILE_NAME, Project, Table
+from cropviewer.project.store import Project, Table
 from cropviewer.workflows.export import export_project
 from cropviewer.workflows.imports import Inventory, rescan, scan
 from cropviewer.workflows.results import Results

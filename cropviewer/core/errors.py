@@ -3,6 +3,12 @@
 import errno
 import sqlite3
 
+_UNUSABLE = "The project file cannot be used ({}). Check its drive, its free space and permissions."
+_SQLITE = {
+    "SQLITE_BUSY": "Another program is using the project file. Try again in a moment.",
+    "SQLITE_READONLY_DBMOVED": "The project was moved or replaced while open. Quit, and open it.",
+}
+
 
 class CropviewerError(Exception):
     """Shown to the user as it is, with no traceback."""
@@ -30,10 +36,12 @@ def explain(error: BaseException) -> str:
         text = str(error)
     elif _is_full_disk(error):
         text = "The disk is full. Free some space and try again; earlier work is safe."
+    elif isinstance(error, OSError) and error.errno == errno.EFBIG:
+        text = "The disk is full, or cannot hold so large a file. Free some space, or use another."
     elif isinstance(error, OSError) and error.filename:
         text = f"{error.filename2 or error.filename}: {error.strerror}."
     elif isinstance(error, sqlite3.Error):
-        text = f"The project file cannot be used ({error}). Check its drive and its permissions."
+        text = _SQLITE.get(getattr(error, "sqlite_errorname", ""), _UNUSABLE.format(error))
     elif isinstance(error, MemoryError):
         text = "The computer ran out of memory. Close other programs and try again."
     else:
@@ -43,5 +51,5 @@ def explain(error: BaseException) -> str:
 
 def _is_full_disk(error: BaseException) -> bool:
     if isinstance(error, OSError):
-        return error.errno == errno.ENOSPC
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
     return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL

@@ -1,43 +1,147 @@
 """Writing files without ever harming one."""
 
+import errno
 import os
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
-from cropviewer.core.errors import InputError
+from cropviewer.core.errors import CropviewerError, InputError
+from cropviewer.formats.drafts import discard, discard_abandoned, draft_in
+
+_SPARE_BYTES = 2**16
+_CLOSE_IT = "cannot be replaced. Close it in Excel or other programs, or choose another folder."
+_READ_ONLY = "is read-only. Choose another folder."
+
+# A folder may get thousands of files, and is not searched again for each.
+_tidy_once = lru_cache(256)(discard_abandoned)
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A path to write to, which replaces `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
+    draft = draft_in(path.parent, path.suffix)
+    _tidy_once(path.parent)
+    with _if_forbidden(path.parent, _READ_ONLY):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
     try:
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        draft.replace(path)
-    except PermissionError as error:
-        raise InputError(
-            f"{path} cannot be written. Close it in other programs, or choose another folder."
-        ) from error
+        try:
+            yield draft
+        except Exception as error:
+            if not isinstance(error, CropviewerError):
+                check_room(draft)
+            raise
+        sync(draft)
+        with _if_forbidden(path, _CLOSE_IT):
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        discard(draft)
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[Path]:
+    """An empty folder, which goes when the block ends or, after a kill, when the next is made."""
+    scratch = draft_in(folder)
+    discard_abandoned(folder)
+    with _if_forbidden(folder, _READ_ONLY):
+        scratch.mkdir(parents=True)
+    try:
+        yield scratch
+    finally:
+        discard(scratch)
+
+
+@contextmanager
+def whole_files(folder: Path) -> Iterator[Path]:
+    """A folder to write into, whose files take their places in `folder` if the block finishes."""
+    with scratch_in(folder) as draft:
+        yield draft
+        move_all(draft, folder)
+
+
+def move_all(draft: Path, folder: Path) -> None:
+    """All of the draft's files or none: one that is open in another program may refuse to move.
+
+    The older ones leave first, so that not even a kill leaves old and new side by side.
+    """
+    arriving = {
+        file: folder / file.relative_to(draft) for file in draft.rglob("*") if file.is_file()
+    }
+    with scratch_in(folder) as earlier:
+        older = filter(Path.is_file, arriving.values())
+        leaving = {file: earlier / str(number) for number, file in enumerate(older)}
+        moved = []
+        try:
+            for source, target in (leaving | arriving).items():
+                with _if_forbidden(arriving.get(source, source), _CLOSE_IT):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    source.replace(target)
+                moved.append((source, target))
+        except BaseException:
+            for source, target in reversed(moved):
+                target.replace(source)
+            raise
 
 
 def copy_all(files: Iterable[Path], folder: Path) -> None:
-    """None takes the place of an older file until all of them have been written."""
-    with ExitStack() as stack:
+    """All of them or none."""
+    with whole_files(folder) as draft:
         for file in files:
-            shutil.copyfile(file, stack.enter_context(whole_file(folder / file.name)))
+            sync(shutil.copyfile(file, draft / file.name))
+
+
+def sync(file: Path) -> None:
+    """Without this, a power cut can leave a file its name and size, but not its content."""
+    with file.open("r+b") as written:
+        os.fsync(written.fileno())
+
+
+def check_room(draft: Path) -> None:
+    """Raises the disk's own error if it is full, which libraries hide behind theirs, or ignore."""
+    size = draft.stat().st_size if draft.exists() else 0
+    with draft.open("ab") as file:
+        file.write(bytes(_SPARE_BYTES))
+        file.truncate(size)
+
+
+def is_writable(path: Path) -> bool:
+    """Of a file, or of a folder that may not exist yet. Only trying tells, on every system."""
+    try:
+        if path.is_file():
+            path.open("r+b").close()
+        else:
+            trial = draft_in(next(filter(Path.exists, (path, *path.absolute().parents))))
+            trial.touch()
+            trial.unlink()
+    except OSError as error:
+        return not _is_forbidden(error)
+    return True
 
 
 def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuses, before any work is done, an output that would replace a folder or an input."""
+    """Refuses, before any work is done, an output that cannot or must not be written."""
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name the file to write.")
     if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
         raise InputError(f"{out} is also an input. Write the output somewhere else.")
+    if not is_writable(out.parent):
+        raise InputError(f"{out.parent} {_READ_ONLY}")
+    if out.is_file() and not is_writable(out):
+        raise InputError(f"{out} {_CLOSE_IT}")
+
+
+@contextmanager
+def _if_forbidden(path: Path, words: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if not _is_forbidden(error):
+            raise
+        raise InputError(f"{path} {words}") from error
+
+
+def _is_forbidden(error: OSError) -> bool:
+    return isinstance(error, PermissionError) or error.errno == errno.EROFS

@@ -1,7 +1,8 @@
 """Runs workflows in worker processes, and brings their answers back to the window's thread."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
@@ -154,10 +155,21 @@ class Background(QObject):
             for worker in [*self.lanes.values(), *self._disposables]:
                 worker.close(wait)
 
+    @contextmanager
+    def thawed(self) -> Iterator[None]:
+        """No worker stands still meanwhile, so any lock that one holds will be freed."""
+        self._hold(False)
+        try:
+            yield
+        finally:
+            self._make_way()
+
     def _make_way(self) -> None:
-        urgent = any(request.urgent for request in self._requests.values())
+        self._hold(any(request.urgent for request in self._requests.values()))
+
+    def _hold(self, held: bool) -> None:
         for worker in [*(self.lanes[name] for name in LANES if LANES[name]), *self._disposables]:
-            worker.hold(urgent)
+            worker.hold(held)
 
     def _relay(self, slot: Hashable, request: _Request, event: Event) -> None:
         """Called on the worker's thread; the signal crosses to ours."""

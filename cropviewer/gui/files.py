@@ -25,7 +25,7 @@ from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
 from cropviewer.gui.tables_in import EXCLUSIONS, LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
-from cropviewer.project.store import FILE_NAME, is_project
+from cropviewer.project.database import FILE_NAME, is_project
 from cropviewer.workflows.demo import make_demo, projects_folder
 from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan, zed_folder
 from cropviewer.workflows.photo_project import is_flight
@@ -215,7 +215,8 @@ class Files(QObject):
 
     def _scanned(self, paths: Sequence[Path], outcome: tuple[Inventory, list[str]]) -> None:
         session, (found, problems) = self._session, outcome
-        if session.store(found.changes(session.project)):
+        changes = found.changes(session.project)
+        if (not changes or session.may_edit()) and session.store(changes):
             self.added.emit(found)
         cameras = (capture.camera for capture in found.captures.values())
         known = found.surveys or any(

@@ -1,20 +1,25 @@
 """The open project, as the window's parts share it."""
 
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, Signal
 
-from cropviewer.core.errors import CropviewerError, InputError, explain
+from cropviewer.core.errors import CropviewerError, explain
 from cropviewer.gui.background import Background
+from cropviewer.project.database import is_project
 from cropviewer.project.edits import Edit, History
-from cropviewer.project.store import Change, Project, is_project
+from cropviewer.project.store import Change, Project
+from cropviewer.project.tenancy import Tenancy
 from cropviewer.workflows.results import Results
 
 _RECENT_PROJECTS = 8
+_READ_ONLY = (
+    "This project is read-only: you can look at it and export it. To change it, copy it to a "
+    "folder of your own."
+)
 
 
 class Session(QObject):
@@ -32,12 +37,22 @@ class Session(QObject):
         super().__init__()
         self.background = Background()
         self.background.problem.connect(self.problem)
-        self._lock: QLockFile | None = None
+        self._tenancy: Tenancy | None = None
         self._adopt(Project.blank())
 
     @property
     def is_open(self) -> bool:
-        return self._lock is not None
+        return self._tenancy is not None
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._tenancy is not None and self._tenancy.is_read_only
+
+    def may_edit(self) -> bool:
+        """If not, it tells the user why."""
+        if self.is_read_only:
+            self.problem.emit(f"That was not saved. {_READ_ONLY}")
+        return not self.is_read_only
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -51,20 +66,15 @@ class Session(QObject):
         """Loads fully before it switches, so that a failure leaves the present project open."""
         if self.is_open and folder.resolve() == self.project.folder:
             return
-        project = Project.open(folder, create)
-        lock = QLockFile(str(project.folder / "window.lock"))
-        lock.setStaleLockTime(0)
-        if not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError:
-            project.close()
-            raise InputError(f"{project.folder.name} is open in another window. Use that one.")
+        tenancy = Tenancy.begin(folder, create)
         self._leave()
-        self._lock = lock
+        self._tenancy, project = tenancy, tenancy.project
         self._adopt(project)
-        for leftover in project.cache.glob("surveys/partial-*"):
-            shutil.rmtree(leftover, ignore_errors=True)
         others = [str(path) for path in recent_projects() if path != project.folder]
         _preferences().setValue("recent", "\n".join([str(project.folder), *others]))
         self.opened.emit()
+        if self.is_read_only:
+            self.problem.emit(_READ_ONLY)
         self.changed.emit()
 
     def close(self) -> None:
@@ -73,13 +83,14 @@ class Session(QObject):
 
     def do(self, edit: Edit, also: Iterable[Change] = ()) -> bool:
         self.edited.emit()
-        return self._write(lambda: self.history.do(edit, also))
+        return self.may_edit() and self._write(lambda: self.history.do(edit, also))
 
     def resolve(self, promise: Change, edit: Edit) -> bool:
         return self._write(lambda: self.history.resolve(promise, edit))
 
     def store(self, changes: Iterable[Change]) -> bool:
-        """Saves what is not the user's edit, and so is not undone."""
+        """Saves what is not the user's edit, and so is not undone. A read-only project keeps it
+        only until it is closed."""
         changes = list(changes)
         return not changes or self._write(lambda: self.project.apply(changes))
 
@@ -104,8 +115,9 @@ class Session(QObject):
 
     def _write(self, write: Callable[[], object]) -> bool:
         try:
-            write()
-        except sqlite3.Error as error:
+            with self.background.thawed():  # a frozen worker may be half way through reading it
+                write()
+        except (CropviewerError, sqlite3.Error) as error:
             self.problem.emit(f"That was not saved. {explain(error)}")
             self.saved.emit(False)
             return False
@@ -121,9 +133,11 @@ class Session(QObject):
     def _leave(self) -> None:
         self.leaving.emit()
         self.background.drop_all()
-        self.project.close()
-        if self._lock:
-            self._lock.unlock()
+        if tenancy := self._tenancy:
+            self._tenancy = None
+            tenancy.end(edited=bool(self.history.done or self.history.undone))
+        else:
+            self.project.close()
 
 
 def recent_projects() -> list[Path]:

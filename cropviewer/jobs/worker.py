@@ -17,9 +17,11 @@ from typing import Any
 
 import psutil
 
+from cropviewer.core.console import ensure_output
 from cropviewer.core.errors import CancelledError, CropviewerError, explain
 from cropviewer.core.processes import exit_with_parent
 from cropviewer.core.progress import Curves
+from cropviewer.jobs.warden import entrust
 
 _REPORT_EVERY_S = 0.1
 _GRACE_S = 2.0
@@ -98,8 +100,12 @@ class Worker:
         """Freezes the process, or lets it go on. Niceness leaves it too much of a small CPU."""
         if held != self._held and (pid := self.pid):
             self._held = held
-            with suppress(psutil.Error):
-                (psutil.Process.suspend if held else psutil.Process.resume)(psutil.Process(pid))
+            with suppress(psutil.Error, OSError):
+                if held:
+                    entrust(pid)
+                    psutil.Process(pid).suspend()
+                else:
+                    psutil.Process(pid).resume()
 
     def close(self, wait: bool = True) -> None:
         with self._wake:
@@ -172,6 +178,7 @@ class Worker:
 def _work(pipe: Connection, niceness: int) -> None:
     """The worker's side. An order that comes after its job has ended is passed over."""
     exit_with_parent()
+    ensure_output()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.nice(niceness)

@@ -1,14 +1,16 @@
 """`project.sqlite`: tables of records, changed only by whole transactions."""
 
+import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from natsort import natsorted
+from platformdirs import user_cache_path
 from pydantic import TypeAdapter, ValidationError
 
 from cropviewer.core.biomass import PlotBiomass
@@ -25,7 +27,9 @@ from cropviewer.core.plots import Plot, PlotTraits
 from cropviewer.core.readings import Readings
 from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
-from cropviewer.project.migrations import FORMAT, format_of, migrate
+from cropviewer.formats.files import is_writable
+from cropviewer.project import database
+from cropviewer.project.migrations import migrate
 from cropviewer.project.photo_sets import PhotoMarks, PhotoSet
 from cropviewer.project.records import (
     Ball,
@@ -36,8 +40,6 @@ from cropviewer.project.records import (
     SurveyRecord,
     Truth,
 )
-
-FILE_NAME = "project.sqlite"
 
 Record = TypeVar("Record")
 _codec = cache(TypeAdapter)
@@ -98,6 +100,7 @@ class Project:
     def __init__(self, folder: Path, connection: sqlite3.Connection) -> None:
         self.folder = folder
         self._connection = connection
+        self._seen: int | None = None  # SQLite's count of what other programs have written
         self.options: Table[str | float] = Table("settings", str | float)
         self.captures: Table[CaptureRecord] = Table("captures", CaptureRecord)
         self.ties: Table[Tie] = Table("ties", Tie)
@@ -131,7 +134,8 @@ class Project:
         self.lai_results: Table[PlotLai] = Table("lai_results", PlotLai)
         self.biomass_results: Table[PlotBiomass] = Table("biomass_results", PlotBiomass)
         try:
-            self._load([table for table in vars(self).values() if isinstance(table, Table)])
+            with database.naming_damage(folder):
+                self._load([table for table in vars(self).values() if isinstance(table, Table)])
         except BaseException:
             connection.close()
             raise
@@ -139,9 +143,7 @@ class Project:
     @classmethod
     def open(cls, folder: Path, create: bool = False) -> "Project":
         folder = folder.resolve()
-        if create:
-            folder.mkdir(parents=True, exist_ok=True)
-        return cls(folder, _connect(folder, create))
+        return cls(folder, database.connect(folder, create))
 
     @classmethod
     def blank(cls) -> "Project":
@@ -152,12 +154,16 @@ class Project:
     def snapshot(cls, folder: Path) -> "Project":
         """A copy in memory. It can be changed freely, and the file keeps even its format."""
         folder = folder.resolve()
-        with closing(_connect(folder)) as stored:
-            return cls(folder, _in_memory(stored))
+        with closing(database.connect(folder)) as stored, database.naming_damage(folder):
+            return cls(folder, database.in_memory(stored))
 
-    @property
+    @cached_property
     def cache(self) -> Path:
-        return self.folder / "cache"
+        """In the project or, if that is read-only, among the user's own caches."""
+        if is_writable(own := self.folder / "cache"):
+            return own
+        mark = hashlib.sha256(bytes(self.folder)).hexdigest()[:12]
+        return user_cache_path("cropviewer") / "read-only projects" / mark
 
     @property
     def models(self) -> Path:
@@ -179,61 +185,56 @@ class Project:
     def apply(self, changes: Iterable[Change]) -> None:
         """All of the changes or, if the disk refuses, none."""
         changes = list(changes)
-        with self._connection as database:
-            database.execute("BEGIN IMMEDIATE")
-            for change in changes:
-                table = change.table
-                if change.after is None:
-                    database.execute(f"DELETE FROM {table.name} WHERE key = ?", (change.key,))
-                else:
-                    row = change.key, table.codec.dump_json(change.after).decode()
-                    database.execute(f"REPLACE INTO {table.name} VALUES (?, ?)", row)
+        try:
+            with database.naming_damage(self.folder), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                self.check_unchanged()
+                for change in changes:
+                    self._write(change)
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_IOERR", "SQLITE_FULL")):
+                self._seen = None  # SQLite counts its own recovery too
+            raise
         for change in changes:
             change.table.remember(change)
+
+    def check_unchanged(self) -> None:
+        """An edit that was made from outdated records could overwrite another program's."""
+        [now] = self._connection.execute("PRAGMA data_version").fetchone()
+        if self._seen not in (None, now):
+            raise InputError(
+                f"Another program has changed {self.folder.name}. Quit, and open it again."
+            )
+        self._seen = now
 
     def close(self) -> None:
         self._connection.close()
 
-    def _load(self, tables: list[Table[Any]]) -> None:
-        if format_of(self._connection) > FORMAT:
-            raise InputError(
-                f"{self.folder.name} was saved by a newer cropviewer. Upgrade to open it."
-            )
-        try:
-            migrate(self._connection)
-        except sqlite3.OperationalError as error:
-            if not error.sqlite_errorname.startswith("SQLITE_READONLY"):
-                raise
-            with closing(_in_memory(self._connection)) as copy:  # it can still be looked at
-                migrate(copy)
-                self._read(copy, tables)
+    def _write(self, change: Change) -> None:
+        table, execute = change.table, self._connection.execute
+        if change.after is None:
+            execute(f"DELETE FROM {table.name} WHERE key = ?", (change.key,))
         else:
-            self._read(self._connection, tables)
+            record = table.codec.dump_json(change.after).decode()
+            execute(f"REPLACE INTO {table.name} VALUES (?, ?)", (change.key, record))
 
-    def _read(self, database: sqlite3.Connection, tables: list[Table[Any]]) -> None:
-        # A result that cannot be read is only computed again; a person's work is never dropped.
+    def _load(self, tables: list[Table[Any]]) -> None:
+        migrate(self._connection)
+        self.check_unchanged()
         for table in tables:
-            for key, record in database.execute(f"SELECT key, record FROM {table.name}").fetchall():
-                try:
-                    table.records[key] = table.codec.validate_json(record)
-                except ValidationError as error:
-                    if not table.name.endswith("_results"):
-                        raise InputError(
-                            f"{self.folder / FILE_NAME} has damaged {table.name}."
-                        ) from error
+            self._read(table)
+        # A later version may have gained a setting without a new format.
+        if self.options.records.keys() - {field.name for field in fields(Settings)}:
+            raise database.too_new(self.folder)
 
-
-def is_project(folder: Path) -> bool:
-    return (folder / FILE_NAME).is_file()
-
-
-def _connect(folder: Path, create: bool = False) -> sqlite3.Connection:
-    if not create and not is_project(folder):
-        raise InputError(f"{folder} is not a cropviewer project: it has no {FILE_NAME}.")
-    return sqlite3.connect(folder / FILE_NAME, isolation_level=None)
-
-
-def _in_memory(stored: sqlite3.Connection) -> sqlite3.Connection:
-    copy = sqlite3.connect(":memory:", isolation_level=None)
-    stored.backup(copy)
-    return copy
+    def _read(self, table: Table[Any]) -> None:
+        """A result that cannot be read is only computed again; a person's work is never dropped."""
+        execute, is_work = self._connection.execute, not database.holds_results(table.name)
+        if is_work and execute(f"PRAGMA integrity_check({table.name})").fetchall() != [("ok",)]:
+            raise database.damaged(self.folder)
+        for key, record in execute(f"SELECT key, record FROM {table.name}").fetchall():
+            try:
+                table.records[key] = table.codec.validate_json(record)
+            except ValidationError as error:
+                if is_work:
+                    raise database.damaged(self.folder) from error
