@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from cropviewer.gui.theme import icon
+from cropviewer.gui.icons import icon
 
 MENUS = "File", "Edit", "View", "Ears", "Field", "Help"
 

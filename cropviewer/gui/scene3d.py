@@ -57,7 +57,7 @@ class Scene(QWidget):
         self.plotter.link_views()
         self.plotter.enable_parallel_projection()
         self.plotter.enable_custom_trackball_style(left="rotate", right="pan", middle="pan")
-        self._layers: list[tuple[pyvista.PolyData, Any]] = []
+        self._actors: list[tuple[Any, float, float]] = []  # with their dots' and lines' sizes
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.plotter)
@@ -69,12 +69,14 @@ class Scene(QWidget):
             self.plotter.subplot(0, pane)
             actor = self.plotter.add_mesh(sample, render=False, reset_camera=False, **style)
             actor.visibility = False
-            self._layers.append((sample, actor))
+            self._actors.append((actor, actor.prop.point_size, actor.prop.line_width))
         return sample
 
     def present(self, visible: bool) -> None:
-        for _, actor in self._layers:
+        ratio = self.devicePixelRatioF()  # VTK counts the screen's own pixels
+        for actor, dot_px, line_px in self._actors:
             actor.visibility = visible
+            actor.prop.point_size, actor.prop.line_width = ratio * dot_px, ratio * line_px
         for renderer in self.plotter.renderers:
             renderer.ResetCameraClippingRange()
         self.plotter.update()

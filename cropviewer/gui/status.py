@@ -3,8 +3,9 @@
 import time
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
+from cropviewer.gui.ribbon import Ribbon
 from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import button, label, row, shrinking_label
 
@@ -12,25 +13,17 @@ _NEWS_MS = 6000
 _READ_WITHIN_S = 20
 
 
-class Banner(QFrame):
+class Banner(Ribbon):
     """A problem stays in view until it is dismissed or outdated, and never blocks the work."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self.setStyleSheet("Banner { background: #ffe2b8 } QLabel { color: #3d2a00 }")
-        self.text = label(wrap=True)
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        dismiss = button("Dismiss", self.hide)
-        dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(10, 4, 6, 4)
-        layout.addWidget(self.text, 1)
-        layout.addWidget(dismiss)
+        super().__init__(dismiss := QPushButton("Dismiss"))
+        dismiss.clicked.connect(self.hide)
         self._told = 0.0
         self.hide()
 
     def tell(self, message: str) -> None:
-        self.text.setText(message)
+        self.say(message, warning=True)
         self._told = time.monotonic()
         self.show()
 

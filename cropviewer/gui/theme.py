@@ -1,8 +1,7 @@
-"""Colours and icons. The colours are Okabe and Ito's, which colour-blind users can tell apart."""
+"""The colours of data: Okabe and Ito's, which colour-blind users can tell apart."""
 
-import qtawesome
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 MEASURED = "#56b4e9"
 MASK = "#0072b2"
@@ -13,11 +12,6 @@ SOIL, CANOPY = "#a08066", "#35b779"
 GROUPS = MEASURED, INFERRED, "#009e73", SELECTED, "#cc79a7", EXCLUDED, MASK, "#ffffff"
 BACKDROP = "#20242a"  # behind photos, maps and 3D views, in either theme
 ON_BACKDROP = "#e6e9ed"
-
-
-def icon(name: str) -> QIcon:
-    found: QIcon = qtawesome.icon(f"mdi6.{name}")
-    return found
 
 
 def tinted(color: str, alpha: int) -> QColor:

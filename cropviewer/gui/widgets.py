@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,7 +23,9 @@ from PySide6.QtWidgets import (
 )
 
 from cropviewer.core.errors import InputError
-from cropviewer.gui.theme import icon
+from cropviewer.gui.icons import icon
+
+_FRAME = QSize(0, 32)  # room for a title bar
 
 
 def row(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 0) -> QWidget:
@@ -33,6 +35,11 @@ def row(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 0) 
 
 def column(*widgets: QWidget | None, grow: QWidget | None = None, margin: int = 0) -> QWidget:
     return _boxed(QVBoxLayout(), widgets, grow, margin)
+
+
+def size_window(window: QWidget, width: int, height: int) -> None:
+    """As large as that, or as the screen has room for."""
+    window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - _FRAME))
 
 
 def tabs(pages: Mapping[str, QWidget]) -> QTabWidget:
@@ -88,6 +95,13 @@ def label(text: str = "", bold: bool = False, wrap: bool = False) -> QLabel:
     font.setBold(bold)
     made.setFont(font)
     return made
+
+
+def enlarged(words: QLabel, times: float) -> QLabel:
+    font = words.font()
+    font.setPointSizeF(font.pointSizeF() * times)
+    words.setFont(font)
+    return words
 
 
 def shrinking_label() -> QLabel:

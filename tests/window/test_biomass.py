@@ -75,7 +75,7 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
     app.type(models.biomass.cuts.days, "3")
     view = import_and_fit(app, cuts, tmp_path, [999, datetime.date(2026, 4, 3), 9.5])
     wait_for_the_fit(app)
-    assert "beats the date's mean" in view.verdict.text() and "is in use" in view.state.text()
+    assert "beats the date's mean" in view.verdict.text.text() and "is in use" in view.state.text()
     assert "line 40: The layout has no plot 999" in view.words.toPlainText()
     [chosen] = [row for row in view.table.rows if row["standing"] == "Chosen"]
     x, y = np.hstack([item.getData() for item in view.chart.axes.listDataItems()[1:]])
@@ -106,9 +106,9 @@ def test_from_a_workbook_of_cuts_to_exported_biomass(app, cotton, tmp_path):
     assert not field.biomass_notice.isVisible()
     app.type(field.surveys.date, "2026-04-04")
     app.press("Ctrl+3")
-    assert "have changed since this comparison" in view.verdict.text()
+    assert "have changed since this comparison" in view.verdict.text.text()
     app.press("Ctrl+Z")
-    assert "beats the date's mean" in view.verdict.text()
+    assert "beats the date's mean" in view.verdict.text.text()
 
     folder = app.project.folder
     app.press("Ctrl+3")
@@ -148,7 +148,9 @@ def test_shuffled_cuts_are_said_to_show_no_skill_and_their_model_is_not_used(app
     click(app, view.stop)
     wait_for_the_fit(app)
     assert "stopped before it had tried" in view.words.toPlainText()
-    assert view.verdict.isVisible() and "No method beats the date's mean" in view.verdict.text()
+    assert (
+        view.verdict.isVisible() and "No method beats the date's mean" in view.verdict.text.text()
+    )
     assert {row["standing"] for row in view.table.rows[1:]} == {"No clear skill"}
     assert not app.project.settings.biomass_model and view.use.text() == "Use it anyway"
     click(app, view.use)

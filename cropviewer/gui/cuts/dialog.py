@@ -14,7 +14,7 @@ from cropviewer.core.readings import ReadingRow
 from cropviewer.gui.cuts.form import CutsForm
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import column, label, row, text_panel
+from cropviewer.gui.widgets import column, label, row, size_window, text_panel
 from cropviewer.project.biomass_edits import check_weights
 from cropviewer.workflows.cuts_preview import CutsPreview, preview_cuts
 from cropviewer.workflows.rows import Row
@@ -40,7 +40,7 @@ class CutsDialog(QDialog):
         self._session, self.path = session, path
         self.cuts: Cuts | None = None  # once all is settled
         self.setWindowTitle(f"Import the biomass cuts of {path.name}")
-        self.resize(1000, 620)
+        size_window(self, 1000, 620)
         self.form = CutsForm(self._read)
         self.question, self.summary = label(bold=True, wrap=True), text_panel(7)
         self.read = RowsTable("The cuts appear here as they will be kept.")

@@ -19,7 +19,7 @@ from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
 from cropviewer.gui.tables_in import import_calipers
 from cropviewer.gui.theme import EXCLUDED, INFERRED, MEASURED, ON_BACKDROP, tinted
-from cropviewer.gui.widgets import Choice, button, label, row, shrinking_label
+from cropviewer.gui.widgets import Choice, button, label, row, shrinking_label, size_window
 from cropviewer.project import check_edits
 from cropviewer.project.edits import ear_key
 from cropviewer.workflows import check_words
@@ -41,7 +41,7 @@ _KEY = (
 class CalipersDialog(CheckDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(session, parent, "Check against calipers")
-        self.resize(940, 640)
+        size_window(self, 940, 640)
         self.source, self.group = shrinking_label(), Choice(self.fill, 30)
         self.choose = button("Import readings…", self._choose, "table-arrow-left")
         self.remove = button("Remove", self._remove)

@@ -1,11 +1,10 @@
 """What LAI and biomass tell the user in the Field workspace in the same way."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
+from PySide6.QtWidgets import QPushButton
 
 from cropviewer.gui.field.surveyor import Surveyor
+from cropviewer.gui.ribbon import Ribbon
 from cropviewer.gui.session import Session
-from cropviewer.gui.widgets import label
 from cropviewer.project.edits import Edit
 
 
@@ -23,20 +22,12 @@ def add_estimates(session: Session, edit: Edit, advice: str = "") -> bool:
     return True
 
 
-class Notice(QFrame):
+class Notice(Ribbon):
     """Stays above the map for as long as its words hold for the survey there."""
 
     def __init__(self, session: Session, surveyor: Surveyor, *buttons: QPushButton) -> None:
-        super().__init__()
+        super().__init__(*buttons)
         self._session, self._surveyor = session, surveyor
-        self.setStyleSheet("Notice { background: #d6ecfa } QLabel { color: #06283d }")
-        self.text = label(wrap=True)
-        layout = QHBoxLayout(self)
-        layout.setContentsMargins(8, 4, 4, 4)
-        layout.addWidget(self.text, 1)
-        for one in buttons:
-            one.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            layout.addWidget(one)
         self.hide()
         surveyor.changed.connect(self._follow)
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QTextBrowser, QVBoxLayout, QWidget
 
 from cropviewer.core.builds import REPORT, BuildReport
 from cropviewer.core.errors import InputError
+from cropviewer.gui.ribbon import WARNING_STYLE
 from cropviewer.gui.widgets import button, row
 from cropviewer.workflows.photo_build_report import read_report, report_lines
 
@@ -60,7 +61,7 @@ def _html(report: BuildReport, notes: Sequence[str]) -> str:
     figures = report_lines(replace(report, left_out=(), control=(), date=None))[1:]
     parts = [f"<h3>{escape(headline)}</h3>"]
     for note in (*notes, *report.notes):
-        parts.append(f"<p style='background: #ffe2b8; color: #3d2a00'>{escape(note)}</p>")
+        parts.append(f"<p style='{WARNING_STYLE}'>{escape(note)}</p>")
     parts.append(f"<p>{'<br>'.join(map(escape, figures))}</p>")
     if report.control:
         rows = (

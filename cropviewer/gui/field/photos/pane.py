@@ -118,7 +118,9 @@ class PhotosPane(Pane):
             return
 
         def show(photo: Outlined) -> None:
-            self.strip.item(index).setIcon(_icon(thumbnail(photo, _SMALL)))
+            self.strip.item(index).setIcon(
+                _icon(thumbnail(photo, _SMALL, self.devicePixelRatioF()))
+            )
             self._ask_thumbnail(index + 1)
 
         if work := self._reading(sightings[index], 2 * _SMALL.width(), whole=False):
@@ -131,6 +133,7 @@ class PhotosPane(Pane):
         photos, box = self.album.photos, self.album.found and self.album.found.box
         if not (photos and box):
             return None
+        side_px = round(side_px * self.devicePixelRatioF())
         return partial(outlined, photos.folder, seen.shot, box, side_px, whole)
 
 

@@ -40,8 +40,9 @@ class PlotPicture(Canvas):
             _draw(painter, self._pixels, frame, photo.edges, self.to_screen, 2)
 
 
-def thumbnail(photo: Outlined, size: QSize) -> QPixmap:
-    made, room = QPixmap(size), np.array([size.width(), size.height()])
+def thumbnail(photo: Outlined, size: QSize, pixel_ratio: float) -> QPixmap:
+    made, room = QPixmap(size * pixel_ratio), np.array([size.width(), size.height()])
+    made.setDevicePixelRatio(pixel_ratio)
     made.fill(QColor(BACKDROP))
     corners = np.reshape(photo.window, (2, 2)).astype(float)
     scale = (room / np.ptp(corners, axis=0)).min()

@@ -62,7 +62,8 @@ class Easel(QWidget):
 
     def _follow(self) -> None:
         if (viewpoint := self._solid.viewpoint(_ROUGH_PX)) != self._asked:
-            self._asked, finest_px = viewpoint, min(max(self.width(), self.height()), _FINEST_PX)
+            side_px = round(max(self.width(), self.height()) * self.devicePixelRatioF())
+            self._asked, finest_px = viewpoint, min(side_px, _FINEST_PX)
             self._ask(viewpoint, self._solid.viewpoint(finest_px))
 
     def _ask(self, *viewpoints: Viewpoint) -> None:

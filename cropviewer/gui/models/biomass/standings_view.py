@@ -17,6 +17,7 @@ from cropviewer.gui.models.biomass.fitter import Fitter
 from cropviewer.gui.models.card import bullets
 from cropviewer.gui.models.charts import HeldOutChart, LossChart
 from cropviewer.gui.models.standings import DateChoice, known
+from cropviewer.gui.ribbon import Ribbon
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
 from cropviewer.gui.widgets import button, column, label, row, shrinking_label, split
@@ -42,7 +43,6 @@ _COLUMNS = (
 _EMPTY = "Under “Fit to my cuts”, press Fit. The results appear here."
 _ELSEWHERE = "This model was not fitted in this project, so only its card tells how it did."
 _STALE = "{} since this comparison. Fit again."
-_TONES = {True: ("#d6ecfa", "#06283d"), False: ("#ffe2b8", "#3d2a00")}  # by whether all is well
 
 
 class StandingsView(QStackedWidget):
@@ -53,9 +53,8 @@ class StandingsView(QStackedWidget):
         self._session, self._fitter = session, fitter
         self._model, self._picked = Path(), ""  # until the user picks a method, the model's shows
         self._fit: Fit | None = None
-        self.empty, self.verdict = label(wrap=True), label(bold=True, wrap=True)
+        self.empty, self.verdict = label(wrap=True), Ribbon(bold=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.verdict.setMargin(6)
         self.table, self.words = RowsTable(""), QTextBrowser()
         self.chart, self.losses = HeldOutChart(",.0f"), LossChart()
         self.date, self.state = DateChoice(self._fill), shrinking_label()
@@ -155,10 +154,9 @@ class StandingsView(QStackedWidget):
         self.chart.draw(standings.samples, standings.estimates[method], date)
 
     def _judge(self, standings: Standings, change: str) -> None:
-        behind, text = _TONES[standings.chosen != DATE_MEAN and not (standings.are_few or change)]
-        self.verdict.setStyleSheet(f"background: {behind}; color: {text}")
+        doubtful = standings.chosen == DATE_MEAN or standings.are_few or bool(change)
         verdict = "So far: " * bool(self._fitter.to_come) + standings.verdict
-        self.verdict.setText(_STALE.format(change) if change else verdict)
+        self.verdict.say(_STALE.format(change) if change else verdict, doubtful)
 
     def _offer(self) -> None:
         if not self.isVisible():
