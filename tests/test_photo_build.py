@@ -11,10 +11,10 @@ from PIL import Image
 
 from cropviewer.core.builds import OUTPUTS, BuildOptions
 from cropviewer.core.errors import CancelledError, InputError
+from cropviewer.formats.files import move_all
 from cropviewer.formats.poses import read_flight
 from cropviewer.photos.sfm import tying
 from cropviewer.workflows.photo_build import build_survey, place_photos
-from cropviewer.workflows.photo_build_folder import publish
 from cropviewer.workflows.photo_build_report import read_report
 from tests.conftest import read_csv
 from tests.flights import tiny_flight
@@ -89,5 +89,5 @@ def test_a_file_that_is_open_elsewhere_leaves_the_earlier_build_whole(tmp_path, 
 
     monkeypatch.setattr(Path, "replace", refuse)
     with pytest.raises(InputError, match="cameras.csv cannot be replaced"):
-        publish(draft, tmp_path)
+        move_all(draft, tmp_path)
     assert {(tmp_path / name).read_text() for name in OUTPUTS} == {"old"}

@@ -23,9 +23,11 @@ from cropviewer.core.shift import Shift
 from cropviewer.project import biomass_edits, check_edits, edits, field_edits, lai_edits
 from cropviewer.project.database import FILE_NAME
 from cropviewer.project.migrations import FORMAT, format_of
-from cropviewer.project.store import Project, Table
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Table
 from cropviewer.workflows.export import export_project
-from cropviewer.workflows.imports import Inventory, rescan, scan
+from cropviewer.workflows.imports import Inventory, scan
+from cropviewer.workflows.rescans import rescan
 from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from cropviewer.ears.closing import body_of
 from cropviewer.ears.shapes import Shape
@@ -68,7 +68,7 @@ class Collection:
         }
         words = [specimen.name for specimen in self.specimens], self.source, self.notes
         with whole_file(path) as draft:
-            save_file(rings, draft, {"words": json.dumps(words)})
+            draft.write_bytes(save(rings, {"words": json.dumps(words)}))
 
     @classmethod
     def load(cls, path: Path, shape: Shape) -> "Collection":

@@ -22,6 +22,10 @@ def draft_in(folder: Path, suffix: str = "") -> Path:
     return folder / f".draft-{_HOST}-{os.getpid()}-{uuid.uuid4().hex[:8]}{suffix}"
 
 
+def is_draft(path: Path) -> bool:
+    return bool(_DRAFT.fullmatch(path.name))
+
+
 def discard(draft: Path) -> None:
     if draft.is_dir():
         shutil.rmtree(draft, ignore_errors=True)

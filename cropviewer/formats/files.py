@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from cropviewer.core.errors import CropviewerError, InputError
-from cropviewer.formats.drafts import discard, discard_abandoned, draft_in
+from cropviewer.formats.drafts import discard, discard_abandoned, draft_in, is_draft
 
 _SPARE_BYTES = 2**16
 _CLOSE_IT = "cannot be replaced. Close it in Excel or other programs, or choose another folder."
@@ -28,12 +28,8 @@ def whole_file(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
     try:
-        try:
+        with needing_room(draft):
             yield draft
-        except Exception as error:
-            if not isinstance(error, CropviewerError):
-                check_room(draft)
-            raise
         sync(draft)
         with _if_forbidden(path, _CLOSE_IT):
             draft.replace(path)
@@ -67,9 +63,8 @@ def move_all(draft: Path, folder: Path) -> None:
 
     The older ones leave first, so that not even a kill leaves old and new side by side.
     """
-    arriving = {
-        file: folder / file.relative_to(draft) for file in draft.rglob("*") if file.is_file()
-    }
+    files = sorted(file for file in draft.rglob("*") if file.is_file() and not is_draft(file))
+    arriving = {file: folder / file.relative_to(draft) for file in files}
     with scratch_in(folder) as earlier:
         older = filter(Path.is_file, arriving.values())
         leaving = {file: earlier / str(number) for number, file in enumerate(older)}
@@ -99,12 +94,17 @@ def sync(file: Path) -> None:
         os.fsync(written.fileno())
 
 
-def check_room(draft: Path) -> None:
-    """Raises the disk's own error if it is full, which libraries hide behind theirs, or ignore."""
-    size = draft.stat().st_size if draft.exists() else 0
-    with draft.open("ab") as file:
-        file.write(bytes(_SPARE_BYTES))
-        file.truncate(size)
+@contextmanager
+def needing_room(file: Path) -> Iterator[None]:
+    """Raises if the disk is full once the block has written the file. Libraries hide that behind
+    errors of their own, and GDAL, as it closes a file, says nothing at all."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, CropviewerError):
+            _check_room(file)
+        raise
+    _check_room(file)
 
 
 def is_writable(path: Path) -> bool:
@@ -131,6 +131,13 @@ def check_output(out: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"{out.parent} {_READ_ONLY}")
     if out.is_file() and not is_writable(out):
         raise InputError(f"{out} {_CLOSE_IT}")
+
+
+def _check_room(file: Path) -> None:
+    with file.open("ab") as growing:
+        size = growing.tell()
+        growing.write(bytes(_SPARE_BYTES))
+        growing.truncate(size)
 
 
 @contextmanager

@@ -6,7 +6,6 @@ import numbers
 import shutil
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +20,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Site
 from cropviewer.core.plots import Plot
 from cropviewer.formats.csv_out import Cell
-from cropviewer.formats.files import whole_file
+from cropviewer.formats.files import needing_room, whole_file, whole_files
 from cropviewer.formats.gis_in import SHAPEFILE_PARTS
 from cropviewer.formats.polygon_plots import BEARING
 from cropviewer.formats.rectangles import bearing_deg
@@ -52,13 +51,13 @@ def write_geojson(path: Path, plots: Sequence[Plot], site: Site) -> None:
 def write_shapefile(path: Path, plots: Sequence[Plot], site: Site) -> None:
     if any(len(plot.id.encode()) > _LONGEST_DBF_TEXT for plot in plots):
         raise InputError(f"A plot's ID is too long for {path.name}. Write a GeoPackage instead.")
-    with TemporaryDirectory() as folder, ExitStack() as drafts:
+    with TemporaryDirectory() as folder, whole_files(path.parent) as draft:
         made = Path(folder, "plots.shp")
         _write_layer(made, "plots", plots, site, _PLOT_FIELDS, _plot_rows(plots))
         written = [part.suffix for part in made.parent.iterdir()]
         for suffix in written:
             part = path if suffix == ".shp" else path.with_suffix(suffix)
-            shutil.copyfile(made.with_suffix(suffix), drafts.enter_context(whole_file(part)))
+            shutil.copyfile(made.with_suffix(suffix), draft / part.name)
     # An earlier file's coordinate system or index would be taken for this one's.
     for suffix in {*SHAPEFILE_PARTS, ".qix", ".sbn", ".sbx"} - set(written):
         path.with_suffix(suffix).unlink(missing_ok=True)
@@ -101,7 +100,7 @@ def _write_layer(
     names = list(distinct_names(columns))
     key, geometry = distinct_names(("fid", "geom"), names)
     fields = [_field([row.get(column) for row in rows]) for column in columns]
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), needing_room(path):
         warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.raw.write(
             path,

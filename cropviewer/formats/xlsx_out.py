@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from xlsxwriter import Workbook
-from xlsxwriter.exceptions import XlsxInputError
+from xlsxwriter.exceptions import FileCreateError, XlsxInputError
 
 from cropviewer.core.errors import InputError
 from cropviewer.formats.csv_out import Cell
@@ -28,6 +28,8 @@ def write_xlsx(path: Path, sheets: Mapping[str, Sheet]) -> None:
                 _write_sheet(book, name, columns, rows)
     except XlsxInputError as error:
         raise InputError(f"{path.name} cannot be written: {error} Export CSV instead.") from error
+    except FileCreateError as error:
+        raise error.args[0] from None  # the disk's own error
     with whole_file(path) as draft:
         draft.write_bytes(content.getvalue())
 

@@ -36,7 +36,7 @@ class Banner(Ribbon):
 class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._background, self._hint = session.background, ""
+        self._session, self._background, self._hint = session, session.background, ""
         self.message, self.doing, self.device, self.saved = (
             shrinking_label(),
             label(),
@@ -58,8 +58,8 @@ class StatusBar(QStatusBar):
         self._news.timeout.connect(lambda: self.message.setText(self._hint))
         session.news.connect(self._announce)
         session.device_known.connect(self.device.setText)
-        session.saved.connect(lambda saved: self.saved.setText("Saved" if saved else "Not saved"))
-        session.opened.connect(lambda: self.saved.setText("Saved"))
+        session.saved.connect(self._show_saved)
+        session.opened.connect(lambda: self._show_saved(True))
         # Queued, because a progress bar repaints at once, while other views may be half updated.
         self._background.activities_changed.connect(
             self._show_job, Qt.ConnectionType.QueuedConnection
@@ -71,6 +71,10 @@ class StatusBar(QStatusBar):
             self._hint = hint
             self._news.stop()
             self.message.setText(hint)
+
+    def _show_saved(self, saved: bool) -> None:
+        state = "Saved" if saved else "Not saved"
+        self.saved.setText("Read-only" if self._session.is_read_only else state)
 
     def _cancel(self) -> None:
         if activities := self._background.activities:

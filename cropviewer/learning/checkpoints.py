@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor, nn
 
 from cropviewer.core.errors import InputError
@@ -42,7 +42,7 @@ class Checkpoint:
         }
         with whole_file(self.path) as draft:
             curves = CURVES.dump_json(state.curves).decode()
-            save_file(tensors, draft, {"key": self.key, "curves": curves})
+            draft.write_bytes(save(tensors, {"key": self.key, "curves": curves}))
 
     def restore(self, state: State) -> None:
         """Leaves `state` as it is if the file is missing or damaged."""

@@ -44,6 +44,10 @@ class PointStore:
     # cell's column and row, its first record, its count, and the count of its whole cell.
     runs: Ints
 
+    @property
+    def is_whole(self) -> bool:
+        return self.path.stat().st_size >= 16 * int((self.runs[:, 2] + self.runs[:, 3]).max())
+
     def select(self, bounds: Bounds) -> Ints:
         """The runs of the cells that touch the bounds."""
         rows = bounds.south // self.cell_m, bounds.north // self.cell_m + 1

@@ -1,9 +1,11 @@
 """A survey made ready for measuring. Its files are read once; the cache serves from then on."""
 
 import shutil
-import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 from filelock import FileLock
@@ -14,6 +16,7 @@ from cropviewer.core.frames import Frame
 from cropviewer.core.plots import SurveySummary
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.clouds import read_chunks, read_header, read_traces
+from cropviewer.formats.files import scratch_in, sync
 from cropviewer.plots.echoes import Tally
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.lows import find_lows
@@ -60,25 +63,40 @@ def prepare_survey(
     frame: Frame | None = None,
     colors: bool = True,
     echoes: bool = True,
+    check: Callable[[], None] = lambda: None,
 ) -> Survey:
     """The survey in `folder`, put there first if need be. It appears whole or not at all.
 
-    Its points are in `frame` or, with none, in its own frame in metres.
+    Its points are in `frame` or, with none, in its own frame in metres. `check` may refuse
+    what was read, before it is kept.
     """
-    if not is_prepared(folder):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            FileLock(folder.with_name(f"{folder.name}.lock")),
-            tempfile.TemporaryDirectory(prefix="partial-", dir=folder.parent) as scratch,
-        ):
-            if not is_prepared(folder):  # another worker may have finished it meanwhile
-                draft = Path(scratch) / "survey"
-                draft.mkdir()
-                _build(files, frame, colors, echoes, draft, progress)
-                shutil.rmtree(folder, ignore_errors=True)
-                draft.rename(folder)
+    if survey := _intact(folder):
+        return survey
+    with scratch_in(folder.parent) as scratch, FileLock(folder.with_name(f"{folder.name}.lock")):
+        if survey := _intact(folder):  # another worker may have finished it meanwhile
+            return survey
+        draft = scratch / "survey"
+        draft.mkdir()
+        _build(files, frame, colors, echoes, draft, progress)
+        check()
+        for file in draft.iterdir():
+            sync(file)
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)
+        return _load(folder)
+
+
+def _intact(folder: Path) -> Survey | None:
+    """A copy of a project that was cut short can hold part of a cache."""
+    with suppress(OSError, EOFError, ValueError, BadZipFile):
+        if (survey := _load(folder)).store.is_whole:
+            return survey
+    return None
+
+
+def _load(folder: Path) -> Survey:
     index = _INDEX.validate_json((folder / _INDEX_NAME).read_bytes())
-    with np.load(folder / "grids.npz") as grids:
+    with (folder / "grids.npz").open("rb") as file, np.load(file) as grids:
         store = PointStore(folder / "points.bin", index.cell_m, grids["runs"])
         terrain = Raster(index.terrain, grids["terrain"])
     return Survey(index.summary, store, terrain, index.tally, index.traces)

@@ -15,7 +15,7 @@ from cropviewer.core.marking import Marking
 from cropviewer.core.photo_rule import Rule
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
 from cropviewer.core.shots import Flight
-from cropviewer.project.sources import Source
+from cropviewer.project.sources import Originals, Source
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class CaptureRecord:
     depth: Source | None
     camera: Source | None
     moment: int | None = None  # in a recording
+    last_seen: str = ""  # the root's whole path, for when the project moves without it
 
     @property
     def subfolder(self) -> str:
@@ -36,7 +37,7 @@ class CaptureRecord:
     def photo_digest(self) -> str:
         return self._when + self.color.digest if self.color else ""
 
-    @property
+    @cached_property
     def digest(self) -> str:
         sources = self.color, self.depth, self.camera
         return self._when + ":".join(source.digest[:16] if source else "" for source in sources)
@@ -51,6 +52,9 @@ class CaptureRecord:
             for source in (self.color, self.depth, self.camera)
         )
         return CaptureFiles(self.name, color, depth, camera, self.stem, self.moment)
+
+    def originals(self, project: Path) -> Originals:
+        return Originals((self.color, self.depth, self.camera), project)
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class SurveyRecord:
     orthophoto: Source | None = None
     date: datetime.date | None = None
     sensing: Sensing = Sensing()
+    last_seen: str = ""  # the place's whole path, for when the project moves without it
 
     @property
     def site(self) -> Site:
@@ -112,6 +117,9 @@ class SurveyRecord:
         return CloudFiles(
             tuple(t.locate(project) for t in self.tiles), orthophoto, self.coordinates.units
         )
+
+    def originals(self, project: Path) -> Originals:
+        return Originals((*self.tiles, self.orthophoto), project)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """A trial given as files, with no project: its surveys are sorted into a scratch folder."""
 
 import datetime
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,7 +18,7 @@ from cropviewer.core.shift import Shift
 from cropviewer.formats.books import read_field_book
 from cropviewer.formats.clouds import find_survey, read_header
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, scratch_in
 from cropviewer.formats.layouts import read_exclusions, read_layout, write_geopackage
 from cropviewer.workflows.aligning import AlignTask, align, describe_shift
 from cropviewer.workflows.plot_rows import Joined
@@ -192,9 +191,8 @@ def site_of(surveys: Sequence[Found]) -> Site:
 @contextmanager
 def scratch_beside(out: Path) -> Iterator[Path]:
     """Sorted points go beside the output, since the system's temporary folder may be in memory."""
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".cropviewer-", dir=out.parent) as scratch:
-        yield Path(scratch)
+    with scratch_in(out.parent) as scratch:
+        yield scratch
 
 
 def shifts_onto_layout(

@@ -1,6 +1,5 @@
 """A small simulated project, in which the true sizes stand beside the measured ones."""
 
-import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from cropviewer.formats.books import read_field_book
 from cropviewer.formats.captures import write_capture
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.csv_out import write_csv
+from cropviewer.formats.files import scratch_in
 from cropviewer.project.database import is_project
 from cropviewer.project.edits import accept_ear, note_import
 from cropviewer.project.field_edits import join_book, put_plots
@@ -58,9 +58,8 @@ def make_demo(folder: Path | None = None, progress: Progress = silent) -> Path:
                 return folder
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty. Choose a new folder for the demo.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".demo-", dir=folder.parent) as scratch:
-        with closing(Project.open(Path(scratch, "demo"), create=True)) as project:
+    with scratch_in(folder.parent) as scratch:
+        with closing(Project.open(scratch / "demo", create=True)) as project:
             _add_ears(project, part(progress, 0, 0.6))
             _add_trial(project, part(progress, 0.6, 0.7))
             bring_up_to_date(project, part(progress, 0.7, 1))

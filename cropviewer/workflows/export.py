@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, whole_files
 from cropviewer.formats.layouts import write_geopackage, write_layout
 from cropviewer.formats.xlsx_out import write_xlsx
 from cropviewer.project.store import Project
@@ -42,17 +42,26 @@ def export_project(
         report = bring_up_to_date(project, part(progress, 0, 0.4 if clouds else 0.9))
         results, plots = Results(project), list(project.plots.values())
         tables, site = tables_of(results), results.field.site
-        for name, table in (tables | {"plots": tables["traits"]}).items():
-            write_csv(out / f"{name}.csv", *table)
-        write_layout(out / "plot_layout.csv", plots, site)
-        write_geopackage(out / "traits.gpkg", plots, site, *tables["traits"])
-        write_xlsx(out / "tables.xlsx", {name: table for name, table in tables.items() if table[1]})
+        with whole_files(out) as draft:
+            for name, table in (tables | {"plots": tables["traits"]}).items():
+                write_csv(draft / f"{name}.csv", *table)
+            write_layout(draft / "plot_layout.csv", plots, site)
+            write_geopackage(draft / "traits.gpkg", plots, site, *tables["traits"])
+            write_xlsx(draft / "tables.xlsx", {name: one for name, one in tables.items() if one[1]})
+            if clouds:
+                visits = results.field.visits
+                export_clouds(draft / CLOUDS_FOLDER, visits, plots, report, part(progress, 0.4, 1))
         note_unmatched_books(results.field, report)
-        if clouds:
-            visits = results.field.visits
-            export_clouds(out / CLOUDS_FOLDER, visits, plots, report, part(progress, 0.4, 1))
+        report.note_all("Older than this export, and left as it was:", _left_over(project, out))
     report.rows = tables["ears"][1] + tables["traits"][1]
     return report
+
+
+def _left_over(project: Project, out: Path) -> list[str]:
+    """Tables that an earlier export may have written, and that this one has no cause to."""
+    tables = [*(one.names.table for one in Field(project).estimates), LEFT_OUT]
+    names, inputs = {f"{name}.csv" for name in tables} - {*files_of(project)}, inputs_of(project)
+    return sorted(n for n in names if (out / n).exists() and (out / n).resolve() not in inputs)
 
 
 def export_layout(folder: Path, out: Path) -> Report:

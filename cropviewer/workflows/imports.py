@@ -1,10 +1,12 @@
-"""Brings the user's captures and surveys into a project, and notices when their files change.
+"""Brings the user's captures and surveys into a project.
 
 Reading files is slow, so it runs in a worker on a copy of the records, and returns new records.
 """
 
 import hashlib
 import itertools
+import os
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,11 +15,15 @@ from cropviewer.core.errors import InputError, explain
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.captures import RECORDING, find_captures
 from cropviewer.formats.clouds import NotTilesError, is_orthophoto, is_survey
+from cropviewer.formats.files import whole_file
 from cropviewer.project.records import CaptureRecord, SurveyRecord
 from cropviewer.project.sources import Source, absolute, relative
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 from cropviewer.workflows.survey_imports import read_survey, with_orthophoto
 from cropviewer.workflows.survey_list import date_in_name, survey_name
+
+_CAMERAS = "data/cameras"
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Inventory:
     folder: Path
     captures: Mapping[str, CaptureRecord]
     surveys: Mapping[str, SurveyRecord]
+    missing: tuple[Path, ...] = ()  # the folders and surveys in which a rescan missed files
 
     @classmethod
     def of(cls, project: Project) -> "Inventory":
@@ -53,6 +60,7 @@ class Inventory:
             read = replace(
                 now, place=survey.place, tiles=survey.tiles, orthophoto=survey.orthophoto
             )
+            read = replace(read, last_seen=survey.last_seen)
             if now.coordinates.units == survey.coordinates.units:
                 read = replace(read, coordinates=survey.coordinates)
             changes.append(project.surveys.put(name, read))
@@ -91,7 +99,7 @@ def scan(
 def described_camera(home: Path, root: Path) -> Path:
     """Where the project keeps what the user said of a folder's camera. It outranks the folder's."""
     mark = hashlib.sha256(relative(root, home).encode()).hexdigest()[:8]
-    return home / "data" / "cameras" / f"camera-{mark}.json"
+    return home / _CAMERAS / f"camera-{mark}.json"
 
 
 def zed_folder(home: Path) -> Path:
@@ -108,8 +116,8 @@ def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory
         for c in known.captures.values()
         if c.color and not c.color.locate(home).exists()
     }
-    described = described_camera(home, root)
-    found = find_captures(root, described if described.exists() else None)
+    described = _description(home, root, lost.values())
+    found, whole_path = find_captures(root, described), absolute(place, home)
     captures: dict[str, CaptureRecord] = {}
     sources: dict[Path, Source] = {}  # a camera's file or a recording serves many captures
 
@@ -123,12 +131,18 @@ def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory
         stem, old = files.stem, by_place.get(absolute(f"{place}/{files.stem}", home))
         color = source(files.color, old.color if old else None)
         old = old or lost.pop((color.digest if color else "", Path(stem).name), None)
-        depth, camera = source(files.depth, old.depth if old else None), source(files.camera, None)
+        depth = source(files.depth, old.depth if old else None)
+        # The user's word on a camera holds however the capture is reached.
+        camera = source(old and not described and _described(old, home) or files.camera, None)
         options = files.name, f"{root.name}/{stem}"
         name = old.name if old else _unused(options, known.captures, captures)
-        record = CaptureRecord(name, place, stem, color, depth, camera, files.moment)
-        if old and absolute(old.root, home) in absolute(place, home).parents and old.color == color:
-            record = replace(record, root=old.root, stem=old.stem, camera=camera or old.camera)
+        record = CaptureRecord(
+            name, place, stem, color, depth, camera, files.moment, str(whole_path)
+        )
+        if old and absolute(old.root, home) in whole_path.parents and _is_at(old.color, color):
+            record = replace(
+                old, color=color, depth=depth, camera=camera or old.camera, moment=files.moment
+            )
         captures[name] = record
     return Inventory(home, captures, {})
 
@@ -142,23 +156,29 @@ def scan_survey(known: Inventory, path: Path, progress: Progress) -> Inventory:
     )
 
 
-def rescan(known: Inventory, progress: Progress) -> Inventory:
-    """Everything as it is on disk now. What cannot be found is left as it was recorded."""
-    home, surveys = known.folder, {}
-    roots = {name: absolute(capture.root, home) for name, capture in known.captures.items()}
-    roots = {name: root for name, root in roots.items() if root.exists()}
-    alone = {name: root for name, root in roots.items() if root.parent == zed_folder(home)}
-    found, _ = scan(known, sorted({*roots.values()} - {*alone.values()}), progress)
-    for name, root in alone.items():  # there are too many of these to hold each against all others
-        found |= scan(Inventory(home, {name: known.captures[name]}, {}), [root], progress)[0]
-    for name, survey in known.surveys.items():
-        progress(1, f"Checking {name}")
-        if (path := absolute(survey.place, home)).exists():
-            try:
-                surveys[name] = read_survey(home, path, [survey])
-            except InputError:  # its results must go stale, and measuring then says what is wrong
-                surveys[name] = replace(survey, tiles=(Source(survey.place, 0, 0, "unreadable"),))
-    return replace(found, surveys=surveys)
+def _description(home: Path, root: Path, lost: Iterable[CaptureRecord]) -> Path | None:
+    """What the user said of the folder's camera, here or before the folder moved here."""
+    described = described_camera(home, root)
+    for old in () if described.exists() else lost:
+        if old.color and (earlier := _described(old, home)):
+            photo = root / os.path.relpath(old.color.path, old.root)
+            alike = photo.is_file() and photo.stat().st_size == old.color.size
+            if alike and Source.of(photo, home).digest == old.color.digest:
+                with whole_file(described) as draft:
+                    shutil.copyfile(earlier, draft)
+                break
+    return described if described.exists() else None
+
+
+def _described(capture: CaptureRecord, home: Path) -> Path | None:
+    """Its camera's file, if the user described that camera."""
+    if capture.camera and capture.camera.path.startswith(f"{_CAMERAS}/"):
+        return path if (path := capture.camera.locate(home)).exists() else None
+    return None
+
+
+def _is_at(one: Source | None, other: Source | None) -> bool:
+    return (one and one.path) == (other and other.path)
 
 
 def _unused(options: Iterable[str], *taken: Mapping[str, object]) -> str:

@@ -18,7 +18,8 @@ from cropviewer.formats.captures import read_frame
 from cropviewer.project.records import Ear
 from cropviewer.project.store import Project
 from cropviewer.workflows.ear_tasks import EarTask, run_ear_tasks
-from cropviewer.workflows.imports import Inventory, rescan
+from cropviewer.workflows.imports import Inventory
+from cropviewer.workflows.rescans import rescan
 from cropviewer.workflows.results import Results
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ def choose_ears(results: Results, clear: Mapping[str, bool]) -> Choice:
 def collect_project(folder: Path, shape: "Shape", progress: Progress) -> "Collection":
     with closing(Project.snapshot(folder)) as project:
         project.apply(rescan(Inventory.of(project), part(progress, 0, 0.1)).changes(project))
-        found = run_ear_tasks(Results(project).pending_ears(), part(progress, 0.1, 0.3))
+        found = run_ear_tasks(list(Results(project).pending_ears()), part(progress, 0.1, 0.3))
         project.apply(project.ear_results.put(key, result) for key, result in found.items())
         results = Results(project)
         clear = look_at_depth(doubted_ears(results), part(progress, 0.3, 0.5))

@@ -18,6 +18,7 @@ from cropviewer.core.builds import (
 )
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress, part, silent
+from cropviewer.formats.files import move_all
 from cropviewer.formats.poses import write_cameras
 from cropviewer.photos.dense import Products, build_dense
 from cropviewer.photos.inputs import Inputs
@@ -27,7 +28,7 @@ from cropviewer.photos.sfm.optics import Start
 from cropviewer.photos.sfm.pairs import ALL_PAIRS_UP_TO, Pair, choose_pairs
 from cropviewer.photos.sfm.placing import Placement, place
 from cropviewer.photos.sfm.tying import Order, Tied, tie_photos
-from cropviewer.workflows.photo_build_folder import WORK, check_out, held, publish
+from cropviewer.workflows.photo_build_folder import WORK, check_out, held
 from cropviewer.workflows.photo_build_report import write_report
 
 _METHOD = 1  # raise it when a change alters what the working files hold
@@ -121,7 +122,7 @@ def _finish(inputs: Inputs, placement: Placement, out: Path, progress: Progress)
     cameras = out / f".{CAMERAS}"
     write_cameras(cameras, flight, photos)
     cameras.replace(draft / CAMERAS)
-    publish(draft, out)
+    move_all(draft, out)
     for folder in draft, heights:
         shutil.rmtree(folder, ignore_errors=True)
     return report

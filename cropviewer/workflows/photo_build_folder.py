@@ -1,4 +1,4 @@
-"""The folder that a build writes: it is checked, held, and filled whole or not at all."""
+"""The folder that a build writes: it is checked, and held against other builds."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,23 +39,3 @@ def held(photos: Path, out: Path) -> Iterator[None]:
             yield
     except Timeout as error:
         raise InputError(f"Another build is writing to {out}. Let it finish.") from error
-
-
-def publish(draft: Path, out: Path) -> None:
-    """All of the files or none: one that is open in another program may refuse to move."""
-    earlier, moved = draft / "earlier", []
-    earlier.mkdir()
-    moves = [(out / name, earlier / name) for name in OUTPUTS if (out / name).exists()]
-    try:
-        for source, target in moves + [(draft / name, out / name) for name in OUTPUTS]:
-            source.replace(target)
-            moved.append((source, target))
-    except BaseException as error:
-        for before, after in reversed(moved):
-            after.replace(before)
-        if isinstance(error, PermissionError):
-            raise InputError(
-                f"{out / source.name} cannot be replaced. Close it in other programs, and run the "
-                "build again: it will go on from here."
-            ) from error
-        raise

@@ -14,7 +14,7 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress, nth
 from cropviewer.core.readings import Place, pair_readings
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, whole_files
 from cropviewer.formats.photos import mark_as_output
 from cropviewer.workflows.batch import scratch_beside
 from cropviewer.workflows.field_readings import BadRow, FieldReadings, most_left_out
@@ -88,7 +88,7 @@ class DataSet:
     def write(self, progress: Progress) -> Report:
         """Nothing takes the place of an older file until all has been written."""
         report, count, views = self.report, len(self._surveys), []
-        with scratch_beside(self._out / TABLE) as draft:
+        with whole_files(self._out) as draft:
             for done, planned in enumerate(self._surveys):
                 here = nth(progress, done, count)
                 survey = planned.write(draft, self._linked, report, here)
@@ -98,10 +98,6 @@ class DataSet:
                 self._note(survey)
             write_csv(draft / TABLE, [*COLUMNS, *self._split.joined.meanings], report.rows)
             write_csv(draft / PHOTOS_TABLE, _PHOTO_COLUMNS, views)
-            for file in [path for path in draft.rglob("*") if path.is_file()]:
-                target = self._out / file.relative_to(draft)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                file.replace(target)
         return report
 
     def _shares(self) -> Iterator[Share]:

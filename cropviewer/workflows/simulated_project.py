@@ -1,6 +1,5 @@
 """A simulated trial as a project of its own, which no real survey can get mixed into."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import count
@@ -12,6 +11,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.lai import Sensing
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.cuts import read_cuts
+from cropviewer.formats.files import scratch_in
 from cropviewer.formats.layouts import read_layout
 from cropviewer.formats.readings import read_lai_readings
 from cropviewer.project.biomass_edits import put_cuts
@@ -86,9 +86,8 @@ def _new_project(folder: Path) -> Iterator[Project]:
     """It appears only once it is whole."""
     if folder.exists():
         raise InputError(f"{folder} exists already. Name a new folder for the project.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".trial-", dir=folder.parent) as scratch:
-        with closing(Project.open(Path(scratch, "trial"), create=True)) as project:
+    with scratch_in(folder.parent) as scratch:
+        with closing(Project.open(scratch / "trial", create=True)) as project:
             yield project
         project.folder.rename(folder)
 

@@ -31,7 +31,8 @@ def read_survey(home: Path, path: Path, known: Collection[SurveyRecord]) -> Surv
     record = replace(old, place=place, tiles=record.tiles) if old else record
     photo = record.orthophoto.locate(home) if record.orthophoto else None
     photo = photo if photo and photo.is_file() else files.orthophoto
-    record = replace(record, orthophoto=source(photo) if photo else None)
+    orthophoto, whole_path = source(photo) if photo else None, str(absolute(place, home))
+    record = replace(record, orthophoto=orthophoto, last_seen=whole_path)
     return with_units(home, record, record.coordinates.units)
 
 
