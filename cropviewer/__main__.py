@@ -1,15 +1,15 @@
 """Picks a front end: the window, or a command."""
 
-import io
 import sys
 from pathlib import Path
 
+from cropviewer.core.console import ensure_output
+
 
 def main() -> None:
+    ensure_output()
     from cropviewer.cli.app import run
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail a finished command
-        sys.stdout.reconfigure(errors="backslashreplace")
     sys.exit(run(sys.argv[1:], _open_window))
 
 

@@ -17,6 +17,8 @@ from cropviewer.workflows.ear_tasks import load_model
 
 Verdict = Literal["ok", "note", "problem"]
 
+_HOW_TO_FETCH = "run `cropviewer fetch`, or choose Download SAM in the Help menu"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -51,11 +53,13 @@ def _models() -> tuple[Verdict, str]:
 
 
 def _sam() -> tuple[Verdict, str]:
-    from cropviewer.ears.sam_download import downloaded_sam
+    from cropviewer.ears.sam_download import damaged_files, holds_sam, sam_folder
 
-    if folder := downloaded_sam():
-        return "ok", str(folder)
-    return "note", "not downloaded yet; it is fetched when captures are first opened"
+    if damaged := damaged_files(folder := sam_folder()):
+        return "problem", f"{damaged[0]} is damaged; to get it again, {_HOW_TO_FETCH}"
+    if holds_sam(folder):
+        return "ok", f"ready to work offline, in {folder}"
+    return "note", f"not here yet; before going offline, {_HOW_TO_FETCH}"
 
 
 def _laz() -> tuple[Verdict, str]:
@@ -85,7 +89,11 @@ def _zed() -> tuple[Verdict, str]:
 def _probe(module: str) -> tuple[bool, str]:
     """Whether it ran, and what it said. A missing native library aborts the process that asks."""
     trial = subprocess.run(
-        [sys.executable, "-m", module], capture_output=True, text=True, timeout=120
+        [sys.executable, "-P", "-X", "utf8", "-m", module],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=120,
     )
     if trial.returncode:
         return False, (trial.stderr.strip().splitlines() or ["it crashed"])[-1]
