@@ -10,6 +10,7 @@ from unittest import mock
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
+from cropviewer.gui.app import set_up
 from cropviewer.workflows.demo import make_demo
 from tests.window.driver import App
 
@@ -19,7 +20,7 @@ def window() -> Iterator[tuple[App, Path]]:
     """The window, and a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         application = QApplication([])
-        application.setStyle("Fusion")
+        set_up(application)
         preferences = QSettings(str(Path(scratch, "preferences.ini")), QSettings.Format.IniFormat)
         with mock.patch("cropviewer.gui.session._preferences", return_value=preferences):
             app = App()

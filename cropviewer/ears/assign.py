@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from cropviewer.core.ears import Tie
 from cropviewer.core.errors import InputError
+from cropviewer.core.names import folded
 
 _PARTS = {"{plot}": "(?P<plot>.+?)", "{plant}": "(?P<plant>.+?)", "*": ".*"}
 _MOST_STARS = 3  # each one multiplies the ways in which a name could match
@@ -43,8 +44,8 @@ def by_table(names: Iterable[str], table: Mapping[str, Tie]) -> dict[str, Tie]:
 def match_names(typed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """The capture that each typed name means. Letter case counts only where it tells two apart."""
     exact = set(names)
-    folded: dict[str, list[str]] = {}
+    alike: dict[str, list[str]] = {}
     for name in exact:
-        folded.setdefault(name.casefold(), []).append(name)
-    found = {text: [text] if text in exact else folded.get(text.casefold(), []) for text in typed}
+        alike.setdefault(folded(name), []).append(name)
+    found = {text: [text] if text in exact else alike.get(folded(text), []) for text in typed}
     return {text: options[0] for text, options in found.items() if len(options) == 1}

@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
 from cropviewer.core.lai import Sensing
+from cropviewer.core.names import folded
 from cropviewer.formats.survey_tables import SurveyEntry, read_survey_table
 
 
@@ -90,10 +91,10 @@ class SurveyList:
 
     def entry(self, path: Path) -> SurveyEntry | None:
         """The table's row for the file: by its path or, failing that, by its name or stem."""
-        names = path.name.casefold(), survey_name(path).casefold()
+        names = folded(path.name), folded(survey_name(path))
         found = [e for e in self._entries if self._path_of(e).resolve() == path.resolve()]
         found = found or [
-            e for e in self._entries if PureWindowsPath(e.file).name.casefold() in names
+            e for e in self._entries if folded(PureWindowsPath(e.file).name) in names
         ]
         if len(found) > 1 and self._table:
             raise InputError(f"{self._table.name} has {len(found)} rows for {path.name}. Keep one.")

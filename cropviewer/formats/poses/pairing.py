@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from cropviewer.core.errors import InputError
+from cropviewer.core.names import folded
 from cropviewer.core.shots import Flight, Shot
 from cropviewer.formats.photos import PHOTO_SUFFIXES, find_photos, open_photo
 
@@ -90,4 +91,4 @@ def _suffix(name: str) -> str:
 
 def _tail(name: str) -> tuple[str, ...]:
     """Its name without the ending, then its folders from the nearest."""
-    return tuple(name.casefold().removesuffix(_suffix(name)).split("/")[::-1])
+    return tuple(folded(name).removesuffix(_suffix(name)).split("/")[::-1])

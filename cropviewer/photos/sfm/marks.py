@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
-from unicodedata import normalize
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.builds import BuildOptions
 from cropviewer.core.control import KnownDistance, Mark
 from cropviewer.core.errors import InputError
+from cropviewer.core.names import folded
 from cropviewer.photos.sfm.block import Block
 from cropviewer.photos.sfm.roll import Roll
 
@@ -96,7 +96,7 @@ def length_in(block: Block, distance: KnownDistance, roll: Roll) -> float:
 
 
 def _plain(name: str) -> PurePosixPath:
-    return PurePosixPath(normalize("NFC", name).replace("\\", "/").casefold())
+    return PurePosixPath(folded(name).replace("\\", "/"))
 
 
 def _on_lens(mark: Mark, roll: Roll) -> tuple[str, tuple[float, float]] | None:
