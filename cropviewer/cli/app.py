@@ -1,5 +1,6 @@
 """The top-level commands, and the one place where a failure becomes a line and an exit code."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from cropviewer.cli import (
     biomass_models,
     biomass_simulation,
     cloud,
+    computer,
     ears,
     lai,
     lai_models,
@@ -29,8 +31,12 @@ from cropviewer.cli import (
     suggest,
     zed,
 )
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import CropviewerError, explain
+from cropviewer.parallel.team import is_first, under_torchrun
+
+_FOR_TEAMS = "ears train", "ears tune", "lai train", "biomass pretrain"
 
 app = Typer(
     help="Field captures in, tables out. `cropviewer [PROJECT]` opens the window.",
@@ -38,6 +44,8 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(computer.fetch)
+app.command()(computer.shortcut)
 ears.app.command()(suggest.suggest)
 ears.app.command()(zed.extract)
 lai.app.command()(lai_tuning.tune)
@@ -86,6 +94,7 @@ def demo(
 
 
 @app.command()
+@batch
 def export(
     project: Annotated[Path, Argument(help="The project folder.")],
     out: Annotated[Path, Option(help="The folder for the tables.")],
@@ -97,6 +106,21 @@ def export(
     with progress_bar() as progress:
         report = export_project(project, out, progress, clouds=clouds)
     tell(report, out)
+
+
+@app.command()
+def report(
+    project: Annotated[Path, Argument(help="The project folder.")],
+    out: Annotated[Path, Option(help="The HTML file to write.")],
+) -> None:
+    """Write a project's maps, charts, flags and methods as one HTML file."""
+    from cropviewer.workflows.report import write_report
+
+    with progress_bar() as progress:
+        problems = write_report(project, out, progress).problems
+    for problem in problems:
+        print(f"Warning: {problem}", file=sys.stderr)
+    print(f"Wrote the report to {out}.")
 
 
 @app.command()
@@ -118,6 +142,7 @@ def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int
     if not arguments or _names_a_path(arguments[0]):
         arguments = ["open", *arguments]
     try:
+        _join_team(arguments)
         return int(app(arguments, "cropviewer", standalone_mode=False, obj=open_window) or 0)
     except TyperException as error:
         print(f"Error: {error.format_message()} See --help.", file=sys.stderr)
@@ -127,6 +152,14 @@ def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int
             raise
         print(f"Error: {explain(error)}", file=sys.stderr)
         return 1
+
+
+def _join_team(arguments: list[str]) -> None:
+    """Under torchrun every process runs the command, and the first speaks for all."""
+    if under_torchrun() and " ".join(arguments[:2]) not in _FOR_TEAMS:
+        raise CropviewerError(f"torchrun is only for {', '.join(_FOR_TEAMS)}. Run this without it.")
+    if not is_first():
+        sys.stdout = io.StringIO()
 
 
 def _names_a_path(word: str) -> bool:

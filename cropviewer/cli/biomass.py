@@ -8,6 +8,7 @@ from typer import Context, Option, Typer
 
 from cropviewer.cli import cuts_options as cut
 from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
+from cropviewer.cli.options import batch
 from cropviewer.cli.plots import (
     AlignOption,
     BooksOption,
@@ -43,6 +44,7 @@ _MOST_TOLD = 10  # of the rows that are left out
 
 
 @app.command()
+@batch
 def fit(
     context: Context,
     plots: LayoutOption,
@@ -124,6 +126,7 @@ def fit(
 
 
 @app.command()
+@batch
 def predict(
     plots: LayoutOption,
     model: Annotated[Path, Option(help="A model that `biomass fit` wrote.")],
@@ -153,6 +156,7 @@ def predict(
 
 
 @app.command()
+@batch
 def suggest(
     context: Context,
     plots: LayoutOption,

@@ -7,6 +7,7 @@ from typer import Option, Typer
 
 from cropviewer.cli.biomass import MethodsOption
 from cropviewer.cli.models import KeepBest, Out, Work
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell_card, tell_table, training_bar
 from cropviewer.core.biomass import NETWORKS, Pretraining
 
@@ -14,6 +15,7 @@ app = Typer()
 
 
 @app.command()
+@batch
 def pretrain(
     out: Out,
     network: Annotated[str, Option(help=f"One of {', '.join(NETWORKS)}.")],
@@ -38,6 +40,7 @@ def pretrain(
 
 
 @app.command()
+@batch
 def compare(
     out: Annotated[Path, Option(help="The folder for the tables.")],
     crop: Annotated[str, Option(help="cotton or maize.")] = "cotton",

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar
 from cropviewer.core.errors import InputError
 
 
+@batch
 def simulate(
     out: Annotated[Path, Option(help="The folder to write to.")],
     crop: Annotated[str, Option(help="cotton or maize.")] = "cotton",

@@ -39,13 +39,5 @@ def info(
     if as_json:
         print(json.dumps(asdict(found), default=str))
         return
-    lines = {
-        "Points": f"{found.points:,}" + (f" in {found.files} files" if found.files > 1 else ""),
-        "CRS": found.crs or "none",
-        "Size": " x ".join(f"{side:,.2f}" for side in found.size_m) + " m",
-        "Units": f"x and y in {found.units}, z in {found.z_units}",
-        "Colour": "yes" if found.has_color else "no",
-        "Flown": found.flown or "unknown",
-    }
-    for label, text in [*lines.items(), *(("Note", note) for note in found.notes)]:
+    for label, text in found.lines:
         print(f"{label:8}{text}")

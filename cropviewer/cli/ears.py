@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from cropviewer.cli import models
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.errors import InputError
 
@@ -15,6 +16,7 @@ app.add_typer(models.app)
 
 
 @app.command()
+@batch
 def measure(
     captures: Annotated[Path, Argument(help="A folder of captures, or a RealSense .bag.")],
     out: Annotated[Path, Option(help="The CSV file to write.")],

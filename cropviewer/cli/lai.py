@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
+from cropviewer.cli.options import batch
 from cropviewer.cli.plots import (
     AlignOption,
     BooksOption,
@@ -32,6 +33,7 @@ SensorOption = Annotated[
 
 
 @app.command()
+@batch
 def measure(
     plots: LayoutOption,
     out: TableOption,

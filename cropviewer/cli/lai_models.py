@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 from cropviewer.cli.models import KeepBest, Out, Rate, Steps, Work
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell_card, tell_scores, tell_table, training_bar
 from cropviewer.lai.recipes import TEST_SCENES, Recipe, Study, kind_named
 
@@ -16,6 +17,7 @@ TestScenes = Annotated[int, Option(help="How many fields to test on.")]
 
 
 @app.command()
+@batch
 def train(
     out: Out,
     scanner: Annotated[str, Option(help="airborne or tripod.")] = "airborne",
@@ -44,6 +46,7 @@ def train(
 
 
 @app.command()
+@batch
 def evaluate(
     scanner: Annotated[
         str, Option(help="Score the shipped airborne or tripod model.")
@@ -65,6 +68,7 @@ def evaluate(
 
 
 @app.command()
+@batch
 def compare(
     out: Annotated[Path, Option(help="The folder for the tables.")],
     tables: Annotated[

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar
 from cropviewer.core.errors import InputError
 from cropviewer.formats.files import check_output
@@ -33,6 +34,7 @@ _SETTINGS = "\b\nSettings:\n" + "\n".join(
 
 
 @app.command(epilog=_SETTINGS)
+@batch
 def simulate(
     out: Annotated[Path, Option(help="The folder to write to.")],
     stages: Annotated[

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from tqdm import tqdm
-from typer import Option
+from typer import Context, Option
 
 from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
 from cropviewer.cli.lai import ScannerOption, SensorOption
 from cropviewer.cli.models import Out
+from cropviewer.cli.options import batch
 from cropviewer.cli.plots import (
     AlignOption,
     CloudsArgument,
@@ -19,7 +20,7 @@ from cropviewer.cli.plots import (
     LayoutOption,
     SurveysOption,
 )
-from cropviewer.cli.terminal import progress_bar, stoppable, tell_table
+from cropviewer.cli.terminal import command_line, progress_bar, stoppable, tell_table
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.frames import Units
 from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, spelled
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 _STRATEGIES = f"quick, or some of {', '.join(FOR_LIDAR)}, separated by commas. Default: all."
 
 
+@batch
 def tune(
+    context: Context,
     plots: LayoutOption,
     readings: Annotated[Path, Option(help="A table of plot_id, lai, and maybe date and kind.")],
     out: Out,
@@ -78,7 +81,8 @@ def tune(
             use=spelled(use) or None, model=model, scanner=scanner, sensor=sensor.casefold(),
             ground=ground, id_column=id_column, surveys=surveys, exclude=exclude,
             units=Units(units, z_units, crs), align=align, budget=Budget(steps, scenes, seed),
-            work=work, progress=progress, watch=stop.watch, show=show,
+            work=work, command=command_line(context), progress=progress, watch=stop.watch,
+            show=show,
         )  # fmt: skip
     for problem in *tuning.notes, *tuning.left_out:
         print(f"Warning: {problem}", file=sys.stderr)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell_card, tell_scores, tell_table, training_bar
 from cropviewer.ears.recipes import Budget
 
@@ -20,6 +21,7 @@ KeepBest = Annotated[
 
 
 @app.command()
+@batch
 def train(
     out: Out,
     shape: Annotated[str, Option(help="maize or round.")] = "maize",
@@ -51,6 +53,7 @@ def train(
 
 
 @app.command()
+@batch
 def tune(
     source: Annotated[Path, Argument(help="A project, or a folder with a scan of each ear.")],
     out: Out,
@@ -99,6 +102,7 @@ def evaluate(
 
 
 @app.command()
+@batch
 def compare(
     out: Annotated[Path, Option(help="The CSV file to write.")],
     methods: Annotated[str, Option(help="Names, separated by commas. Default: all.")] = "",

@@ -8,6 +8,7 @@ from typer import Context, Option
 
 from cropviewer.cli import cuts_options as cut
 from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
+from cropviewer.cli.options import batch
 from cropviewer.cli.plots import (
     AlignOption,
     BooksOption,
@@ -25,6 +26,7 @@ _CAMERAS = "From COLMAP, ODM, OpenSfM, Metashape or Pix4D. Default: cameras.csv 
 _RULE = "view: photos that show the plot. paper: those taken near its centre."
 
 
+@batch
 def split(
     context: Context,
     plots: LayoutOption,

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar, tell
 from cropviewer.core.frames import Units
 from cropviewer.core.plots import GROUND_CUT_M, VOXEL_M
@@ -28,6 +29,7 @@ AlignOption = Annotated[bool, Option(help="Line the surveys up with each other."
 
 
 @app.command()
+@batch
 def measure(
     plots: LayoutOption,
     out: TableOption,

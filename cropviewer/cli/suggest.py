@@ -6,9 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cropviewer.cli.options import batch
 from cropviewer.cli.terminal import progress_bar
 
 
+@batch
 def suggest(
     captures: Annotated[Path, Argument(help="A folder of captures, or a RealSense .bag.")],
     out: Annotated[Path, Option(help="The folder to write a NAME.png per capture into.")],

@@ -15,6 +15,7 @@ from typer import Context
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Curves, Progress, Watch
+from cropviewer.parallel.team import is_first
 
 if TYPE_CHECKING:
     from cropviewer.learning.cards import Card
@@ -26,8 +27,9 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {remaining} left"
 @contextmanager
 def progress_bar(smoothing: float = 0) -> Iterator[Progress]:
     """A bar on a terminal, and nothing when the output goes to a file."""
+    hidden = None if is_first() else True  # None leaves it to the stream
     with tqdm(
-        total=1.0, bar_format=_BAR, leave=False, disable=None, smoothing=smoothing, miniters=0
+        total=1.0, bar_format=_BAR, leave=False, disable=hidden, smoothing=smoothing, miniters=0
     ) as bar:
 
         def progress(share: float, doing: str) -> None:
@@ -98,14 +100,16 @@ def command_line(context: Context) -> str:
     hints = get_type_hints(context.command.callback)
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
-        if value is None or value == parameter.default:
+        if value is None or value == parameter.default or parameter.name == "scheduler":
             continue
         if isinstance(value, bool):
             words.append((parameter.opts if value else parameter.secondary_opts)[0])
             continue
         is_path = _holds_paths(hints[parameter.name or ""])
-        for one in value if isinstance(value, list | tuple) else [value]:
-            words += parameter.opts[:1] if parameter.param_type_name == "option" else []
+        for number, one in enumerate(value if isinstance(value, list | tuple) else [value]):
+            # An option is repeated for each of a list, but given once for an X Y Z.
+            if parameter.param_type_name == "option" and (parameter.multiple or not number):
+                words.append(parameter.opts[0])
             words.append(Path(one).name if is_path else str(one))
     return shlex.join(words)
 

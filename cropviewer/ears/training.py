@@ -8,7 +8,7 @@ from pathlib import Path
 
 import torch
 
-from cropviewer.core.progress import Progress, Watch, part
+from cropviewer.core.progress import Curves, Progress, Watch, part
 from cropviewer.ears.judging import judge, with_honest_intervals
 from cropviewer.ears.loss import completion_loss, patch_loss
 from cropviewer.ears.mirrors import mirrored_at_random
@@ -18,13 +18,14 @@ from cropviewer.ears.recipes import Recipe
 from cropviewer.ears.scenes import STRETCH, Scenes, gather
 from cropviewer.ears.shapes import SHAPES
 from cropviewer.ears.specimens import Specimen
-from cropviewer.learning.cards import Card, save_model
+from cropviewer.learning.cards import Card, Comparison, save_model
 from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.learning.loop import Schedule, fit
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
 from cropviewer.learning.runs import how_it_ended
 from cropviewer.learning.splits import SPLITS
 from cropviewer.learning.tensors import weights_of
+from cropviewer.parallel.team import once
 
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 20, 2000
 _BATCH_AND_RATE = {"standard": (96, 2e-3), "compact": (96, 2e-3), "paper": (9, 3e-4)}
@@ -112,11 +113,27 @@ def train_model(
         watch,
         saved,
     )
-
-    model = CompletionModel(card.name, shape, network, (1, 1))
+    trained = CompletionModel(card.name, shape, network, (1, 1))
     least = start.margin_factors if start and not course.patch_only else (0, 0)
-    model = with_honest_intervals(model, sources["validation"], least, calibrating)
-    scores, comparison = judge(model, rival, sources["test"], testing)
+
+    def finish() -> Card:
+        model = with_honest_intervals(trained, sources["validation"], least, calibrating)
+        written = _save(out, model, card, curves, *judge(model, rival, sources["test"], testing))
+        saved.path.unlink(missing_ok=True)
+        return written
+
+    return once(finish)
+
+
+def _save(
+    out: Path,
+    model: CompletionModel,
+    card: Card,
+    curves: Curves,
+    scores: dict[str, float],
+    comparison: Comparison | None,
+) -> Card:
+    network = model.network
     if comparison and curves.best.step == 0:
         comparison = replace(comparison, verdict="Keep the current model: nothing was learned.")
     card = replace(
@@ -128,9 +145,7 @@ def train_model(
         notes=(*how_it_ended(curves), *card.notes),
     )
     weights = weights_of(network)
-    card = save_model(out, weights, card)
-    saved.path.unlink(missing_ok=True)
-    return card
+    return save_model(out, weights, card)
 
 
 def _first_network(course: Course, start: CompletionModel | None) -> Scpan:

@@ -72,6 +72,7 @@ class Background(QObject):
         super().__init__()
         self.lanes = {name: Worker(niceness) for name, niceness in LANES.items()}
         self.activities: list[Activity] = []
+        self.scheduler = ""  # of the cluster that jobs with a process of their own may use
         self._requests: dict[Hashable, _Request] = {}
         self._disposables: list[Worker] = []
         self._reported.connect(self._receive)
@@ -106,7 +107,9 @@ class Background(QObject):
         request = _Request(worker, done, failed or self.tell, urgent)
         slot = request if slot is None else slot
         self.drop(slot)
-        request.job = Job(work, partial(self._relay, slot, request), rank)
+        request.job = Job(
+            work, partial(self._relay, slot, request), rank, "" if lane else self.scheduler
+        )
         self._requests[slot] = request
         if label:
             request.activity = Activity(label, partial(worker.cancel, request.job))

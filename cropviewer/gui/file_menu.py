@@ -6,12 +6,21 @@ from PySide6.QtWidgets import QWidget
 
 from cropviewer.formats.zed import has_sdk
 from cropviewer.gui.actions import Actions, Command
+from cropviewer.gui.cluster import ClusterDialog
 from cropviewer.gui.files import Files
 from cropviewer.gui.session import Session
 from cropviewer.gui.simulation.designer import CanopyDesigner
 from cropviewer.gui.simulation.flight_dialog import FlightDialog
 from cropviewer.gui.simulation.trial_dialog import TrialDialog
-from cropviewer.gui.tables_in import EXCLUSIONS, FIELD_BOOK, FIELD_MAP, LAYOUT, READINGS, SURVEYS
+from cropviewer.gui.tables_in import (
+    CLICKS,
+    EXCLUSIONS,
+    FIELD_BOOK,
+    FIELD_MAP,
+    LAYOUT,
+    READINGS,
+    SURVEYS,
+)
 from cropviewer.gui.tables_out import Exporter
 
 
@@ -25,6 +34,9 @@ def fill_file_menu(actions: Actions, session: Session, files: Files, window: QWi
         Command("demo", "Open the demo", files.open_demo),
     )
     _add_simulations(actions, session, window)
+    actions.add(
+        "File", Command("cluster", "Use a cluster…", lambda: ClusterDialog(session, window).open())
+    )
     _add_exports(actions, Exporter(session, window))
     actions.add("File", Command("quit", "Quit", window.close, ("Ctrl+Q",)))
 
@@ -51,7 +63,14 @@ def _add_imports(actions: Actions, files: Files) -> None:
     actions.add("File", recheck, needs_project=True)
     add = partial(actions.add, "File > Import", needs_project=True)
     add(
+        Command("clicks", "Ears, from a table of clicks…", partial(table, CLICKS)),
+        Command("masks", "Ears, from a folder of masks…", files.tables.marks.choose_masks),
+    )
+    add(
         Command("layout", "Layout of plots…", partial(table, LAYOUT), ("Ctrl+L",)),
+        Command(
+            "layout_by", "Layout, with IDs from another column…", files.choose_layout_by_column
+        ),
         Command("exclusions", "Excluded areas…", partial(table, EXCLUSIONS)),
         Command("field_map", "Field map, to name plots…", partial(table, FIELD_MAP)),
         Command("book", "Field book…", partial(table, FIELD_BOOK), ("Ctrl+J",)),
@@ -60,6 +79,7 @@ def _add_imports(actions: Actions, files: Files) -> None:
     add(
         Command("readings", "LAI readings…", partial(table, READINGS)),
         Command("effective", "Effective LAI readings…", readings.choose_effective),
+        Command("readings_by", "LAI readings from another column…", readings.choose_column),
     )
     add(
         Command("cuts", "Biomass cuts…", cuts.choose),
@@ -93,5 +113,6 @@ def _add_exports(actions: Actions, export: Exporter) -> None:
         ),
         Command("export_clouds", "Export the tables and each plot's cloud…", clouds),
         Command("export_layout", "Export the layout…", export.layout),
+        Command("report", "Write a report…", export.report, icon="file-chart-outline"),
         needs_project=True,
     )

@@ -22,6 +22,7 @@ from cropviewer.core.errors import CancelledError, CropviewerError, explain
 from cropviewer.core.processes import exit_with_parent
 from cropviewer.core.progress import Curves
 from cropviewer.jobs.warden import entrust
+from cropviewer.parallel.spreading import cluster
 
 _REPORT_EVERY_S = 0.1
 _GRACE_S = 2.0
@@ -63,6 +64,7 @@ class Job:
     work: Callable[..., Any]
     report: Callable[[Event], None]
     rank: int = 0  # the lowest waiting runs next
+    scheduler: str = ""  # of the cluster for its batch work
     cancelled_at: float | None = field(default=None, init=False)
     wrapping_up: bool = field(default=False, init=False)  # its `watch` answers True
 
@@ -136,7 +138,7 @@ class Worker:
     def _run(self, job: Job) -> Finished | Failed:
         if not (self._process and self._process.is_alive()):
             self._start()
-        self._pipe.send(job.work)
+        self._pipe.send((job.work, job.scheduler))
         told = None
         while not self._closed:
             order = _CANCEL if job.cancelled_at else _WRAP_UP if job.wrapping_up else None
@@ -186,8 +188,10 @@ def _work(pipe: Connection, niceness: int) -> None:
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     with suppress(EOFError, ConnectionError):
         while True:
-            if callable(work := pipe.recv()):
-                pipe.send(_attempt(work, pipe))
+            if isinstance(message := pipe.recv(), tuple):
+                work, scheduler = message
+                with cluster(scheduler):
+                    pipe.send(_attempt(work, pipe))
 
 
 class _Reporter:

@@ -16,7 +16,7 @@ from cropviewer.lai.measure import Observation
 from cropviewer.lai.surface_model import SURFACE_SUBJECT, SurfaceModel, surface_traits
 from cropviewer.lai.tiles import stacked
 from cropviewer.learning.cards import read_card, shipped_model
-from cropviewer.learning.threads import one_torch_thread
+from cropviewer.parallel.pieces import one_torch_thread
 
 if TYPE_CHECKING:
     from cropviewer.lai.model import LaiModel

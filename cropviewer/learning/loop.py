@@ -13,9 +13,11 @@ from cropviewer.core.errors import CancelledError, CropviewerError
 from cropviewer.core.progress import Check, Curves, Progress, Watch, unwatched
 from cropviewer.learning.checkpoints import Checkpoint, State
 from cropviewer.learning.muon import Muon
+from cropviewer.parallel import team
 
 Batch = dict[str, Tensor]  # named tensors with a row per example
 Loss = Callable[[Batch], Tensor]
+Augment = Callable[[Batch], Batch]
 
 _WARM_UP = 0.02
 _CHECKS = 40
@@ -52,15 +54,16 @@ def fit(
     validation: Batch,
     schedule: Schedule | Epochs,
     progress: Progress,
-    augment: Callable[[Batch], Batch] = lambda batch: batch,
+    augment: Augment = lambda batch: batch,
     watch: Watch = unwatched,
     checkpoint: Checkpoint | None = None,
 ) -> Curves:
     """Leaves the network with its best weights on `validation`, which may be its first ones.
 
     A run that finds its `checkpoint` goes on from there, and ends as if it had never stopped.
+    The processes of a team share out each batch, so `loss` is a mean over its rows.
     """
-    network.to(best_device())
+    team.copy_first_weights(network.to(best_device()))
     if isinstance(schedule, Epochs):
         every = math.ceil(_count(train) / schedule.batch)
         steps, patience = schedule.most * every, schedule.patience * every
@@ -79,7 +82,7 @@ def fit(
 
     def save() -> None:
         nonlocal saved_at
-        if checkpoint and state.curves.step:
+        if checkpoint and state.curves.step and team.is_first():
             checkpoint.save(state)
         saved_at = time.monotonic()
 
@@ -88,9 +91,9 @@ def fit(
     try:
         while state.curves.step < min(steps, state.curves.best.step + patience):
             progress(state.curves.step / steps, "Training")
-            if watch(state.curves):
+            if team.summed(watch(state.curves)):
                 break
-            _step(state, lambda batch: loss(augment(batch)), train, schedule)
+            _step(state, loss, augment, train, schedule)
             if state.curves.step % every == 0:
                 check()
             if state.curves.step == 1 or time.monotonic() > saved_at + _SAVE_EVERY_S:
@@ -105,13 +108,15 @@ def fit(
     return state.curves
 
 
-def _step(state: State, loss: Loss, examples: Batch, schedule: Schedule | Epochs) -> None:
+def _step(
+    state: State, loss: Loss, augment: Augment, examples: Batch, schedule: Schedule | Epochs
+) -> None:
     step = state.curves.step
     # Each step has a seed of its own, so a checkpoint needs no generator's state.
     torch.manual_seed(int(np.random.SeedSequence([schedule.seed, step]).generate_state(1)[0]))
     state.network.train().zero_grad()
-    value = loss(_take(examples, _rows(schedule, step, _count(examples))))
-    value.backward()
+    batch = augment(_take(examples, _rows(schedule, step, _count(examples))))
+    value = team.sum_gradients(list(state.network.parameters()), _learn_own_rows(loss, batch))
     rate = schedule.learning_rate
     if isinstance(schedule, Schedule):
         nn.utils.clip_grad_norm_(state.network.parameters(), 1.0)
@@ -119,8 +124,19 @@ def _step(state: State, loss: Loss, examples: Batch, schedule: Schedule | Epochs
     for optimizer in state.optimizers:
         optimizer.param_groups[0]["lr"] = rate
         optimizer.step()
-    state.loss_sum = state.loss_sum + value.detach()
+    state.loss_sum = state.loss_sum + value
     state.curves = replace(state.curves, step=step + 1)
+
+
+def _learn_own_rows(loss: Loss, batch: Batch) -> Tensor:
+    """Leaves the gradients of this process's share of the loss, and returns that share."""
+    number, size = team.place()
+    own = batch if size == 1 else {name: rows[number::size] for name, rows in batch.items()}
+    if not _count(own):
+        return torch.zeros((), device=best_device())
+    value = loss(own) * (_count(own) / _count(batch))
+    value.backward()
+    return value.detach().float()
 
 
 def _rows(schedule: Schedule | Epochs, step: int, count: int) -> Tensor:
@@ -166,8 +182,10 @@ def _rate(done: float) -> float:
 @torch.no_grad()
 def _validate(network: nn.Module, loss: Loss, examples: Batch, batch: int) -> float:
     network.eval()
-    groups = torch.arange(_count(examples)).split(batch)
-    return sum(float(loss(_take(examples, rows))) * len(rows) for rows in groups) / _count(examples)
+    number, size = team.place()
+    groups = torch.arange(_count(examples)).split(batch)[number::size]
+    own = sum(float(loss(_take(examples, rows))) * len(rows) for rows in groups)
+    return team.summed(own) / _count(examples)
 
 
 def _count(examples: Batch) -> int:

@@ -1,24 +1,23 @@
-"""Makes a data set in pieces, on every core. Pieces that exist are kept, so a stop loses little."""
+"""Makes a data set in pieces. Pieces that exist are kept, so a stop loses little."""
 
-import multiprocessing
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
-from safetensors.numpy import load_file, save_file
-from threadpoolctl import threadpool_limits
+from safetensors.numpy import load_file, save
 
 from cropviewer.core.arrays import Floats
-from cropviewer.core.processes import exit_with_parent
 from cropviewer.core.progress import Progress, part
 from cropviewer.formats.files import whole_file
+from cropviewer.parallel.pieces import Needs
+from cropviewer.parallel.spreading import as_they_come
+from cropviewer.parallel.team import once
 
 Maker = Callable[[], dict[str, Floats]]
-Result = TypeVar("Result")
 _RUN = 50
+# On macOS, Open3D must be kept from the process that has torch.
+_NEEDS = Needs(start_s=5, memory_gb=2, apart=sys.platform == "darwin")
 
 
 def gather_shards(
@@ -36,32 +35,19 @@ def gather_shards(
 
 
 def make_shards(shards: Mapping[Path, Maker], doing: str, progress: Progress) -> None:
-    missing = [partial(_make, *shard) for shard in shards.items() if not shard[0].exists()]
-    on_every_core(missing, doing, part(progress, 1 - len(missing) / len(shards), 1))
+    """Under torchrun, the first process makes them for the others."""
+    once(partial(_make_missing, shards, doing, progress))
 
 
-def on_every_core(
-    works: Sequence[Callable[[], Result]], doing: str, progress: Progress
-) -> list[Result]:
-    """Each is pickled, to run in another process with one thread."""
-    pool = ProcessPoolExecutor(None, multiprocessing.get_context("spawn"), exit_with_parent)
-    # A few are done before a process could start, but on macOS Open3D must be kept from torch.
-    few, results = len(works) <= 2 and sys.platform != "darwin", []
-    try:
-        progress(0, doing)
-        for result in (map if few else pool.map)(_alone, works):
-            results.append(result)
-            progress(len(results) / len(works), doing)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return results
+def _make_missing(shards: Mapping[Path, Maker], doing: str, progress: Progress) -> None:
+    missing = [path for path in shards if not path.exists()]
+    pieces = [partial(_make, shards[path]) for path in missing]
+    rest = part(progress, 1 - len(missing) / len(shards), 1)
+    with as_they_come(pieces, _NEEDS, doing, rest) as made:
+        for path, arrays in zip(missing, made, strict=True):
+            with whole_file(path) as draft:
+                draft.write_bytes(save(arrays))
 
 
-def _alone(work: Callable[[], Result]) -> Result:
-    with threadpool_limits(1):
-        return work()
-
-
-def _make(path: Path, make: Maker) -> None:
-    with whole_file(path) as draft:
-        save_file(make(), draft)
+def _make(make: Maker, _: Progress) -> dict[str, Floats]:
+    return make()

@@ -2,11 +2,12 @@
 
 import datetime
 import os
-import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,10 +17,11 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import CropviewerError, InputError
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, scratch_in
 from cropviewer.learning.metrics import coverage, mare
 from cropviewer.learning.runs import usual_work
-from cropviewer.learning.shards import on_every_core
+from cropviewer.parallel.pieces import NETWORKS, SCANNING
+from cropviewer.parallel.spreading import spread
 from cropviewer.workflows.batch import TrialFiles
 from cropviewer.workflows.biomass import fit_biomass
 from cropviewer.workflows.biomass_fitting import Wishes
@@ -28,7 +30,7 @@ from cropviewer.workflows.rows import Row
 
 TABLES = "methods", "uncut_plots"
 MOST_TRIALS = 1000
-_AT_ONCE = max(4, os.cpu_count() or 1)  # trials on the disk
+_AT_ONCE = max(20, os.cpu_count() or 1)  # trials on the disk
 _ESTIMATES = "biomass_g_m2", "biomass_low_g_m2", "biomass_high_g_m2"
 _DECIMALS = {
     "mae": 1,
@@ -80,17 +82,19 @@ def compare_biomass(
     for name in TABLES:
         check_output(out / f"{name}.csv", [])
     sizes, work = vars(design or _DESIGNS.get(crop, Design())), work or usual_work()
-    work.mkdir(parents=True, exist_ok=True)
+    # A trial takes minutes, too long to try one first. On macOS, Open3D must be kept from torch.
+    apart = trials > 1 or sys.platform == "darwin"
+    scanning, fitting = (replace(needs, apart=apart) for needs in (SCANNING, NETWORKS))
     outcomes: list[_Outcome] = []
     for first in range(0, trials, _AT_ONCE):
         numbers = range(first, min(first + _AT_ONCE, trials))
         here = part(progress, numbers.start / trials, numbers.stop / trials)
-        with tempfile.TemporaryDirectory(prefix="trials-", dir=work) as scratch:
-            grow = partial(simulate_biomass, crop=crop, sensors=sensors, **sizes)
-            growing = [partial(grow, Path(scratch, str(n)), seed=seed + n) for n in numbers]
-            grown = on_every_core(growing, "Simulating trials", part(here, 0, 0.3))
+        with scratch_in(work) as scratch:
+            alike = {"crop": crop, "sensors": sensors, **sizes}
+            growing = [partial(_grow, scratch / str(n), seed + n, alike) for n in numbers]
+            grown = spread(growing, scanning, "Simulating trials", part(here, 0, 0.3))
             fits = [partial(_outcome, one, s, wishes) for one in grown for s in one.surveys]
-            outcomes += on_every_core(fits, "Comparing the methods", part(here, 0.3, 1))
+            outcomes += spread(fits, fitting, "Comparing the methods", part(here, 0.3, 1))
     by_sensor = [[one for one in outcomes if one.sensor == s] for s in dict.fromkeys(sensors)]
     found = {
         TABLES[0]: [row for own in by_sensor for row in _method_rows(crop, own)],
@@ -101,12 +105,16 @@ def compare_biomass(
     return found
 
 
-def _outcome(trial: SimulatedTrial, sensor: str, wishes: Wishes) -> _Outcome:
+def _grow(out: Path, seed: int, alike: Mapping[str, Any], progress: Progress) -> SimulatedTrial:
+    return simulate_biomass(out, seed=seed, progress=progress, **alike)
+
+
+def _outcome(trial: SimulatedTrial, sensor: str, wishes: Wishes, progress: Progress) -> _Outcome:
     files, out = (
         TrialFiles(trial.surveys[sensor], trial.layout),
         trial.layout.parent / f"{sensor}-fit",
     )
-    fit, report = fit_biomass(files, trial.cuts, out, wishes=wishes)
+    fit, report = fit_biomass(files, trial.cuts, out, wishes=wishes, progress=progress)
     if {*wishes.tried(len(fit.standings.samples))} - {*fit.standings.estimates}:
         raise CropviewerError(" ".join(fit.card.notes[1:]))  # a study needs every method
     uncut = []

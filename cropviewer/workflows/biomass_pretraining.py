@@ -8,10 +8,12 @@ from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SUFFIX, Card, save_model
 from cropviewer.learning.runs import CHECKPOINT, how_it_ended, usual_work
+from cropviewer.parallel.team import once, teamwork
 
 _STAND_COST = 3  # in steps of training
 
 
+@teamwork()
 def pretrain_biomass(
     network: str,
     out: Path,
@@ -66,6 +68,6 @@ def pretrain_biomass(
         scores(trained, train, test),
         notes=(*how_it_ended(curves), "It gives no biomass until it is trained on cuts."),
     )
-    card = save_model(out, weights, card)
+    card = once(lambda: save_model(out, weights, card))
     checkpoint.path.unlink(missing_ok=True)
     return card

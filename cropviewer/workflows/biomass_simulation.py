@@ -1,17 +1,20 @@
 """Simulates a trial that is flown and cut. Open3D is loaded only when it is flown."""
 
 import datetime
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot
-from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.progress import Progress, silent
 from cropviewer.formats.csv_out import Cell, write_csv
+from cropviewer.formats.files import whole_files
+from cropviewer.parallel.pieces import SCANNING
+from cropviewer.parallel.spreading import spread
 from cropviewer.simulate.cotton.trial import CottonTrial
 from cropviewer.simulate.cut_trials import CutTrial, Harvest, Stream
 from cropviewer.simulate.maize.trial import MaizeTrial
@@ -19,7 +22,7 @@ from cropviewer.simulate.maize.trial import MaizeTrial
 CROPS: dict[str, type[CutTrial]] = {"cotton": CottonTrial, "maize": MaizeTrial}
 SENSORS = "lidar", "photos"
 LAYOUT, CUTS, TRUTH = "plots.csv", "cuts.csv", "truth.csv"
-MOST_POINTS = 30_000_000  # of one survey
+MOST_POINTS, MOST_POINTS_PER_M2 = 30_000_000, 20_000  # of one survey
 _TRUTH_COLUMNS = "plot_id", "date", "biomass_g_m2", "cut_g_m2"
 
 
@@ -67,27 +70,34 @@ def simulate_biomass(
     files = {s: [Path(s, f"{crop}_{day}.laz") for day in days] for s in _chosen(sensors)}
     surveys = [name for names in files.values() for name in names]
     _check_folder(out, surveys)
-    from cropviewer.simulate.flights import fly
-
-    out.mkdir(parents=True, exist_ok=True)
     east, north, _ = trial.origin
     placed = [_moved(plot, east, north) for plot in trial.plots]
     # A run that fails must not leave its surveys beside an earlier run's cuts.
-    with tempfile.TemporaryDirectory(prefix=".simulating-", dir=out) as scratch:
-        draft, harvests = Path(scratch), {}
-        for number, day in enumerate(days):
-            step = part(progress, number / len(days), (number + 1) / len(days))
-            paths = {sensor: draft / names[number] for sensor, names in files.items()}
-            harvests[day] = fly(trial, day, paths, density, step)
+    with whole_files(out) as draft:
+        pieces = [
+            partial(_fly, trial, day, {s: draft / names[n] for s, names in files.items()}, density)
+            for n, day in enumerate(days)
+        ]
+        flown = spread(pieces, SCANNING, "Simulating the dates", progress)
+        harvests = dict(zip(days, flown, strict=True))
         _write_layout(draft / LAYOUT, placed, trial.varieties.tolist())
         _write_harvests(draft, harvests, cut_plots)
-        for name in *map(Path, (TRUTH, LAYOUT, CUTS)), *surveys:
-            (out / name).parent.mkdir(exist_ok=True)
-            (draft / name).replace(out / name)
     written = {sensor: [out / name for name in names] for sensor, names in files.items()}
     return SimulatedTrial(
         written, out / LAYOUT, out / CUTS, out / TRUTH, placed, cut_plots, harvests
     )
+
+
+def _fly(
+    trial: CutTrial,
+    date: datetime.date,
+    paths: Mapping[str, Path],
+    points_per_m2: float,
+    progress: Progress,
+) -> dict[str, Harvest]:
+    from cropviewer.simulate.flights import fly
+
+    return fly(trial, date, paths, points_per_m2, progress)
 
 
 def _chosen(sensors: Sequence[str]) -> list[str]:
@@ -114,7 +124,7 @@ def _cut_plots(trial: CutTrial, count: int | None) -> list[str]:
 
 def _density(trial: CutTrial, points_per_m2: float | None) -> float:
     density = trial.usual_points_per_m2 if points_per_m2 is None else points_per_m2
-    most = min(MOST_POINTS // (trial.area.width_m * trial.area.height_m), 20_000)
+    most = min(MOST_POINTS // (trial.area.width_m * trial.area.height_m), MOST_POINTS_PER_M2)
     if not 1 <= density <= most:
         raise InputError(f"The density is in points per m²: for this trial, from 1 to {most:,.0f}.")
     return density

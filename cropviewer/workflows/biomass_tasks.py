@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 
 from cropviewer.biomass.lessons import UNDATED
@@ -16,8 +16,9 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.plots import Plot, TraitOptions
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.readings import Place
+from cropviewer.parallel.pieces import ARRAYS
 from cropviewer.plots.traits import Land
-from cropviewer.workflows.plot_tasks import PlotTask, Visit, opened
+from cropviewer.workflows.plot_tasks import PlotTask, Visit, for_each_plot, opened
 
 _MOST_PEERS = 200
 
@@ -30,12 +31,14 @@ class Peers:
     tasks: tuple[PlotTask, ...] = field(compare=False)
 
     @classmethod
-    def among(cls, tasks: Iterable[PlotTask]) -> "Peers":
-        # By a digest, since every nth plot could be every nth treatment.
-        some = sorted(tasks, key=lambda task: zlib.crc32(task.plot.id.encode()))[:_MOST_PEERS]
-        return cls(
-            hashlib.sha256(" ".join(t.key for t in some).encode()).hexdigest()[:16], (*some,)
-        )
+    def of(cls, tasks: Iterable[PlotTask]) -> "Peers":
+        some = tuple(tasks)
+        return cls(hashlib.sha256(" ".join(t.key for t in some).encode()).hexdigest()[:16], some)
+
+
+def peer_ids(plot_ids: Iterable[str]) -> list[str]:
+    # By a digest, since every nth plot could be every nth treatment.
+    return sorted(plot_ids, key=lambda plot_id: zlib.crc32(plot_id.encode()))[:_MOST_PEERS]
 
 
 @dataclass(frozen=True)
@@ -53,24 +56,37 @@ class BiomassTask:
         return f"biomass {METHOD}/{self.model.id}/{which}/{peers}/{self.base.key}"
 
 
+class BiomassVisit:
+    """Makes the tasks of one survey. `peers` are the plots of `peer_ids`."""
+
+    def __init__(self, visit: Visit, peers: Iterable[Plot], model: ModelFile) -> None:
+        self._visit, self._model = _usual(visit), model
+        self._day = visit.date.toordinal() if visit.date else UNDATED
+        self.peers = Peers.of(map(self._visit.task, peers))
+
+    def task(self, plot: Plot) -> BiomassTask:
+        occasion = Occasion(plot, self._visit.name, self._day)
+        needed = None if self._model.scope.has_cuts(occasion) else self.peers
+        return BiomassTask(self._visit.task(plot), occasion, self._model, needed)
+
+
 def base_tasks(visits: Sequence[Visit], plots: Sequence[Plot]) -> dict[Place, PlotTask]:
-    """Survey by survey. The options for other traits have no bearing on biomass."""
-    usual = [replace(visit, options=TraitOptions()) for visit in visits]
-    return {(plot.id, visit.name): visit.task(plot) for visit in usual for plot in plots}
+    """Survey by survey."""
+    return {(p.id, visit.name): visit.task(p) for visit in map(_usual, visits) for p in plots}
 
 
 def biomass_tasks(
     visits: Sequence[Visit], plots: Sequence[Plot], model: ModelFile
 ) -> dict[Place, BiomassTask]:
-    tasks = {}
-    for visit in visits:
-        bases = base_tasks([visit], plots)
-        peers, day = Peers.among(bases.values()), visit.date.toordinal() if visit.date else UNDATED
-        for place, base in bases.items():
-            occasion = Occasion(base.plot, visit.name, day)
-            needed = None if model.scope.has_cuts(occasion) else peers
-            tasks[place] = BiomassTask(base, occasion, model, needed)
-    return tasks
+    by_id = {plot.id: plot for plot in plots}
+    peers = [by_id[plot_id] for plot_id in peer_ids(by_id)]
+    makers = {visit.name: BiomassVisit(visit, peers, model) for visit in visits}
+    return {(plot.id, name): maker.task(plot) for name, maker in makers.items() for plot in plots}
+
+
+def _usual(visit: Visit) -> Visit:
+    """The options for other traits have no bearing on biomass."""
+    return replace(visit, options=TraitOptions())
 
 
 def run_biomass_tasks(
@@ -98,19 +114,24 @@ def _center(file: ModelFile, peers: Peers) -> float | None:
 
 def observe(tasks: Sequence[PlotTask], tiles: bool, progress: Progress) -> Iterator[Observation]:
     """In order. A survey that cannot be used gives flags, and does not stop the others."""
-    done = 0
+    work = partial(_observe_each, tiles)
+    return for_each_plot(work, tasks, tasks, ARRAYS, "Measuring canopies", progress)
+
+
+def _observe_each(tiles: bool, tasks: Sequence[PlotTask], progress: Progress) -> list[Observation]:
+    results: list[Observation] = []
     for surveys, group in groupby(tasks, lambda task: (task.crop, task.bare_soil)):
-        alike = list(group)
+        alike, share = list(group), len(results) / len(tasks)
         try:
-            opened(*surveys, part(progress, done / len(tasks), done / len(tasks)))
-            # Not in threads: on small plots they take twice as long, waiting for each other.
-            found: Iterator[Observation] = (_observe(task, tiles) for task in alike)
+            opened(*surveys, part(progress, share, share))
         except InputError as error:
-            found = iter([Observation(flags=("bad_survey",), problem=str(error))] * len(alike))
-        for seen in found:
-            progress(done / len(tasks), "Measuring canopies")
-            done += 1
-            yield seen
+            results += [Observation(flags=("bad_survey",), problem=str(error))] * len(alike)
+            continue
+        # Not in threads: on small plots they take twice as long, waiting for each other.
+        for task in alike:
+            progress(len(results) / len(tasks), "Measuring canopies")
+            results.append(_observe(task, tiles))
+    return results
 
 
 def _observe(task: PlotTask, tiles: bool) -> Observation:

@@ -83,7 +83,9 @@ def encode_photo(weights: Path, files: CaptureFiles, path: Path, progress: Progr
     stored = {name: level.half().contiguous().cpu() for name, level in embedding.items()}
     with whole_file(path) as draft:
         draft.write_bytes(save({**stored, "size": torch.tensor(pixels.shape[:2])}))
-    for old in sorted(path.parent.iterdir(), key=lambda p: -p.stat().st_mtime)[_KEPT_EMBEDDINGS:]:
+    # Only our own names: in another person's project, the folder could be a link to anywhere.
+    ours = path.parent.glob("[0-9a-f]" * 32 + ".safetensors")
+    for old in sorted(ours, key=lambda p: -p.stat().st_mtime)[_KEPT_EMBEDDINGS:]:
         with suppress(OSError):
             old.unlink()
 
@@ -99,8 +101,12 @@ def find_masks(weights: Path, path: Path, prompt: Prompt) -> list[Region]:
     return segment(kept_sam(weights), kept_embedding(path), prompt)
 
 
-@lru_cache(1)
 def kept_sam(weights: Path) -> "Sam":
+    return _sam(weights.absolute(), weights.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _sam(weights: Path, written: int) -> "Sam":
     from cropviewer.ears.sam import load_sam
 
     return load_sam(weights)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,14 @@ from cropviewer.core.progress import Progress
 from cropviewer.core.region import Region
 from cropviewer.formats.captures import read_frame
 from cropviewer.learning.cards import read_card
+from cropviewer.parallel.pieces import NETWORKS
+from cropviewer.parallel.spreading import spread
+from cropviewer.project.sources import Originals
 
 if TYPE_CHECKING:
     from cropviewer.ears.model import CompletionModel
+
+_EARS_A_PIECE = 25
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class EarTask:
     mask: Region
     model: Path
     photo_changed: bool = False
+    originals: Originals = Originals()
 
 
 def ear_scene(task: EarTask) -> EarScene:
@@ -36,7 +42,7 @@ def ear_scene(task: EarTask) -> EarScene:
         problem = "The photo was replaced after this ear was marked."
         return EarScene(EarResult(None, ("photo_changed",), model.id, problem))
     try:
-        frame = _frame(task.files, task.capture_digest)
+        frame = _frame(task.files, task.capture_digest, task.originals)
     except InputError as error:
         return EarScene(EarResult(None, ("bad_capture",), model.id, str(error)))
     return scene_in(frame, task.mask.full_mask(*frame.depth_m.shape[:2]), model)
@@ -51,6 +57,12 @@ def scene_in(frame: DepthFrame, mask: Mask, model: "CompletionModel") -> EarScen
 
 
 def run_ear_tasks(tasks: Sequence[EarTask], progress: Progress) -> dict[str, EarResult]:
+    runs = [tasks[at : at + _EARS_A_PIECE] for at in range(0, len(tasks), _EARS_A_PIECE)]
+    found = spread([partial(_measure, run) for run in runs], NETWORKS, "Measuring ears", progress)
+    return {key: result for some in found for key, result in some.items()}
+
+
+def _measure(tasks: Sequence[EarTask], progress: Progress) -> dict[str, EarResult]:
     results = {}
     for done, task in enumerate(tasks):
         progress(done / len(tasks), "Measuring ears")
@@ -70,7 +82,7 @@ def _ball(task: EarTask) -> BallResult:
         problem = "The photo was replaced after this ball was marked."
         return BallResult(None, flags=("photo_changed",), problem=problem)
     try:
-        frame = _frame(task.files, task.capture_digest)
+        frame = _frame(task.files, task.capture_digest, task.originals)
     except InputError as error:
         return BallResult(None, flags=("bad_capture",), problem=str(error))
     return measure_ball(frame, task.mask.full_mask(*frame.depth_m.shape[:2]))
@@ -88,5 +100,7 @@ def _model(path: Path, digest: str) -> "CompletionModel":
 
 
 @lru_cache(2)
-def _frame(files: CaptureFiles, digest: str) -> DepthFrame:
-    return read_frame(files)
+def _frame(files: CaptureFiles, digest: str, originals: Originals) -> DepthFrame:
+    frame = read_frame(files)
+    originals.check()
+    return frame

@@ -13,6 +13,7 @@ from cropviewer.formats.plants import read_plants
 from cropviewer.lai.recipes import RECIPES, TEST_SCENES, Recipe, check_scenes, kind_named
 from cropviewer.learning.cards import SUFFIX, Card, read_card
 from cropviewer.learning.runs import CHECKPOINT, how_it_ended, usual_work
+from cropviewer.parallel.team import once, teamwork
 from cropviewer.simulate.maize.variety import Variety
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _SCENE_COST, _TEST_COST = 1.0, 3.0  # in steps of training
 
 
+@teamwork()
 def train_lai(
     scanner: str,
     out: Path,
@@ -78,7 +80,7 @@ def train_lai(
     )
     if against and rival:
         card = replace(card, comparison=judging.against(model, rival, read_card(against).id, tiles))
-    card = model.save(out, card)
+    card = once(lambda: model.save(out, card))
     checkpoint.path.unlink(missing_ok=True)
     return card
 

@@ -15,8 +15,9 @@ from cropviewer.core.threads import in_threads
 from cropviewer.lai.estimators import Estimators, calibration, from_tiles, from_traits, unestimated
 from cropviewer.lai.measure import METHOD, Observation, observe_plot
 from cropviewer.lai.sensing import Sensed, sense
+from cropviewer.parallel.pieces import ARRAYS, NETWORKS, Needs
 from cropviewer.plots.traits import Land, measure_plot
-from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles, opened
+from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles, for_each_plot, opened
 
 Result = TypeVar("Result")
 
@@ -41,28 +42,34 @@ class LaiTask:
         return f"lai {METHOD}/{said.sensor}/{said.position}/{self.models.key}/{self.base.key}"
 
 
+_Work = Callable[[Sensed, Sequence[LaiTask]], list[Result]]
+
+
 def run_lai_tasks(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, PlotLai]:
     """A survey that cannot be used gives flagged rows, and does not stop the others."""
-    return _each(tasks, _estimated, progress)
+    return _by_key(tasks, _estimated, NETWORKS, progress)
 
 
 def observe(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, Observation]:
     """What a model would be given for each plot. Every tile is held in memory."""
-    return _each(tasks, _observed, progress)
+    return _by_key(tasks, _observed, ARRAYS, progress)
 
 
-def _each(
-    tasks: Sequence[LaiTask],
-    work: Callable[[Sensed, Sequence[LaiTask]], list[Result]],
-    progress: Progress,
+def _by_key(
+    tasks: Sequence[LaiTask], work: _Work[Result], needs: Needs, progress: Progress
 ) -> dict[str, Result]:
+    bases = [task.base for task in tasks]
+    found = for_each_plot(partial(_each, work), tasks, bases, needs, "Estimating LAI", progress)
+    return {task.key: one for task, one in zip(tasks, found, strict=True)}
+
+
+def _each(work: _Work[Result], tasks: Sequence[LaiTask], progress: Progress) -> list[Result]:
     """Survey by survey, with a few plots to a thread."""
-    results: dict[str, Result] = {}
-    done = 0
+    results: list[Result] = []
     for (crop, bare_soil, sensing, _), group in groupby(
         tasks, lambda task: (task.base.crop, task.base.bare_soil, task.sensing, task.models)
     ):
-        alike, share = list(group), done / len(tasks)
+        alike, share = list(group), len(results) / len(tasks)
         try:
             opened(crop, bare_soil, part(progress, share, share))
             progress(share, "Estimating LAI")
@@ -71,10 +78,9 @@ def _each(
             sensed = Sensed("", flags=("bad_survey",), problem=str(error))
         size = min(math.ceil(len(alike) / 4), _PLOTS_AT_ONCE)
         batches = [alike[first : first + size] for first in range(0, len(alike), size)]
-        for some, found in zip(batches, in_threads(partial(work, sensed), batches), strict=True):
-            results |= {task.key: one for task, one in zip(some, found, strict=True)}
-            done += len(some)
-            progress(done / len(tasks), "Estimating LAI")
+        for found in in_threads(partial(work, sensed), batches):
+            results += found
+            progress(len(results) / len(tasks), "Estimating LAI")
     return results
 
 

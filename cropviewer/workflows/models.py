@@ -13,7 +13,9 @@ from cropviewer.ears.recipes import RECIPES, Recipe
 from cropviewer.formats.files import check_output
 from cropviewer.learning.cards import SHIPPED, SUFFIX, Card, read_card
 from cropviewer.learning.runs import CHECKPOINT, usual_work
-from cropviewer.project.store import Project, is_project
+from cropviewer.parallel.team import once, teamwork
+from cropviewer.project.database import is_project
+from cropviewer.project.store import Project
 from cropviewer.workflows.ear_tasks import load_model
 from cropviewer.workflows.ears import choose_model
 from cropviewer.workflows.own_ears import collect_project, collect_scans
@@ -30,6 +32,7 @@ FEWEST_VIEWS, MOST_VIEWS, MOST_STEPS = 50, 2_000_000, 10_000_000
 _CLOSING = 0.03  # of the work
 
 
+@teamwork()
 def train_ears(
     shape: str,
     out: Path,
@@ -71,6 +74,7 @@ def train_ears(
     return train_model(course, card, out, *_places(work, run), progress, watch)
 
 
+@teamwork()
 def tune_ears(
     source: Path,
     out: Path,
@@ -106,7 +110,8 @@ def tune_ears(
     if not SHARES[0] <= simulated_share <= SHARES[1]:
         raise InputError(f"The simulated share must be from {SHARES[0]} to {SHARES[1]}.")
 
-    collection = _collection(source, unit, recipe.shape, run, part(progress, 0, _CLOSING))
+    closing_ears = part(progress, 0, _CLOSING)
+    collection = once(lambda: _collection(source, unit, recipe.shape, run, closing_ears))
     own = collection.split(seed, current.learned_from, current.validated_on)
     course = Course(
         recipe, own, simulated_share, None if from_scratch else path, path, learning_rate
@@ -181,10 +186,14 @@ def _held_out(
         )
 
 
+def can_be_patched(card: Card) -> bool:
+    return card.settings.get("preset") == "compact" and not card.learned_from
+
+
 def _patchless(model: Path, recipe: Recipe, out: Path) -> Card:
     card = read_card(choose_model(recipe.shape, model))
     check_output(out, [model])
-    if (card.settings.get("preset"), recipe.preset) != ("compact", "standard") or card.learned_from:
+    if recipe.preset != "standard" or not can_be_patched(card):
         raise InputError(
             "--patch-for makes a standard model from a compact one that learned from simulation."
         )

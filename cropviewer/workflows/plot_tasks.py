@@ -1,15 +1,15 @@
 """Measures and draws surveys, from their sorted copies in a cache."""
 
 import datetime
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from itertools import chain, groupby
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from cropviewer.core.arrays import Floats
 from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
@@ -24,15 +24,22 @@ from cropviewer.core.plots import (
 )
 from cropviewer.core.progress import Progress, part, silent
 from cropviewer.core.shift import Shift
+from cropviewer.parallel.pieces import ARRAYS, Needs
+from cropviewer.parallel.spreading import as_they_come, spread
 from cropviewer.plots.bare_soil import BareSoil, Soil, soil_of
 from cropviewer.plots.ground import Ground, SoilAround
 from cropviewer.plots.maps import draw_map, overview
 from cropviewer.plots.scene import plot_scene
 from cropviewer.plots.survey import Survey, is_prepared, prepare_survey
 from cropviewer.plots.traits import measure_plot
+from cropviewer.project.sources import Originals
 
 # Raise it when the method changes what it computes, so that stored results are computed again.
 METHOD = 3
+_PLOTS_A_PIECE = 128
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -43,11 +50,11 @@ class SurveyFiles:
     cache: Path
     colors: bool = True
     echoes: bool = True
+    originals: Originals = field(default=Originals(), compare=False, repr=False)
 
     def open(self, progress: Progress = silent) -> Survey:
-        return prepare_survey(
-            self.files, self.cache, progress, self.frame, self.colors, self.echoes
-        )
+        kept = self.frame, self.colors, self.echoes
+        return prepare_survey(self.files, self.cache, progress, *kept, self.originals.check)
 
 
 @dataclass(frozen=True)
@@ -79,9 +86,15 @@ class Visit:
     flags: tuple[str, ...] = ()  # of every plot that it covers
 
     def task(self, plot: Plot) -> "PlotTask":
-        excluded = self._excluded_near(plot) if self.excluded else ()
-        key = "/".join([self._key, *map(_outline, (plot, *excluded))])
-        return PlotTask(key, plot, self.crop, self.bare_soil, self.options, excluded)
+        excluded = self._areas.near(plot)
+        return PlotTask(self.key(plot), plot, self.crop, self.bare_soil, self.options, excluded)
+
+    def key(self, plot: Plot) -> str:
+        """Of its task. The project's ledger looks for `crop.key` and the outline as its parts."""
+        key = f"{self._key}/{plot.outline}"
+        if not self.excluded:
+            return key
+        return "/".join([key, *(area.outline for area in self._areas.near(plot))])
 
     @cached_property
     def _key(self) -> str:
@@ -89,14 +102,27 @@ class Visit:
         return f"{METHOD}/{self.crop.key}/{bare}/{options.cut_m}/{options.voxel_m}"
 
     @cached_property
-    def _excluded_corners(self) -> Floats:
-        return np.array([area.corners() for area in self.excluded])
+    def _areas(self) -> "_Areas":
+        return _areas(self.excluded)
 
-    def _excluded_near(self, plot: Plot) -> tuple[Plot, ...]:
-        along, across = plot.along_across(*self._excluded_corners.T)
-        near = (along.max(axis=0) > 0) & (along.min(axis=0) < plot.length_m)
-        near &= (across.max(axis=0) > -plot.width_m / 2) & (across.min(axis=0) < plot.width_m / 2)
-        return tuple(self.excluded[index] for index in np.flatnonzero(near))
+
+class _Areas:
+    """Excluded areas, and which of them lie near each plot. The surveys that have them share it."""
+
+    def __init__(self, areas: tuple[Plot, ...]) -> None:
+        self._areas, self._corners = areas, np.array([area.corners() for area in areas])
+        self._near: dict[str, tuple[Plot, ...]] = {}
+
+    def near(self, plot: Plot) -> tuple[Plot, ...]:
+        if self._areas and plot.outline not in self._near:
+            (along, across), side = plot.along_across(*self._corners.T), plot.width_m / 2
+            near = (along.max(axis=0) > 0) & (along.min(axis=0) < plot.length_m)
+            near &= (across.max(axis=0) > -side) & (across.min(axis=0) < side)
+            self._near[plot.outline] = tuple(self._areas[n] for n in np.flatnonzero(near))
+        return self._near.get(plot.outline, ())
+
+
+_areas = lru_cache(32)(_Areas)
 
 
 @dataclass(frozen=True)
@@ -109,15 +135,42 @@ class PlotTask:
     excluded: tuple[Plot, ...]
 
 
-def read_all(surveys: Sequence[SurveyFiles], progress: Progress) -> dict[SurveyFiles, str]:
+def read_all(surveys: Iterable[SurveyFiles], progress: Progress) -> dict[SurveyFiles, str]:
     """Sorts each survey into its cache, and returns why any could not be."""
-    problems = {}
-    for done, survey in enumerate(surveys):
-        try:
-            survey.open(part(progress, done / len(surveys), (done + 1) / len(surveys)))
-        except InputError as error:
-            problems[survey] = str(error)
-    return problems
+    unread = [survey for survey in dict.fromkeys(surveys) if not is_prepared(survey.cache)]
+    for survey in unread:
+        survey.cache.parent.mkdir(parents=True, exist_ok=True)  # so that a worker must see it
+    problems = spread([partial(_read, one) for one in unread], ARRAYS, "Reading surveys", progress)
+    return {survey: problem for survey, problem in zip(unread, problems, strict=True) if problem}
+
+
+def _read(survey: SurveyFiles, progress: Progress) -> str:
+    try:
+        survey.open(progress)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def for_each_plot(
+    work: Callable[[Sequence[Task], Progress], list[Result]],
+    tasks: Sequence[Task],
+    bases: Sequence[PlotTask],
+    needs: Needs,
+    doing: str,
+    progress: Progress,
+) -> Iterator[Result]:
+    """Reads the surveys of the tasks' `bases`, then spreads `work`, which answers in order."""
+    used = [[p.survey for p in (base.crop, base.bare_soil) if p] for base in bases]
+    surveys = dict.fromkeys(chain.from_iterable(used))
+    reading = 0 if all(is_prepared(survey.cache) for survey in surveys) else 0.7
+    unreadable, pieces = read_all(surveys, part(progress, 0, reading)).keys(), []
+    for readable, run in groupby(range(len(tasks)), lambda at: unreadable.isdisjoint(used[at])):
+        some = [tasks[at] for at in run]
+        size = _PLOTS_A_PIECE if readable else len(some)  # or each piece would try to read it
+        pieces += [partial(work, some[at : at + size]) for at in range(0, len(some), size)]
+    with as_they_come(pieces, needs, doing, part(progress, reading, 1)) as found:
+        yield from chain.from_iterable(found)
 
 
 def open_survey(files: SurveyFiles, progress: Progress) -> tuple[SurveySummary, MapTile]:
@@ -137,28 +190,22 @@ def task_scene(task: PlotTask) -> PlotScene | None:
 
 def run_plot_tasks(tasks: Sequence[PlotTask], progress: Progress) -> dict[str, PlotTraits]:
     """A survey that cannot be used gives flagged rows, and does not stop the others."""
-    results: dict[str, PlotTraits] = {}
-    done = 0
+    found = for_each_plot(_measure, tasks, tasks, ARRAYS, "Measuring plots", progress)
+    return {task.key: traits for task, traits in zip(tasks, found, strict=True)}
+
+
+def _measure(tasks: Sequence[PlotTask], progress: Progress) -> list[PlotTraits]:
+    results: list[PlotTraits] = []
     for surveys, group in groupby(tasks, lambda task: (task.crop, task.bare_soil)):
-        alike = list(group)
-        here = part(progress, done / len(tasks), (done + len(alike)) / len(tasks))
-        done += len(alike)
+        alike, done = list(group), len(results)
         try:
-            results |= _measure(alike, *opened(*surveys, part(here, 0, 0)), here)
+            survey, ground = opened(*surveys, part(progress, done / len(tasks), done / len(tasks)))
+            for task in alike:
+                progress(len(results) / len(tasks), "Measuring plots")
+                plot, *excluded = map(task.crop.locate, (task.plot, *task.excluded))
+                results.append(measure_plot(survey, ground, plot, task.options, excluded))
         except InputError as error:
-            failed = PlotTraits(flags=("bad_survey",), problem=str(error))
-            results |= {task.key: failed for task in alike}
-    return results
-
-
-def _measure(
-    tasks: Sequence[PlotTask], survey: Survey, ground: Ground, progress: Progress
-) -> dict[str, PlotTraits]:
-    results = {}
-    for done, task in enumerate(tasks):
-        progress(done / len(tasks), "Measuring plots")
-        plot, *excluded = map(task.crop.locate, (task.plot, *task.excluded))
-        results[task.key] = measure_plot(survey, ground, plot, task.options, excluded)
+            results[done:] = [PlotTraits(flags=("bad_survey",), problem=str(error))] * len(alike)
     return results
 
 
@@ -181,8 +228,3 @@ def _survey_and_ground(crop: Placed, bare_soil: Placed | None) -> tuple[Survey, 
 @lru_cache(1)
 def _soil(bare: SurveyFiles) -> Soil:
     return soil_of(bare.open())
-
-
-@lru_cache(100_000)
-def _outline(plot: Plot) -> str:
-    return f"{plot.start}{plot.end}{plot.width_m}"

@@ -1,9 +1,9 @@
 """Simulates scans of maize, or of a user's mesh. Open3D is loaded only when a scan is made."""
 
 import datetime
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,12 @@ from cropviewer.core.scans import Scan
 from cropviewer.core.stages import nearest_stage
 from cropviewer.formats.clouds.scan_out import write_scan
 from cropviewer.formats.csv_out import Cell, write_csv
-from cropviewer.formats.files import check_output
+from cropviewer.formats.files import check_output, whole_files
 from cropviewer.formats.layouts import write_layout
 from cropviewer.formats.obj import read_obj, write_obj
 from cropviewer.formats.plants import read_plants
+from cropviewer.parallel.pieces import SCANNING
+from cropviewer.parallel.spreading import spread
 from cropviewer.simulate.lidar.placing import flown_area, tripod_in, with_soil
 from cropviewer.simulate.lidar.presets import Position, Preset
 from cropviewer.simulate.lidar.scanners import Scanner, Tripod
@@ -109,29 +111,31 @@ def simulate_lai(
     Meshes are large, so unless `obj` says otherwise they are written only for a single field.
     """
     _check_folder(out)
-    out.mkdir(parents=True, exist_ok=True)
-    surveys = []
     # A run that fails must not leave its scans beside an earlier run's readings.
-    with tempfile.TemporaryDirectory(prefix=".simulating-", dir=out) as scratch:
-        draft, share = Path(scratch), 1 / len(season.dates)
-        for number, (stage, date) in enumerate(season.dates.items()):
-            step = part(progress, number * share, (number + 1) * share)
-            step(0, f"Growing maize to {stage}")
-            (canopy, plots), file = season.grow(stage), draft / f"{stage}_{date}.laz"
-            tripod = tripod_in(canopy, preset.position) if preset.kind == "tripod" else None
-            seeds = season.seed, date.toordinal()
-            scan = _scan(canopy.mesh, preset.scanner(tripod), seeds, part(step, 0.2, 0.8))
-            step(0.8, f"Writing {file.stem}")
-            write_scan(file, scan)
-            if obj or obj is None and season.plots == 1:
-                write_obj(file.with_suffix(".obj"), canopy.mesh)
-            lai = {plot.id: round(canopy.lai(plot), 4) for plot in plots}
-            surveys.append(SimulatedSurvey(file.name, stage, date, len(scan.points), tripod, lai))
+    with whole_files(out) as draft:
+        meshes = season.plots == 1 if obj is None else obj
+        pieces = [partial(_survey, season, stage, preset, draft, meshes) for stage in season.dates]
+        made = spread(pieces, SCANNING, "Simulating the stages", progress)
+        surveys, plots = [survey for survey, _ in made], made[-1][1]
         write_layout(draft / LAYOUT, plots)
         _write_tables(draft, season, surveys)
-        for file in sorted(draft.iterdir(), key=lambda file: file.name != STANDS):
-            file.replace(out / file.name)
     return Simulation(out, plots, surveys)
+
+
+def _survey(
+    season: Season, stage: str, preset: Preset, folder: Path, meshes: bool, progress: Progress
+) -> tuple[SimulatedSurvey, list[Plot]]:
+    progress(0, f"Growing maize to {stage}")
+    (canopy, plots), date = season.grow(stage), season.dates[stage]
+    tripod = tripod_in(canopy, preset.position) if preset.kind == "tripod" else None
+    seeds, file = (season.seed, date.toordinal()), folder / f"{stage}_{date}.laz"
+    scan = _scan(canopy.mesh, preset.scanner(tripod), seeds, part(progress, 0.2, 0.8))
+    progress(0.8, f"Writing {file.stem}")
+    write_scan(file, scan)
+    if meshes:
+        write_obj(file.with_suffix(".obj"), canopy.mesh)
+    lai = {plot.id: round(canopy.lai(plot), 4) for plot in plots}
+    return SimulatedSurvey(file.name, stage, date, len(scan.points), tripod, lai), plots
 
 
 def export_canopy(out: Path, season: Season, progress: Progress = silent) -> Path:

@@ -13,10 +13,14 @@ from cropviewer.core.capture import Capture, CaptureFiles
 from cropviewer.core.ears import Click, Prompt
 from cropviewer.core.errors import InputError
 from cropviewer.core.marking import Marking
-from cropviewer.core.progress import Progress, nth, part, silent
+from cropviewer.core.names import folded
+from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.region import Region
 from cropviewer.formats.captures import find_captures, read_capture
 from cropviewer.formats.files import whole_file
 from cropviewer.formats.suggested_masks import is_as_suggested, write_suggested_masks
+from cropviewer.parallel.pieces import NETWORKS
+from cropviewer.parallel.spreading import as_they_come
 from cropviewer.workflows.clicks import find_sam, kept_embedding, kept_sam
 from cropviewer.workflows.rows import Report
 
@@ -112,23 +116,38 @@ def suggest_ears(
     report, todo = SuggestionReport(), [files for files in found if files.name not in own]
     report.note_all("Kept your own masks for", [f.name for f in found if f.name in own])
     weights = find_sam(sam, part(progress, 0, 0.05)) if todo else out
-    for done, files in enumerate(todo):
-        stage = nth(part(progress, 0.05, 1), done, len(todo))
-        try:
-            capture = read_capture(files)
-        except InputError as error:
-            report.note(str(error))
-            continue
-        masks = [marking.mask for marking in suggest_in(capture, shape, weights, stage)]
-        report.counts[files.name], path = len(masks), out / f"{files.name}.png"
-        if masks:
-            write_suggested_masks(path, masks, *capture.color.shape[:2])
-        else:  # an empty mask would be measured as a flagged ear
-            path.unlink(missing_ok=True)
+    pieces = [partial(_search, files, shape, weights) for files in todo]
+    with as_they_come(pieces, NETWORKS, "Searching captures", part(progress, 0.05, 1)) as searches:
+        for files, search in zip(todo, searches, strict=True):
+            if search.problem:
+                report.note(search.problem)
+                continue
+            report.counts[files.name], path = len(search.masks), out / f"{files.name}.png"
+            if search.masks:
+                write_suggested_masks(path, search.masks, *search.size)
+            else:  # an empty mask would be measured as a flagged ear
+                path.unlink(missing_ok=True)
     if todo and not report.counts:
         raise InputError(f"No capture could be searched. {report.problems[-1]}")
     report.note_all("Nothing was found in", [name for name, n in report.counts.items() if not n])
     return report
+
+
+@dataclass(frozen=True)
+class _Search:
+    masks: list[Region]
+    size: tuple[int, int] = 0, 0  # the photo's height and width
+    problem: str = ""
+
+
+def _search(files: CaptureFiles, shape: str, weights: Path, progress: Progress) -> _Search:
+    try:
+        capture = read_capture(files)
+    except InputError as error:
+        return _Search([], problem=str(error))
+    height, width = capture.color.shape[:2]
+    found = suggest_in(capture, shape, weights, progress)
+    return _Search([marking.mask for marking in found], (height, width))
 
 
 def _own_masks(out: Path, captures: list[CaptureFiles]) -> set[str]:
@@ -141,6 +160,6 @@ def _own_masks(out: Path, captures: list[CaptureFiles]) -> set[str]:
     there = defaultdict(list)
     for path in out.rglob("*.[pP][nN][gG]"):
         for name in {path.stem, path.relative_to(out).with_suffix("").as_posix()}:
-            there[name.casefold()].append(path)
+            there[folded(name)].append(path)
     names = (files.name for files in captures)
-    return {name for name in names if not all(map(is_as_suggested, there[name.casefold()]))}
+    return {name for name in names if not all(map(is_as_suggested, there[folded(name)]))}

@@ -8,7 +8,7 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress, part
 from cropviewer.core.shots import Flight
 from cropviewer.learning.loop import best_device
-from cropviewer.learning.threads import one_torch_thread
+from cropviewer.parallel.pieces import one_torch_thread
 from cropviewer.photos.dense import DenseReport, Products
 from cropviewer.photos.dense.album import Album
 from cropviewer.photos.dense.block import PIXELS_PER_CELL, Block
