@@ -33,7 +33,7 @@ FAULTS = {
     "the depth is 320 x 240": lambda f: save(f / "a_depth.png", (240, 320), np.uint16),
     "8-bit": lambda f: save(f / "a_depth.png", (480, 640), np.uint8),
     "coloured picture": lambda f: save(f / "a_depth.png", (480, 640, 3), np.uint8),
-    "a_depth.png cannot be read": lambda f: (f / "a_depth.png").write_bytes(
+    "a_depth.png is damaged": lambda f: (f / "a_depth.png").write_bytes(
         (f / "b_depth.png").read_bytes()[:5000]
     ),
 }

@@ -10,7 +10,6 @@ import shapely
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Site
 from cropviewer.core.plots import Plot
-from cropviewer.formats import layouts
 from cropviewer.formats.layouts import (
     IdColumnError,
     read_exclusions,
@@ -148,7 +147,7 @@ def test_a_repeated_id_is_refused_with_the_columns_that_would_serve(tmp_path):
 
 
 def test_too_many_plots_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(layouts, "MOST_PLOTS", len(PLOTS) - 1)
+    monkeypatch.setattr("cropviewer.core.limits.PLOTS", len(PLOTS) - 1)
     for name in ("a.csv", "a.gpkg", "a.geojson"):
         write_layout(tmp_path / name, PLOTS)
         with pytest.raises(InputError, match="more than 4 plots"):

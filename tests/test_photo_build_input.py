@@ -16,7 +16,6 @@ from cropviewer.core.control import Control, ControlPoint, KnownDistance, Mark
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
 from cropviewer.core.shots import Lens
-from cropviewer.formats import photos as photo_files
 from cropviewer.formats.calibrations import read_calibration
 from cropviewer.formats.control_points import read_control, write_control
 from cropviewer.formats.photo_tags import read_tags
@@ -153,7 +152,7 @@ def test_a_seasons_folder_is_refused(folder):
 
 
 def test_too_few_and_too_many_photos_are_refused(folder, monkeypatch):
-    monkeypatch.setattr(photo_files, "MOST_PHOTOS", 3)
+    monkeypatch.setattr("cropviewer.core.limits.PHOTOS", 3)
     with pytest.raises(InputError, match="over 3 photos"):
         planned(folder)
     for count, cause in (2, "2 usable photos"), (0, "no JPEG"):

@@ -232,7 +232,7 @@ def test_xml_with_entities_and_an_oversized_zip_are_refused(tmp_path, monkeypatc
     (tmp_path / "a.xml").write_text(f"{declared}<document>{chunk()}</document>")
     with pytest.raises(InputError, match="a.xml is damaged"):
         read_poses(tmp_path / "a.xml")
-    monkeypatch.setattr("cropviewer.formats.poses.metashape._LARGEST_MB", 1)
+    monkeypatch.setattr("cropviewer.core.limits.POSES_MB", 1)
     with zipfile.ZipFile(tmp_path / "chunk.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("doc.xml", chunk() + " " * 2_000_000)
     with pytest.raises(InputError, match="unpacks to over 1 MB"):

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 from pyproj import CRS, Transformer
-from pyproj.exceptions import CRSError
+from pyproj.exceptions import CRSError, ProjError
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
@@ -173,4 +173,10 @@ def _frame_of(crs: str) -> Frame:
 
 @lru_cache(32)
 def _transformer(source: str, target: str) -> Transformer:
-    return Transformer.from_crs(source, target, always_xy=True)
+    try:
+        return Transformer.from_crs(source, target, always_xy=True)
+    except ProjError as error:
+        raise InputError(
+            f"There is no way from {Frame(source).name} to {Frame(target).name}, so one of them "
+            "is misdescribed. Give the coordinate system as in EPSG:32616."
+        ) from error

@@ -11,6 +11,7 @@ from cropviewer.core.books import NEAR_DAYS, Entry, FieldBook, Reading, Value
 from cropviewer.core.errors import InputError
 from cropviewer.formats.dates import read_dates
 from cropviewer.formats.id_columns import is_design, is_sample_label
+from cropviewer.formats.sizes import check_table
 from cropviewer.formats.tables import Row, Table, distinct_names, is_number, plain_name
 
 DATE = (
@@ -85,6 +86,7 @@ def _pivoted(table: Table, id_column: str) -> Table:
     dropped = {trait, value, *table.find(_ABOUT_A_READING)}
     kept = [name for name in table.columns if name == id_column or name not in dropped]
     traits = list(dict.fromkeys(table.text(row, trait) for row in table.rows if row.cells[value]))
+    check_table(table.path, len(table.rows), len(kept) + len(traits))
     named = dict(zip(traits, distinct_names(traits, kept), strict=True))
     rows = [
         Row(

@@ -4,20 +4,20 @@ import re
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring
+from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
-import yaml
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.core.shots import Lens
-from cropviewer.formats.cells import check_file
+from cropviewer.formats.markup import parse_xml, parse_yaml
 from cropviewer.formats.poses import CAMERAS, NoCamerasError, read_poses
 from cropviewer.formats.poses.metashape import sensor_lens
+from cropviewer.formats.sizes import check_file
 from cropviewer.formats.tables import plain_name
 
 CALIBRATION_SUFFIXES = (".json", ".yaml", ".yml", ".xml", ".csv")
-_LARGEST_MB = 1
 _MATRIX = "cameramatrix", "k", "mtx", "intrinsicmatrix"
 _DISTORTION = (
     "distortioncoefficients", "distortioncoeffs", "distcoeffs", "distcoeff", "distcoefs",
@@ -41,7 +41,7 @@ def read_calibration(path: Path) -> Lens:
 
 def check_calibration(lens: Lens, source: str) -> None:
     longer = max(lens.width, lens.height)
-    if not np.isfinite(astuple(lens)).all() or min(lens.width, lens.height) < 1:
+    if not all(abs(number) < 1e9 for number in astuple(lens)) or min(lens.width, lens.height) < 1:
         raise InputError(f"{source} has a value that is not a usable number. {_FORMS}")
     if not (0.2 < lens.fx / longer < 10 and 0.9 < lens.fy / lens.fx < 1.1):
         raise InputError(f"{source} has fx {lens.fx:g} and fy {lens.fy:g}. Give both in pixels.")
@@ -68,9 +68,9 @@ def _not_a_calibration(path: Path) -> InputError:
 
 def _from_xml(path: Path) -> Lens:
     """What OpenCV, or Metashape's Camera Calibration window, saves."""
-    check_file(path, _LARGEST_MB)
+    check_file(path, limits.CAMERA_FILE_MB)
     try:
-        calibration, sensor = fromstring(path.read_bytes()), Element("sensor")
+        calibration, sensor = parse_xml(path.read_bytes()), Element("sensor")
         if calibration.tag == "opencv_storage":
             return _lens({plain_name(part.tag): _stored(part) for part in calibration}, path)
         if calibration.tag == "document":
@@ -82,7 +82,7 @@ def _from_xml(path: Path) -> Lens:
         sensor.set("type", calibration.findtext("projection", "frame"))
         sensor.append(calibration)
         return sensor_lens(sensor)[0]
-    except (ParseError, ValueError, LookupError, TypeError, OverflowError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError) as error:
         raise InputError(
             f"{path.name} cannot be read as a calibration. Save it again from OpenCV, or from "
             "Metashape's Tools, Camera Calibration."
@@ -95,18 +95,12 @@ def _stored(part: Element) -> str | list[str]:
 
 
 def _from_fields(path: Path) -> Lens:
-    check_file(path, _LARGEST_MB)
+    check_file(path, limits.CAMERA_FILE_MB)
     # JSON is YAML, but for its tabs. OpenCV's first line is not.
     text = re.sub(rb"%YAML:.*", b"", path.read_bytes()).replace(b"\t", b" ")
     try:
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
-            raise ValueError("an alias can make a small file a vast one")
-        loaded = yaml.load(text, yaml.BaseLoader)
-        return _lens({plain_name(key): value for key, value in loaded.items()}, path)
-    except (
-        yaml.YAMLError, RecursionError, AttributeError, LookupError, TypeError, ValueError,
-        OverflowError,
-    ) as error:  # fmt: skip
+        return _lens({plain_name(key): value for key, value in parse_yaml(text).items()}, path)
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{path.name} cannot be read as a calibration. {_FORMS}") from error
 
 

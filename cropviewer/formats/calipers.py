@@ -23,7 +23,6 @@ from cropviewer.formats.tables import (
 )
 
 UNITS_M = {"mm": 0.001, "cm": 0.01, "in": 0.0254}
-_MOST_ROWS = 20_000
 _OF_OUR_TABLE = "length_low_mm"
 _NAMES = {
     "capture": CAPTURE,
@@ -80,8 +79,6 @@ def read_calipers(path: Path, unit: str = "") -> Calipers:
     if unit and _unit_named(unit) not in UNITS_M:
         raise InputError(f"The readings' unit must be mm, cm or in, not {unit}.")
     table, header = _find_table(path)
-    if len(table.rows) > _MOST_ROWS:
-        raise InputError(f"{path.name} has over {_MOST_ROWS} rows. Keep only the calipered ears.")
     table, columns = _with_units_row(table, _chosen_columns(table))
     table = replace(table, numeric=tuple(column.name for column in columns))
     # Every unit is set aside first, so that the whole table can tell which mark is the decimal one.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from unicodedata import normalize
 
+from cropviewer.core import limits
 from cropviewer.core.control import Control, ControlPoint, KnownDistance, Mark
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame
@@ -22,7 +23,6 @@ from cropviewer.formats.tables import (
     read_table,
 )
 
-MOST_POINTS = 500
 _POINT = {"point": ("point", "point_id", "point_name", "gcp", "gcp_name", "name", "label", "id")}
 _MARK = {
     "photo": ("photo", "image", "image_name", "file", "file_name"),
@@ -64,8 +64,10 @@ def read_control(path: Path, crs: str = "") -> Control:
                 raise table.error(row, f"{name} has other coordinates above. Keep one set.")
         if any(row.cells.get(column) for column in _MARK):
             marks[name] += [_mark(table, row, marks[name])]
-    if len(places) > MOST_POINTS:
-        raise InputError(f"{path.name} has over {MOST_POINTS} control points. Keep the best.")
+    if len(places) > limits.CONTROL_POINTS:
+        raise InputError(
+            f"{path.name} has over {limits.CONTROL_POINTS} control points. Keep the best."
+        )
     points = tuple(ControlPoint(name, place, tuple(marks[name])) for name, place in places.items())
     return Control(points, Frame.of(crs or named) if crs or named else Frame())
 
@@ -81,7 +83,11 @@ def write_control(path: Path, control: Control) -> None:
 
 
 def read_distance(path: Path, metres: float) -> KnownDistance:
-    """A table of `point, photo, pixel_x, pixel_y` that marks its two ends."""
+    return KnownDistance(*read_ends(path), metres)
+
+
+def read_ends(path: Path) -> tuple[tuple[Mark, ...], tuple[Mark, ...]]:
+    """A table of `point, photo, pixel_x, pixel_y` that marks the two ends of a distance."""
     table = read_table(path, _POINT | _MARK, numeric=_NUMBERS)
     ends: dict[str, list[Mark]] = defaultdict(list)
     for row in table.rows:
@@ -90,10 +96,14 @@ def read_distance(path: Path, metres: float) -> KnownDistance:
     if len(ends) != 2:
         raise InputError(f"{path.name} marks {len(ends)} points. Mark a distance's two ends.")
     start, end = map(tuple, ends.values())
-    return KnownDistance(start, end, metres)
+    return start, end
 
 
 def _mark(table: Table, row: Row, earlier: list[Mark]) -> Mark:
+    if len(table.rows) > limits.CONTROL_MARKS:
+        raise InputError(
+            f"{table.path.name} has over {limits.CONTROL_MARKS:,} marks. Keep the best."
+        )
     photo = str(table.text(row, "photo"))
     mark = Mark(photo, table.number(row, "pixel_x"), table.number(row, "pixel_y"))
     if any(other.photo == photo and other != mark for other in earlier):

@@ -74,7 +74,7 @@ def _doubt(meanings: set[date]) -> str:
 def date_meanings(text: str) -> dict[str, date]:
     """The date under each order of day, month and year that makes one."""
     if not (found := YEAR_LAST.fullmatch(text)):
-        with suppress(ValueError, OverflowError):
+        with suppress(ValueError, ArithmeticError):
             if 1900 < (only := _plain_date(text)).year < 2200:
                 return dict.fromkeys(_ORDERS, only)
         return {}

@@ -1,8 +1,10 @@
 """Field maps: plot IDs set out as the plots lie, as on paper."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.formats.books import header_of
 from cropviewer.formats.cells import WORKBOOKS, Grid, read_grids
@@ -28,6 +30,8 @@ def read_field_map(path: Path) -> list[list[str]]:
             f"{path.name} is a list with a header, not a field map. "
             "A field map holds only plot IDs, one to a cell, set out as the plots lie."
         )
+    if sum(bool(cell) for row in grid for cell in row) > limits.PLOTS:
+        raise InputError(f"{path.name} has more than {limits.PLOTS:,} plots. Split the map.")
     matrix = [["" if _NO_PLOT.fullmatch(cell) else str(cell) for cell in row] for row in _ids(grid)]
     if not any(map(any, matrix)):
         raise InputError(f"{path.name} names no plots. Type the plot IDs into it as the plots lie.")
@@ -103,8 +107,8 @@ def _is_title(line: list[str], rest: Grid) -> bool:
         return False
     if not re.search(r"[^\W\d_].*[ :=]|^[^\W\d_]+$", words[0]) or _NO_PLOT.fullmatch(words[0]):
         return False
-    cells = [_shape(cell) for row in rest for cell in row if cell]
-    usual = {shape for shape in set(cells) if cells.count(shape) >= len(cells) / 4}
+    shapes = Counter(_shape(cell) for row in rest for cell in row if cell)
+    usual = {shape for shape, count in shapes.items() if count >= shapes.total() / 4}
     said = words[:1] if words[0].endswith(":") or " " in words[0] else words
     return not usual & set(map(_shape, said)) and not _counts(words)
 

@@ -1,10 +1,7 @@
 """Reads the polygons and attributes of GeoJSON, shapefiles and GeoPackages."""
 
-import json
 import shutil
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -18,13 +15,16 @@ from shapely.errors import ShapelyError
 from shapely.geometry import shape
 from shapely.geometry.base import BaseGeometry
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
-from cropviewer.formats.cells import LARGEST_TABLE_MB, cell_text, check_file
+from cropviewer.formats.archives import unzip
+from cropviewer.formats.cells import cell_text
 from cropviewer.formats.id_columns import is_serial
+from cropviewer.formats.markup import parse_json
+from cropviewer.formats.sizes import check_file, check_table
 from cropviewer.formats.tables import Row, Table, distinct_names
 
-LARGEST_GIS_MB = 500
 SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 _BEGINS = {".shp": b"\0\0\x27\x0a", ".gpkg": b"SQLite format 3"}
 _POLYGONS = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
@@ -42,7 +42,7 @@ def read_features(path: Path, most: int) -> Features:
     """At most one feature more than `most`."""
     if path.suffix.lower() in (".geojson", ".json"):
         return _read_geojson(path)
-    check_file(path, LARGEST_GIS_MB)
+    check_file(path, limits.GIS_MB)
     # GDAL works on a copy: it writes a missing .shx, and a GeoPackage's journal, beside the file.
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         try:
@@ -54,18 +54,22 @@ def read_features(path: Path, most: int) -> Features:
 
 def _read_geojson(path: Path) -> Features:
     """Not by GDAL, which cannot tell whether the file names its CRS, and makes IDs into dates."""
-    check_file(path, LARGEST_TABLE_MB)
+    check_file(path, limits.TABLE_MB)
     try:
-        document = json.loads(path.read_bytes())
+        document = parse_json(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path.name} is not valid JSON ({error}). Export it again.") from error
+    try:
         features = [document] if document["type"] == "Feature" else document["features"]
         shapes = [shape(one["geometry"]) if one.get("geometry") else None for one in features]
         records = [dict(one.get("properties") or {"id": one.get("id")}) for one in features]
-        crs = document.get("crs") and document["crs"]["properties"]["name"]
-    except (json.JSONDecodeError, UnicodeError) as error:
-        raise InputError(f"{path.name} is not valid JSON ({error}). Export it again.") from error
-    except (LookupError, TypeError, ValueError, AttributeError, ShapelyError) as error:
+        crs = str(document["crs"]["properties"]["name"] or "") if document.get("crs") else ""
+    except (
+        LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError,
+        ShapelyError,
+    ) as error:  # fmt: skip
         raise InputError(f"{path.name} is not GeoJSON features. Export it again.") from error
-    return _features(path, shapes, records, "EPSG:4326" if str(crs).endswith("CRS84") else crs)
+    return _features(path, shapes, records, "EPSG:4326" if crs.endswith("CRS84") else crs)
 
 
 def _copy_layers(path: Path, folder: Path) -> dict[str, tuple[Path, str | None]]:
@@ -78,6 +82,7 @@ def _copy_layers(path: Path, folder: Path) -> dict[str, tuple[Path, str | None]]
         parts = SHAPEFILE_PARTS if suffix == ".shp" else (".gpkg", ".gpkg-wal")
         for part in path.parent.iterdir():
             if part.stem == path.stem and part.suffix.lower() in parts:
+                check_file(part, limits.GIS_MB)
                 shutil.copyfile(part, folder / f"layout{part.suffix.lower()}")
     pyogrio.set_gdal_config_options({"SHAPE_RESTORE_SHX": True})
     layers: dict[str, tuple[Path, str | None]] = {}
@@ -100,23 +105,14 @@ def _check_whole(path: Path, copy: Path) -> None:
 
 
 def _unzip(path: Path, folder: Path) -> dict[str, Path]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {PurePosixPath(member.filename): member for member in archive.infolist()}
-            parts = [
-                name
-                for name in members
-                if name.suffix.lower() in SHAPEFILE_PARTS and not name.name.startswith("._")
-            ]
-            if sum(members[name].file_size for name in parts) > LARGEST_GIS_MB * 1e6:
-                raise InputError(f"{path.name} holds over {LARGEST_GIS_MB} MB. Zip only the plots.")
-            stems = [name.with_suffix("") for name in parts if name.suffix.lower() == ".shp"]
-            for name in parts:
-                if name.with_suffix("") in stems:
-                    copy = folder / f"{stems.index(name.with_suffix(''))}{name.suffix.lower()}"
-                    copy.write_bytes(archive.read(members[name]))
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{path.name} cannot be unzipped ({error}). Zip it again.") from error
+    def is_part(name: PurePosixPath) -> bool:
+        return name.suffix.lower() in SHAPEFILE_PARTS and not name.name.startswith("._")
+
+    parts = unzip(path, is_part, limits.GIS_MB)
+    stems = [name.with_suffix("") for name in parts if name.suffix.lower() == ".shp"]
+    for name, content in parts.items():
+        if (stem := name.with_suffix("")) in stems:
+            (folder / f"{stems.index(stem)}{name.suffix.lower()}").write_bytes(content)
     if not stems:
         raise InputError(f"{path.name} holds no shapefile. Unzip it, and open the layout inside.")
     names = distinct_names(stem.name for stem in stems)
@@ -160,6 +156,7 @@ def _features(
     crs: str | None,
 ) -> Features:
     fields = list(dict.fromkeys(name for record in records for name in record))
+    check_table(path, len(records), len(fields))
     names = dict(zip(distinct_names(fields), fields, strict=True))
     rows, polygons = [], []
     for number, (polygon, record) in enumerate(zip(shapes, records, strict=True), start=1):

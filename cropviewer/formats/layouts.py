@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.books import FieldBook
 from cropviewer.core.errors import InputError
@@ -41,7 +42,6 @@ __all__ = [
     "GIS_SUFFIXES",
     "LAYOUT_FORMS",
     "LAYOUT_SUFFIXES",
-    "MOST_PLOTS",
     "PLOT_ID",
     "IdColumnError",
     "Layout",
@@ -52,7 +52,6 @@ __all__ = [
     "write_layout",
 ]
 
-MOST_PLOTS = 100_000
 GIS_SUFFIXES = (".geojson", ".json", ".shp", ".zip", ".gpkg")
 LAYOUT_SUFFIXES = (*TABLE_SUFFIXES, *GIS_SUFFIXES)
 
@@ -117,10 +116,9 @@ def read_layout(path: Path, id_column: str | None = None, site: Site | None = No
         table = replace(table, rows=[Row(r.line, r.cells | {column: name}) for r, name in named])
     check_unique(table, column, chosen=bool(id_column))
     plots, book = areas.plots(table.cells(column)), None
-    filled = [name for name in table.columns if any(table.cells(name))]
-    if len(filled) > 1:
+    if len(table.filled) > 1:
         try:
-            book = replace(book_of(_keeping(table, filled), column), of_layout=True)
+            book = replace(book_of(_keeping(table, table.filled), column), of_layout=True)
         except InputError as error:  # the plots are sound, and are what was asked for
             notes.append(f"Its other columns were left out. {error}")
     return Layout(plots, areas.site, book, tuple(notes))
@@ -189,7 +187,7 @@ def _read_areas(path: Path, site: Site | None, enclosing: bool) -> _Areas:
     if suffix in GIS_SUFFIXES:
         from cropviewer.formats.gis_in import read_features
 
-        features = read_features(path, MOST_PLOTS)
+        features = read_features(path, limits.PLOTS)
         _check_count(features.table)
     else:
         table, numbers = _read_numbers(path)
@@ -222,11 +220,13 @@ def _read_numbers(path: Path) -> tuple[Table, Floats]:
     return _keeping(table, [name for name in table.columns if name not in form]), numbers
 
 
-def _keeping(table: Table, columns: list[str]) -> Table:
+def _keeping(table: Table, columns: Sequence[str]) -> Table:
     rows = [Row(row.line, {name: row.cells[name] for name in columns}) for row in table.rows]
     return replace(table, rows=rows)
 
 
 def _check_count(table: Table) -> None:
-    if len(table.rows) > MOST_PLOTS:
-        raise InputError(f"{table.path.name} has more than {MOST_PLOTS:,} plots. Split the layout.")
+    if len(table.rows) > limits.PLOTS:
+        raise InputError(
+            f"{table.path.name} has more than {limits.PLOTS:,} plots. Split the layout."
+        )

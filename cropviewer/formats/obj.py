@@ -9,15 +9,15 @@ from typing import TextIO
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import METRES_IN, unit_named
 from cropviewer.core.meshes import Mesh, Organ
-from cropviewer.formats.cells import check_file
 from cropviewer.formats.files import whole_file
 from cropviewer.formats.polygons import triangulate
+from cropviewer.formats.sizes import check_file, lines_of
 
-LARGEST_OBJ_MB = 500
 UP_AXES = "y", "z"
 _WIDEST_M, _TALLEST_M, _SMALLEST_M = 1000, 100, 0.02
 _ROWS_AT_ONCE = 50_000
@@ -42,7 +42,7 @@ def read_obj(path: Path, unit: str, up: str) -> tuple[Mesh, tuple[float, float, 
         raise InputError(f"An OBJ does not say its unit. Give it: {', '.join(METRES_IN)}.")
     if up.lower() not in UP_AXES:
         raise InputError("An OBJ does not say which axis is up. Give it: y or z.")
-    check_file(path, LARGEST_OBJ_MB)
+    check_file(path, limits.OBJ_MB)
     vertices, triangles, organs = _surfaces(path)
     x, y, z = vertices.T * unit_m
     vertices = np.column_stack([x, -z, y] if up.lower() == "y" else [x, y, z])
@@ -140,7 +140,7 @@ def _statements(path: Path) -> Iterator[tuple[int, str, list[str]]]:
     """Each one's line, keyword and values."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         words: list[str] = []
-        for line, text in enumerate(file, start=1):
+        for line, text in enumerate(lines_of(path, file), start=1):
             words += text.partition("#")[0].split()
             if words and words[-1] == "\\":
                 words.pop()

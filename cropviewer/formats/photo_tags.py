@@ -2,7 +2,6 @@
 
 import datetime
 import hashlib
-import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from PIL.ExifTags import GPS, IFD, Base
 from cropviewer.formats.photos import open_photo
 
 _MM_IN = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}  # by FocalPlaneResolutionUnit
+_ABSURD = 1e12
 _SAMPLED_BYTES = 1 << 16
 _XMP_VALUE = re.compile(r"""[<\s][\w-]+:(\w+)(?:\s*=\s*["']|>)([^"'<>]+)""")
 # What DJI's RtkFlag allows. Its deviations stay small and stale when the fix is lost.
@@ -146,13 +146,13 @@ def _number(value: Any) -> float | None:
     with suppress(TypeError, ValueError, ZeroDivisionError):
         above, _, below = value.partition("/") if isinstance(value, str) else (value, "", "")
         number = float(above) / float(below or 1)
-        return number if math.isfinite(number) else None
+        return number if abs(number) < _ABSURD else None
     return None
 
 
 def _positive(value: Any) -> float | None:
     number = _number(value)
-    return number if number and number > 0 else None
+    return number if number and number > 1 / _ABSURD else None
 
 
 def _text(value: Any) -> str:

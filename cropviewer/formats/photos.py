@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 from natsort import natsorted
 from PIL import Image
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Picture
 from cropviewer.core.errors import InputError
+from cropviewer.formats.pictures import open_picture
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff")
-MOST_PHOTOS = 3000
-MOST_MEGAPIXELS = 85
 OUTPUT_MARK = ".cropviewer-output"  # a folder that holds this file has no photos of the flight
 _RAW_SUFFIXES = (".dng", ".arw", ".cr2", ".cr3", ".nef", ".heic")
 _SYSTEM_FOLDERS = "__MACOSX", "@eaDir", "$RECYCLE.BIN"
@@ -31,9 +31,9 @@ def find_photos(folder: Path) -> list[str]:
             names.append(name := path.relative_to(folder).as_posix())
             if (shown := name.encode(errors="replace").decode()) != name:
                 raise InputError(f"{shown} has a name that is not valid text. Rename it.")
-        if len(names) > MOST_PHOTOS:
+        if len(names) > limits.PHOTOS:
             raise InputError(
-                f"{folder} holds over {MOST_PHOTOS:,} photos. Name the folder of one flight."
+                f"{folder} holds over {limits.PHOTOS:,} photos. Name the folder of one flight."
             )
     if not names:
         advice = "Convert its raw photos to JPEG" if raw else "Name the folder of a flight's photos"
@@ -63,20 +63,8 @@ def fitted_size(size: tuple[int, int], longest_px: int | None) -> tuple[int, int
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-@contextmanager
-def open_photo(path: Path) -> Iterator[Image.Image]:
-    too_large = f"{path.name} is over {MOST_MEGAPIXELS} megapixels. Reduce it first."
-    try:
-        with Image.open(path) as image:
-            if image.width * image.height > MOST_MEGAPIXELS * 1e6:
-                raise InputError(too_large)
-            yield image
-    except Image.DecompressionBombError as error:
-        raise InputError(too_large) from error
-    except FileNotFoundError as error:
-        raise InputError(f"{path} is missing. If it was moved, open its new folder.") from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"{path.name} is damaged or cut short. Copy it again.") from error
+def open_photo(path: Path) -> AbstractContextManager[Image.Image]:
+    return open_picture(path, limits.PHOTO_MEGAPIXELS)
 
 
 def _files(folder: Path) -> Iterator[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from pyproj import CRS
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Site
@@ -30,8 +31,10 @@ def place(
 ) -> Placing:
     """`outlines` has each plot's points (n, 2), and `named` is the frame that the file names."""
     points = np.concatenate(outlines)
-    if not np.isfinite(points).all():
-        raise InputError(f"{path.name} has coordinates that are not numbers. Export it again.")
+    if not np.abs(points).max() <= limits.COORDINATE_KM * 1e6:  # which may be in millimetres
+        raise InputError(
+            f"{path.name} has coordinates that are not numbers, or are no place. Export it again."
+        )
     x, y = np.median(points, axis=0).tolist()
     native = site.native if site else Frame()
     frame, notes = named or native, []

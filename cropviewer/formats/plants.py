@@ -17,7 +17,7 @@ from cropviewer.formats.tables import Row, Table, find_header, plain_name, whole
 
 Limits = dict[str, dict[str, tuple[float, float]]]  # by stage and setting, the least and the most
 
-_MOST_ROWS, _NAMED_FAULTS = 100_000, 3
+_NAMED_FAULTS = 3
 _STAGE = {"stage": ("stage", "growth_stage", "v_stage", "development_stage", "phenology")}
 _NAMES = {"plot": PLOT_ID, "plant": PLANT_ID, "date": ("date",)}
 _RANK = {"rank": ("rank", "leaf_rank", "leaf", "leaf_id", "leaf_position", "node")}
@@ -88,8 +88,6 @@ class _Column:
 def read_plants(path: Path) -> Limits:
     """The span of each measured setting over the plants of each stage, the earliest first."""
     table = whole_table(path, *find_header(path, [_STAGE]), _STAGE | _NAMES | _RANK)
-    if len(table.rows) > _MOST_ROWS:
-        raise InputError(f"{path.name} has over {_MOST_ROWS:,} rows. Keep a sample of the plants.")
     rank = _rank_column(table)
     columns = _columns(table, rank)
     table = replace(table, numeric=tuple(column.name for column in columns))

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import shapely
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Site
 from cropviewer.formats.gis_in import Features
@@ -16,6 +18,7 @@ BEARING = "row_az_deg"
 LEAST_OVERLAP = 0.85  # a circle and its square reach 0.83
 LEAST_COVER = 0.75  # a circle fills 0.79 of the square around it
 _EXACT_OVERLAP = 0.99
+_THINNEST_M = 1e-6  # a thinner sliver has no direction that can be computed
 
 
 def corner_features(table: Table, corners: Floats) -> Features:
@@ -34,8 +37,10 @@ def rows_of(
     polygons = shapely.transform(features.polygons, lambda xy: placing.to_metric(xy).astype(float))
     rectangles = []
     for row, polygon in zip(table.rows, polygons, strict=True):
-        if not (polygon.is_valid and polygon.area > 0):
+        if not (polygon.is_valid and polygon.area > _THINNEST_M * polygon.length):
             raise table.error(row, "its outline crosses itself or encloses no land. Draw it again.")
+        if max(np.ptp(shapely.get_coordinates(polygon), axis=0)) > limits.SURVEY_KM * 1000:
+            raise table.error(row, f"its outline spans over {limits.SURVEY_KM} km. Draw it again.")
         rectangles.append(fit_rectangle(polygon, enclosing))
         if rectangles[-1].overlap < (LEAST_COVER if enclosing else LEAST_OVERLAP):
             raise table.error(

@@ -25,7 +25,6 @@ from cropviewer.formats.tables import (
 
 CLUMPING = 0.2, 1.5  # above 1, leaves are spread more evenly than at random
 MOST_LAI = 15
-_MOST_ROWS = 10_000
 
 Kind = Literal["true", "effective", ""]
 
@@ -88,8 +87,6 @@ def read_lai_readings(
             "It is effective LAI over true LAI."
         )
     table = _with_kinds(_find_table(path, value_column))
-    if len(table.rows) > _MOST_ROWS:
-        raise InputError(f"{path.name} has over {_MOST_ROWS:,} rows. Keep only this trial's.")
     column = _value_column(table, value_column)
     table = replace(table, numeric=(column, "clumping"))
     usual = _usual_kind(table, column, clumping)
@@ -188,8 +185,7 @@ def _usual_kind(table: Table, column: str, clumping: float | None) -> Kind:
     stated = {_kind_typed(row) for row in table.rows} - {""}
     if stated:
         return "true" if stated == {"true"} and clumping is None else ""
-    has_factors = any(row.cells.get("clumping") for row in table.rows)
-    return "effective" if clumping is not None or has_factors else "true"
+    return "effective" if clumping is not None or "clumping" in table.filled else "true"
 
 
 def _kind_typed(row: Row) -> Kind | None:
@@ -230,7 +226,7 @@ def _factor(table: Table, row: Row, otherwise: float | None) -> float:
         return factor
     if otherwise is not None:
         return otherwise
-    if any(other.cells.get("clumping") for other in table.rows):
+    if "clumping" in table.filled:
         raise _UnusableRowError("It has no clumping factor, though other rows have.")
     raise NoClumpingError(
         f"{table.path.name} holds effective LAI, which needs a clumping factor (true LAI is "
@@ -258,7 +254,7 @@ def _notes(
     if any(name != column and _kind_named(name) is not None for name in table.columns):
         notes.append(f"The readings were taken from the column {column}.")
     if converted:
-        own = any(row.cells.get("clumping") for row in table.rows)
+        own = "clumping" in table.filled
         factor = "their clumping factors" if own else f"a clumping factor of {clumping:g}"
         notes.append(f"{converted} of {count} readings were effective LAI, divided by {factor}.")
     elif clumping is not None:

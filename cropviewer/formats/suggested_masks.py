@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, PngImagePlugin
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.core.region import Region
-from cropviewer.formats.captures.pictures import open_picture
 from cropviewer.formats.files import whole_file
+from cropviewer.formats.pictures import open_picture
 
 _STAMP = "cropviewer suggestion"
 
@@ -30,7 +31,7 @@ def write_suggested_masks(path: Path, masks: Sequence[Region], height: int, widt
 def is_as_suggested(path: Path) -> bool:
     """An editor may keep the stamp, so the stamp names the pixels."""
     try:
-        with open_picture(path) as image:
+        with open_picture(path, limits.CAPTURE_MEGAPIXELS) as image:
             return image.info.get(_STAMP) == _digest(image)
     except InputError:
         return False

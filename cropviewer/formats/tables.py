@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from cropviewer.core.errors import InputError
@@ -37,9 +39,14 @@ class Table:
     numeric: tuple[str, ...] = ()
     row_word: str = "line"
 
-    @property
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         return tuple(self.rows[0].cells)
+
+    @cached_property
+    def filled(self) -> tuple[str, ...]:
+        """The columns that are not empty throughout."""
+        return tuple(name for name in self.columns if any(row.cells[name] for row in self.rows))
 
     def cells(self, column: str) -> list[str]:
         return [row.cells[column] for row in self.rows]
@@ -146,19 +153,19 @@ def whole_table(path: Path, grid: Grid, header: int, ours: Spellings | None = No
 
 def distinct_names(names: Iterable[str], taken: Collection[str] = ()) -> Iterator[str]:
     """The names, with _2 after one that repeats another in any letter case."""
-    used = {name.casefold() for name in taken}
+    used, counts = {name.casefold() for name in taken}, Counter[str]()
     for name in names:
-        free, count = str(name), 1
+        free = str(name)
         while free.casefold() in used:
-            count += 1
-            free = f"{name}_{count}"
+            counts[name] += 1
+            free = f"{name}_{counts[name] + 1}"
         used.add(free.casefold())
         yield free
 
 
 def top_lines(grid: Grid) -> list[int]:
     """Where a header may be."""
-    return [index for index, cells in enumerate(grid) if any(cells)][:_HEADER_WITHIN]
+    return [*islice((index for index, cells in enumerate(grid) if any(cells)), _HEADER_WITHIN)]
 
 
 def find_columns(header: list[str], wanted: Spellings) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
@@ -18,7 +19,6 @@ from cropviewer.core.threads import in_threads
 from cropviewer.plots.echoes import Tally, counted, packed
 from cropviewer.plots.store import STEP_M, TILE_M, PointStore, Records
 
-WIDEST_SURVEY_M = 20_000
 _POINTS_PER_RUN = 80  # at least, on average, or the index would grow as large as the points
 _MOST_HALVINGS = 4
 
@@ -42,11 +42,7 @@ def sort_points(
     def checked() -> Iterator[Cloud]:
         for chunk in chunks:
             corners.extend(np.array([end(chunk.x), end(chunk.y)]) for end in (np.min, np.max))
-            if not np.ptp(corners, axis=0).max() <= WIDEST_SURVEY_M:
-                raise InputError(
-                    f"{name} spans over {WIDEST_SURVEY_M // 1000} km. "
-                    "Check its units, or crop it to the trial."
-                )
+            _check_extent(name, np.array(corners))
             if chunk.echoes:
                 echoes.append((counted(chunk.echoes), bool(chunk.echoes.angle_deg.any())))
             yield chunk
@@ -69,6 +65,19 @@ def sort_points(
     counts, angled = [each for each, _ in echoes], any(each for _, each in echoes)
     tally = Tally.of(np.sum(counts, axis=0), angled) if echoes else Tally()
     return Sorted(PointStore(path, TILE_M / 2**halvings, runs), count, bounds, spacing_m, tally)
+
+
+def _check_extent(name: str, corners: Floats) -> None:
+    if not np.abs(corners).max() <= limits.COORDINATE_KM * 1000:
+        raise InputError(
+            f"{name} lies over {limits.COORDINATE_KM:,} km from its origin. Check its units."
+        )
+    if np.ptp(corners, axis=0).max() > limits.SURVEY_KM * 1000:
+        (west, south), (east, north) = corners.min(axis=0), corners.max(axis=0)
+        raise InputError(
+            f"{name} spans over {limits.SURVEY_KM} km, from {west:.0f}, {south:.0f} to {east:.0f}, "
+            f"{north:.0f}. Check its units, or crop it to the trial, which removes stray points."
+        )
 
 
 def _halvings(chunk: Cloud) -> int:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Ints, Mask
 from cropviewer.core.errors import UnmeasurableError
 from cropviewer.core.flags import FLAGS
@@ -14,7 +15,6 @@ from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.store import PointStore
 
 ALLEY_WITHIN_M = 2.0  # of a plot's end
-MOST_POINTS = 20_000_000
 _ALLEY_POINTS_PER_M2 = 800
 _GROUND_CELL_M = 0.05
 _MOST_GROUND_CELLS = 200_000
@@ -67,7 +67,7 @@ def crop_strip(store: PointStore, plot: Plot, echoes: bool = False) -> Strip:
 
     def patch(beyond_m: float, most_per_m2: float) -> tuple[Patch, Ints, Mask]:
         near = runs[beside & (np.abs(run_along - length / 2) <= length / 2 + beyond_m + reach_m)]
-        if not beyond_m and near[:, 3].sum() > MOST_POINTS:
+        if not beyond_m and near[:, 3].sum() > limits.PLOT_POINTS:
             raise UnmeasurableError("too_many_points", FLAGS["too_many_points"])
         points = store.points(near, most_per_m2)
         along, across = plot.along_across(points.x, points.y)

@@ -1,22 +1,22 @@
 """What a camera's file says: our intrinsics.json, or ROS's camera_info."""
 
-import json
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 
+from cropviewer.core import limits
 from cropviewer.core.capture import Intrinsics, Vector
 from cropviewer.core.errors import InputError
 from cropviewer.formats.captures.names import Patterns
 from cropviewer.formats.files import whole_file
+from cropviewer.formats.markup import parse_json, parse_yaml
+from cropviewer.formats.sizes import check_file
 
 CAMERA_FILE = "intrinsics.json"
-_LARGEST_BYTES = 1_000_000
 _YAML = ".yaml", ".yml"
 _RAW = "and sizes would be off by several percent. Give the rectified fx, fy, cx and cy instead."
 
@@ -61,8 +61,6 @@ def read_camera(path: Path) -> CameraFile:
         raise InputError(
             f"{path.name} is the raw lens's calibration, but a ZED's exports are rectified, {_RAW}"
         )
-    if path.stat().st_size > _LARGEST_BYTES:
-        raise InputError(f"{path.name} is too large to describe a camera.")
     if path.suffix.lower() not in _YAML:
         return CameraFile.checked(_own_fields(path), path.name)
     camera = CameraFile.checked(_ros_fields(path), path.name)
@@ -81,7 +79,8 @@ def check_typed(camera: CameraFile, folder: Path) -> None:
         raise InputError("fx and fy should be nearly equal. Check them.")
     for path in folder.glob("*.[cC][oO][nN][fF]"):
         with path.open("rb") as file:
-            raw = re.findall(rb"(?i)\b[fc]x\s*=\s*(\d+\.?\d*)", file.read(_LARGEST_BYTES))
+            text = file.read(limits.CAMERA_FILE_MB * 1_000_000)
+        raw = re.findall(rb"(?i)\b[fc]x\s*=\s*(\d+\.?\d*)", text)
         if all(any(abs(float(n) - typed) < 0.06 for n in raw) for typed in (camera.fx, camera.cx)):
             raise InputError(f"These are the raw lens's figures from {path.name}, {_RAW}")
 
@@ -116,8 +115,9 @@ def _check_aligned(camera: CameraFile, path: Path) -> None:
 
 
 def _own_fields(path: Path) -> dict[str, Any]:
+    check_file(path, limits.CAMERA_FILE_MB)
     try:
-        fields = json.loads(path.read_bytes())
+        fields = parse_json(path.read_bytes())
     except ValueError as error:
         raise InputError(f"{path.name} is not valid JSON: {error}.") from error
     if not isinstance(fields, dict):
@@ -127,10 +127,9 @@ def _own_fields(path: Path) -> dict[str, Any]:
 
 def _ros_fields(path: Path) -> dict[str, Any]:
     """As the message is printed, or as the calibration tool saves it."""
+    check_file(path, limits.CAMERA_FILE_MB)
     try:
-        fields = {
-            key.lower(): value for key, value in next(yaml.safe_load_all(path.read_bytes())).items()
-        }
+        fields = {key.lower(): value for key, value in parse_yaml(path.read_bytes()).items()}
 
         def numbers(short: str, long: str) -> Any:
             return np.array(fields[short] if short in fields else fields[long]["data"], float)
@@ -144,16 +143,9 @@ def _ros_fields(path: Path) -> dict[str, Any]:
         moved = projection.any() and not np.allclose(
             projection[[0, 5, 2, 6]], (fx, fy, cx, cy), 2e-3
         )
-    except (
-        yaml.YAMLError,
-        StopIteration,
-        AttributeError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path.name} is not a ROS camera_info with k, d and p.") from error
-    if moved or np.abs(distortion).max(initial=0) > 1e-3:
+    if moved or not np.abs(distortion).max(initial=0) <= 1e-3:
         raise InputError(
             f"{path.name} describes a raw lens. The pictures may or may not be rectified, {_RAW}"
         )

@@ -3,10 +3,12 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from natsort import natsorted
 
+from cropviewer.core import limits
 from cropviewer.core.capture import CaptureFiles
 from cropviewer.core.errors import InputError
 from cropviewer.formats.captures.cameras import CAMERA_FILE, read_camera, read_patterns
@@ -52,6 +54,8 @@ def find_captures(folder: Path, camera: Path | None = None) -> list[CaptureFiles
             f"{folder} holds no captures. Each needs NAME_color.png (or .jpg) and NAME_depth.png, "
             "or a camera file that gives their names."
         )
+    if len(found) > limits.CAPTURES:
+        raise InputError(f"{folder} holds over {limits.CAPTURES:,} captures. Open a subfolder.")
     uses = Counter(one.name for one in found)
     named = (one if uses[one.name] == 1 else replace(one, name=one.stem) for one in found)
     return natsorted(named, key=lambda one: one.stem)
@@ -81,7 +85,11 @@ def _not_extracted(svo: Path) -> InputError:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    paths = (path.relative_to(folder) for path in sorted(folder.rglob("*")))
+    if len(found := [*islice(folder.rglob("*"), limits.FOLDER_FILES + 1)]) > limits.FOLDER_FILES:
+        raise InputError(
+            f"{folder} holds over {limits.FOLDER_FILES:,} files. Choose the captures' own folder."
+        )
+    paths = (path.relative_to(folder) for path in sorted(found))
     return [path for path in paths if not any(part.startswith(".") for part in path.parts)]
 
 

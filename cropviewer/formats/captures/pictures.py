@@ -1,27 +1,19 @@
-"""Opens pictures and arrays of depth."""
+"""Depth, from a picture or an array."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
+from cropviewer.formats.pictures import check_pixels, missing, open_picture
 
-MOST_MEGAPIXELS = 50
 NO_DEPTH = 65535
 _USUAL_DEPTH_M = 0.05, 60.0
-
-
-@contextmanager
-def open_picture(path: Path) -> Iterator[Image.Image]:
-    with _explained(path, "a picture"), Image.open(path) as image:
-        _check_size(path, image.width * image.height)
-        yield image
 
 
 def read_depth(path: Path, unit_m: float | None) -> Floats:
@@ -47,30 +39,21 @@ def read_depth(path: Path, unit_m: float | None) -> Floats:
 
 def _numbers(path: Path) -> NDArray[Any]:
     if path.suffix.lower() != ".npy":
-        with open_picture(path) as image:
+        with open_picture(path, limits.CAPTURE_MEGAPIXELS) as image:
             return np.asarray(image)
-    with _explained(path, "an array"):
-        array = np.lib.format.open_memmap(path, "r")
-        _check_size(path, array.size)
-        return np.array(array).squeeze()
-
-
-@contextmanager
-def _explained(path: Path, kind: str) -> Iterator[None]:
     try:
-        yield
-    except Image.DecompressionBombError as error:
-        raise _too_large(path) from error
+        array = np.lib.format.open_memmap(path, "r")  # which never unpickles
+        check_pixels(path, array.size, limits.CAPTURE_MEGAPIXELS)
+        return np.array(array).squeeze()
     except FileNotFoundError as error:
-        raise InputError(f"{path} is missing. If it was moved, open its new folder.") from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(f"{path.name} cannot be read as {kind}. Copy it again.") from error
-
-
-def _check_size(path: Path, pixels: int) -> None:
-    if pixels > MOST_MEGAPIXELS * 1e6:
-        raise _too_large(path)
-
-
-def _too_large(path: Path) -> InputError:
-    return InputError(f"{path.name} is over {MOST_MEGAPIXELS} megapixels. Reduce it first.")
+        raise missing(path) from error
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        EOFError,
+        TypeError,
+        OverflowError,
+        TokenError,
+    ) as error:
+        raise InputError(f"{path.name} cannot be read as an array. Copy it again.") from error

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Mask, Picture
 from cropviewer.core.capture import Capture, CaptureFiles, DepthFrame
 from cropviewer.core.errors import InputError
 from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, read_camera
-from cropviewer.formats.captures.pictures import open_picture, read_depth
+from cropviewer.formats.captures.pictures import read_depth
+from cropviewer.formats.pictures import open_picture
 
 
 def read_capture(files: CaptureFiles) -> Capture:
@@ -21,12 +23,12 @@ def read_color(files: CaptureFiles) -> Picture:
         from cropviewer.formats.captures.realsense import recorded_color
 
         return recorded_color(_color_path(files), files.moment)
-    with open_picture(_color_path(files)) as image:
+    with open_picture(_color_path(files), limits.CAPTURE_MEGAPIXELS) as image:
         return np.array(image.convert("RGB"))
 
 
 def photo_size(files: CaptureFiles) -> tuple[int, int]:
-    with open_picture(_color_path(files)) as image:
+    with open_picture(_color_path(files), limits.CAPTURE_MEGAPIXELS) as image:
         return image.size
 
 
@@ -62,7 +64,7 @@ def read_frame_with(files: CaptureFiles, camera: CameraFile) -> DepthFrame:
 
 def read_masks(path: Path, shape: tuple[int, ...]) -> Iterator[tuple[int, Mask]]:
     """Each ear's number and mask, from a picture in which 0 is background."""
-    with open_picture(path) as image:
+    with open_picture(path, limits.CAPTURE_MEGAPIXELS) as image:
         if image.size != shape[::-1]:
             raise InputError(
                 f"The mask {path.name} is {_size(image.size)} but its capture is "
@@ -72,7 +74,12 @@ def read_masks(path: Path, shape: tuple[int, ...]) -> Iterator[tuple[int, Mask]]
     if labels.ndim == 3:
         grey = (labels == labels[..., :1]).all()
         labels = labels[..., 0] if grey else labels @ np.array([65536, 256, 1])
-    for value in np.unique(labels[labels != 0]):
+    if len(values := np.unique(labels[labels != 0])) > limits.EARS_IN_MASK:
+        raise InputError(
+            f"The mask {path.name} has over {limits.EARS_IN_MASK:,} values, so it is more like a "
+            "photo. Give each ear one value, and the background 0."
+        )
+    for value in values:
         yield int(value), labels == value
 
 

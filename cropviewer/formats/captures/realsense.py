@@ -10,19 +10,24 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rosbags.highlevel import AnyReader
 from rosbags.interfaces import Connection
+from rosbags.rosbag1 import Reader
+from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Picture
 from cropviewer.core.capture import DepthFrame, Intrinsics
 from cropviewer.core.errors import CropviewerError, InputError
 from cropviewer.core.registration import register_depth
+from cropviewer.formats.pictures import check_pixels
 
 _APART_NS = 1_000_000_000  # between the frames that become captures
 _TOGETHER_NS = 100_000_000  # at most, between a photo and its depth
 # Newer SDKs put "1" in an image's frame_id, and its depth unit after the message as declared.
 _HAS_UNIT = slice(12, 17), b"\x01\x00\x00\x001"
+# Not the definitions in the file, from which the library would generate code and run it.
+_TYPES = get_typestore(Stores.ROS1_NOETIC)
 _TO_RGB = {
     "bgr8": cv2.COLOR_BGR2RGB,
     "rgba8": cv2.COLOR_RGBA2RGB,
@@ -74,11 +79,11 @@ def recorded_frame(path: Path, moment: int) -> DepthFrame:
 @dataclass(frozen=True)
 class _Bag:
     path: Path
-    reader: AnyReader
+    reader: Reader
 
     def times(self, stream: str) -> list[int]:
         topic = self._topic(rf"{stream}_\d/image/data")
-        return [entry.time for entry in topic.owner.indexes[topic.id]]  # type: ignore[attr-defined]
+        return [entry.time for entry in self.reader.indexes[topic.id]]
 
     def image(self, stream: str, moment: int) -> tuple[Any, float]:
         """The one nearest in time, and its depth unit, which is 0 if it gives none."""
@@ -89,14 +94,15 @@ class _Bag:
         (_, _, raw), unit_m = next(self.reader.messages([topic], nearest)), 0.0
         if raw[_HAS_UNIT[0]] == _HAS_UNIT[1]:
             raw, (unit_m,) = raw[:-4], struct.unpack("<f", raw[-4:])
-        return self.reader.deserialize(raw, topic.msgtype), unit_m
+        return _TYPES.deserialize_ros1(raw, topic.msgtype), unit_m
 
     def first(self, pattern: str) -> Any:
         topic, _, raw = next(self.reader.messages([self._topic(pattern)]))
-        return self.reader.deserialize(raw, topic.msgtype)
+        return _TYPES.deserialize_ros1(raw, topic.msgtype)
 
     def intrinsics(self, stream: str) -> Intrinsics:
         info = self.first(rf"{stream}_\d/info/camera_info")
+        check_pixels(self.path, info.width * info.height, limits.CAPTURE_MEGAPIXELS)
         fx, _, cx, _, fy, cy = info.K[:6].tolist()
         # The SDK projects through all three of its "Brown Conrady" models in the same direction.
         distortion = tuple(info.D.tolist()) if info.D.any() else ()
@@ -127,7 +133,7 @@ class _Bag:
 @contextmanager
 def _open(path: Path) -> Iterator[_Bag]:
     try:
-        with AnyReader([path]) as reader:
+        with Reader(path) as reader:
             yield _Bag(path, reader)
     except (CropviewerError, MemoryError):
         raise

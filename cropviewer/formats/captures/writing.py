@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from cropviewer.core import limits
 from cropviewer.core.capture import Capture
 from cropviewer.formats.captures.cameras import CAMERA_FILE, CameraFile, write_camera
-from cropviewer.formats.captures.pictures import NO_DEPTH, open_picture
+from cropviewer.formats.captures.pictures import NO_DEPTH
 from cropviewer.formats.files import whole_file
+from cropviewer.formats.pictures import open_picture
 
 _FINE_UNIT_M = 0.0002  # well under a stereo camera's noise, and 16 bits still reach 13 m
 
@@ -50,5 +52,5 @@ def add_capture(parent: Path, capture: Capture) -> Path:
 def _holds(folder: Path, capture: Capture) -> bool:
     if not (photo := folder / f"{folder.name}_color.png").is_file():
         return False
-    with open_picture(photo) as image:
+    with open_picture(photo, limits.CAPTURE_MEGAPIXELS) as image:
         return np.array_equal(np.asarray(image), capture.color)

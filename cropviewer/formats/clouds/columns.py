@@ -60,6 +60,8 @@ def find_columns(path: Path) -> Columns:
     names = [_name_and_unit(cell) for cell in header]
     if header:
         xyz, rgb = _places(names, _AXES), _places(names, _COLORS)
+        if max(xyz) >= width:
+            raise InputError(f"{path.name} has no values under {header[max(xyz)]}. Fill them in.")
         rgb = rgb if max(rgb, default=0) < width else ()  # named, but left empty
         units = [DEGREES if names[i][0][:2] in ("lo", "ln", "la") else names[i][1] for i in xyz]
         tabular = any(_OF_TABLES.search(cell.casefold()) for cell in header)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from natsort import natsorted
 
+from cropviewer.core import limits
 from cropviewer.core.clouds import CloudFiles
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Units
@@ -14,7 +15,6 @@ from cropviewer.formats.clouds.columns import columns_of
 from cropviewer.formats.clouds.reader import NotTilesError
 from cropviewer.formats.clouds.registry import format_of, reader_of
 
-MOST_TILES = 5000
 _AS_STATED = Units()
 _ALSO_TABLES = (".txt", ".csv", ".asc")
 _DEPTH_FRAME = re.compile(r".*depth.*\.(png|npy|pfm|exr|raw|tiff?)", re.IGNORECASE)
@@ -87,8 +87,8 @@ def _check_one_survey(folder: Path, tiles: list[Path]) -> None:
         raise InputError(
             f"{folder} holds no point cloud or surface model. Open the folder that has the tiles."
         )
-    if len(tiles) > MOST_TILES:
-        raise InputError(f"{folder} holds over {MOST_TILES:,} tiles. Keep those of the trial.")
+    if len(tiles) > limits.TILES:
+        raise InputError(f"{folder} holds over {limits.TILES:,} tiles. Keep those of the trial.")
     [(stem, copies)] = Counter(t.stem.removesuffix(".copc") for t in tiles).most_common(1)
     dates = sorted({d for tile in tiles for d in re.findall(r"20\d\d-[01]\d-[0-3]\d", tile.name)})
     if len({format_of(tile) == "raster" for tile in tiles}) > 1:

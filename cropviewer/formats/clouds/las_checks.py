@@ -15,6 +15,7 @@ from cropviewer.formats.clouds.reader import cut_off, damaged, miscounted
 _SHORTEST_HEADER, _VLR_HEADER, _EVLR_HEADER = 227, 54, 60
 _MOST_EVLRS = 10_000
 _LARGEST_EVLR = 1_000_000  # larger ones are waveforms and indexes
+_ABSURD = 1e15
 _UNCHUNKED, _LAYERED = 1, 3  # LASzip's compressors
 
 
@@ -48,7 +49,7 @@ def read_evlrs(path: Path, file: BinaryIO, header: laspy.LasHeader) -> VLRList:
 
 def check_points(path: Path, file: BinaryIO, header: laspy.LasHeader) -> int:
     """The number of points in the largest compressed chunk."""
-    if not (np.isfinite([header.scales, header.offsets]).all() and header.scales.all()):
+    if not (np.abs([header.scales, header.offsets]).max() < _ABSURD and header.scales.all()):
         raise damaged(path, "its scale or offset is not a usable number")
     if header.are_points_compressed:
         return _check_compressed(path, file, header)

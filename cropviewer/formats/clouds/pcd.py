@@ -5,12 +5,12 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from cropviewer.core import limits
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.formats.clouds.reader import Request, Stated, damaged, miscounted
 from cropviewer.formats.clouds.records import Records, header_lines, row_type
 
-LARGEST_COMPRESSED_MB = 800  # unpacked: it is one block, and is held twice
 _MOST_FIELDS = 10_000
 _COMPRESSED = {"ascii": False, "binary": False, "binary_compressed": True}
 
@@ -48,17 +48,18 @@ def _records(path: Path) -> tuple[Records, bool]:
     try:
         repeats = [int(word) for word in said.get("count", ["1"] * len(said["fields"]))]
         sides = said.get("points") or said["width"] + said["height"]
-        if sum(repeats) > _MOST_FIELDS or not all(map(str.isdigit, sides)):
+        if sum(map(abs, repeats)) > _MOST_FIELDS or not all(map(str.isdigit, sides)):
             raise ValueError("a count is wrong")
+        if not set(said["type"]) <= set("fiu"):
+            raise ValueError("a type is not F, I or U")
+        count = math.prod(map(int, sides))
         columns = zip(said["fields"], said["type"], said["size"], repeats, strict=True)
         dtype = row_type([(name, f"<{t}{size}") for name, t, size, n in columns for _ in range(n)])
         as_text, compressed = said["data"][0] == "ascii", _COMPRESSED[said["data"][0]]
     except (LookupError, ValueError, TypeError) as error:
         raise damaged(path, f"its header cannot be understood: {error}") from error
     # The library pads its binary files, so only text must end with its points.
-    return Records(
-        path, start, math.prod(map(int, sides)), dtype, as_text, last=as_text
-    ), compressed
+    return Records(path, start, count, dtype, as_text, last=as_text), compressed
 
 
 def _check_block(records: Records) -> None:
@@ -70,8 +71,8 @@ def _check_block(records: Records) -> None:
         raise InputError(f"{path.name} is cut off before the end of its points. Copy it again.")
     if unpacked != records.count * records.dtype.itemsize:
         raise miscounted(path, f"{unpacked // records.dtype.itemsize:,}", records.count)
-    if unpacked > LARGEST_COMPRESSED_MB * 1e6:
+    if unpacked > limits.COMPRESSED_PCD_MB * 1e6:
         raise InputError(
-            f"{path.name} unpacks to over {LARGEST_COMPRESSED_MB} MB, and compressed PCD cannot "
+            f"{path.name} unpacks to over {limits.COMPRESSED_PCD_MB} MB, and compressed PCD cannot "
             "be read in parts. Save it as binary PCD, or as LAZ."
         )

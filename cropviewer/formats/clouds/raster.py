@@ -1,5 +1,6 @@
 """Surface models, as a point at the centre of each cell, and the orthophotos that colour them."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +15,7 @@ from rasterio.io import DatasetReader
 from rasterio.vrt import WarpedVRT
 from rasterio.windows import Window
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
@@ -24,6 +26,7 @@ from cropviewer.formats.clouds.reader import Request, Stated, damaged
 # Programs mark empty cells with -9999, -32767 or -3.4e38, and do not always declare it.
 _HEIGHTS = -9999, 1e9
 _CACHE_BYTES = 256 * 2**20
+_TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
 
 
@@ -96,12 +99,37 @@ def _blaming(path: Path) -> Iterator[None]:
 @contextmanager
 def _open(path: Path) -> Iterator[DatasetReader]:
     driver = "AAIGrid" if path.suffix.lower() == ".asc" else "GTiff"
+    _check_companions(path)
     with _blaming(path):
         with warnings.catch_warnings(), rasterio.Env(GTIFF_REPORT_COMPD_CS=True):
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
             raster = rasterio.open(path.absolute(), driver=driver)
         with raster:
+            _check_header(path, raster)
             yield raster
+
+
+def _check_companions(path: Path) -> None:
+    """GDAL opens a mask or an overview as whatever it holds, which may name any file or URL."""
+    names = {f"{path.name}{ending}".casefold() for ending in (".msk", ".ovr", ".msk.ovr")}
+    for beside in [entry for entry in os.scandir(path.parent) if entry.name.casefold() in names]:
+        with Path(beside).open("rb") as file:
+            if file.read(4) not in _TIFF:
+                raise InputError(f"{beside.name}, beside {path.name}, is not a TIFF. Delete it.")
+
+
+def _check_header(path: Path, raster: DatasetReader) -> None:
+    if raster.tags(ns="OVERVIEWS"):
+        raise InputError(f"{path.name} takes its overviews from another file. Export it again.")
+    if "complex" in raster.dtypes[0]:
+        raise InputError(f"{path.name} holds complex numbers. Export the elevations as floats.")
+    rows, columns = raster.block_shapes[0]
+    cell_bytes = raster.count * np.dtype(raster.dtypes[0]).itemsize
+    if rows * columns * cell_bytes > limits.RASTER_BLOCK_MB * 1e6:
+        raise InputError(
+            f"{path.name} has a strip or a tile of over {limits.RASTER_BLOCK_MB:,} MB. "
+            "Export it again as a tiled GeoTIFF."
+        )
 
 
 @contextmanager

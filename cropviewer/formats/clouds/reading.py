@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.clouds import Cloud, CloudFiles, CloudHeader, Traces
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Units, parse_crs, unit_in_words
@@ -15,7 +16,6 @@ from cropviewer.formats.clouds.reader import NotTilesError, Request, Stated
 from cropviewer.formats.clouds.registry import format_of, reader_of
 from cropviewer.formats.clouds.units import Meaning, settle
 
-MOST_POINTS = 2_000_000_000
 _SAMPLE = Request(size=10_000, colors=False)
 _ABSURD = 1e15
 _SAME_GROUND = 0.8  # of the smaller of two tiles
@@ -132,8 +132,8 @@ def _open_tile(path: Path, units: Units) -> Tile | None:
 
 
 def _check_count(path: Path, points: int) -> None:
-    if points > MOST_POINTS:
-        raise InputError(f"{path.name} claims over {MOST_POINTS:,} points. Crop it to the trial.")
+    if points > limits.POINTS:
+        raise InputError(f"{path.name} claims over {limits.POINTS:,} points. Crop it to the trial.")
 
 
 def _check_alike(tiles: list[Tile]) -> None:

@@ -14,6 +14,7 @@ from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.formats.clouds.echoes import echoes_in
 from cropviewer.formats.clouds.reader import Request, Stated, cut_off, damaged, miscounted
+from cropviewer.formats.sizes import lines_of
 
 _LONGEST_HEADER = 1_000_000
 _TEXT_ROWS = 250_000
@@ -52,7 +53,7 @@ class Records:
     def check_length(self) -> None:
         room = max(self.path.stat().st_size - self.start, 0)
         if self.as_text:
-            if room + 1 < self.count * 2 * len(self.names):
+            if room + 1 < 2 * (self.lines_before + self.count * len(self.names)):
                 raise damaged(self.path, f"it is too short for its {self.count:,} points")
             return
         held, spare = divmod(room, self.dtype.itemsize)
@@ -79,18 +80,21 @@ class Records:
                 yield {name: rows[name] for name in self.names}
 
     def _text(self, size: int) -> Iterator[Fields]:
-        with self.path.open("rb") as file:
+        with self.path.open(encoding="latin-1") as file:
             file.seek(self.start)
-            lines = itertools.islice(filter(bytes.strip, file), self.lines_before, None)
+            filled = filter(str.strip, lines_of(self.path, file))
+            lines = itertools.islice(filled, self.lines_before, None)
             size = min(size, _TEXT_ROWS)
             for done in range(0, self.count, size):
                 wanted = min(size, self.count - done)
                 if len(block := list(itertools.islice(lines, wanted))) < wanted:
                     raise cut_off(self.path, done + len(block), self.count)
                 # Programs write decimal commas when the user's language has them.
-                dotted = b"".join(block).replace(b",", b".").splitlines()
+                dotted = "\n".join(block).replace(",", ".").split("\n")
                 try:
-                    rows = np.loadtxt(dotted, ndmin=2, usecols=range(len(self.names)))
+                    rows = np.loadtxt(
+                        dotted, ndmin=2, comments=None, usecols=range(len(self.names))
+                    )
                 except ValueError as error:
                     raise damaged(self.path, "a point has missing or bad numbers") from error
                 yield dict(zip(self.names, rows.T, strict=True))

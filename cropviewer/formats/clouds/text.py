@@ -13,6 +13,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.formats.clouds.columns import Columns, find_columns, split
 from cropviewer.formats.clouds.echoes import echo_fields, echoes_in
 from cropviewer.formats.clouds.reader import Request, Stated, cut_off
+from cropviewer.formats.sizes import lines_of
 
 _LINES = 250_000
 _ONLY_CLOUDS = ".xyz", ".pts"
@@ -39,7 +40,8 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
     echoes = echo_fields(columns.header[: columns.width]) if request.echoes else []
     wanted = [*columns.xyz, *rgb, *map(columns.header.index, echoes)]
     with path.open(encoding=columns.encoding, errors="replace") as file:
-        lines, done = itertools.islice(file, columns.first_line, None), columns.first_line
+        done = columns.first_line
+        lines = itertools.islice(lines_of(path, file), done, None)
         while block := list(itertools.islice(lines, min(request.size, _LINES))):
             values = _all_at_once(block, columns, wanted)
             if values is None:
@@ -57,7 +59,7 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
 def _all_at_once(block: list[str], columns: Columns, wanted: list[int]) -> Floats | None:
     """None unless every line is the same number of plain numbers."""
     if columns.decimal_comma and columns.separator != ",":
-        block = "".join(block).replace(",", ".").split("\n")
+        block = "\n".join(block).replace(",", ".").split("\n")
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # of a block of empty lines
@@ -72,7 +74,7 @@ def _line_by_line(
 ) -> Floats:
     rows, widest = [], max(columns.width, len(columns.header))
     for number, line in enumerate(block, start=first):
-        cells = split(line.strip("\ufeff\x1a\0\n"), columns.separator)
+        cells = split(line.strip("\ufeff\x1a\0"), columns.separator)
         next_scan = len(cells) == 1 and cells[0].isdigit() and columns.promised is not None
         if not cells or next_scan or cells[0].startswith(("#", "//")):
             continue

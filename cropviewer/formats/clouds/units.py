@@ -7,6 +7,7 @@ import numpy as np
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
+from cropviewer.core import limits
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import (
@@ -21,6 +22,7 @@ from cropviewer.core.frames import (
     unit_of_size,
 )
 from cropviewer.formats.clouds.reader import Stated
+from cropviewer.formats.sizes import check_file
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def _with_sidecar(path: Path, stated: Stated, notes: list[str]) -> Stated:
     sidecar = next(filter(Path.is_file, map(path.with_suffix, (".prj", ".PRJ"))), None)
     if stated.crs or not sidecar or path.with_suffix(".shp").exists():  # then it is a layout's
         return stated
+    check_file(sidecar, limits.CAMERA_FILE_MB)
     try:
         crs = CRS(sidecar.read_text("utf-8-sig", "replace").strip())
     except CRSError:

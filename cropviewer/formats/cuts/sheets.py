@@ -25,8 +25,6 @@ from cropviewer.formats.tables import (
 
 REPEATED = "It repeats the header."
 SUMMARY = "It sums up other rows."
-_MOST_ROWS = 20_000
-_MOST_COLUMNS = 1_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Sheet:
     @cached_property
     def headings(self) -> dict[str, str]:
         """Each column's name, and its heading with any second line of units."""
-        cells = self._grid[self._header][:_MOST_COLUMNS]
+        cells = self._grid[self._header]
         if under := self._second_line:
             # A heading that is merged over several columns is stored in the first.
             pairs = zip_longest(_carried(cells), under[: len(cells)], fillvalue="")
@@ -84,11 +82,6 @@ class Sheet:
 
     @cached_property
     def table(self) -> Table:
-        if len(self._grid[self._header]) > _MOST_COLUMNS or sum(map(any, self._grid)) > _MOST_ROWS:
-            raise InputError(
-                f"{self.path.name} has over {_MOST_ROWS:,} rows or {_MOST_COLUMNS:,} columns. "
-                "Keep only this trial's cuts."
-            )
         self._check_one_table()
         grid = [[] if cells in self._header_lines else cells for cells in self._grid]
         grid[self._header] = list(self.headings)

@@ -1,20 +1,23 @@
 """COLMAP's sparse models, as text or binary. Its pixels have the same origin as ours."""
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Picture
+from cropviewer.core.errors import InputError
 from cropviewer.core.shots import Lens, Shot
-from cropviewer.formats.cells import check_file
 from cropviewer.formats.poses.lenses import nearest_lens, unsupported
-from cropviewer.formats.poses.poses import LARGEST_MB, Poses, parsing
+from cropviewer.formats.poses.poses import Poses, parsing
+from cropviewer.formats.sizes import check_file, lines_of
 
 _PARAMETERS = {
     "SIMPLE_PINHOLE": "f cx cy",
@@ -25,7 +28,6 @@ _PARAMETERS = {
     "FULL_OPENCV": "fx fy cx cy k1 k2 p1 p2 k3 k4 k5 k6",
 }
 _MODELS = dict(zip((0, 1, 2, 3, 4, 6), _PARAMETERS, strict=True))  # by their binary codes
-_LARGEST_IMAGES_MB = 20_000  # it lists every feature, and those are skipped
 _FEATURE_BYTES = 24
 _LONGEST_NAME = 4096
 
@@ -35,14 +37,15 @@ _Image = tuple[Sequence[float], int, str]  # quaternion and translation, camera'
 
 def read_colmap(images: Path) -> Poses:
     cameras, binary = images.with_stem("cameras"), images.suffix == ".bin"
-    check_file(cameras, LARGEST_MB)
-    check_file(images, _LARGEST_IMAGES_MB)
+    check_file(cameras, limits.POSES_MB)
+    check_file(images, limits.COLMAP_IMAGES_MB)
     with parsing(cameras, "COLMAP's list of cameras"):
         listed = _binary_cameras(cameras) if binary else _text_cameras(cameras)
         lenses = {camera[0]: _lens(*camera[1:]) for camera in listed}
     shots = []
     with parsing(images, f"COLMAP's list of images for {cameras.name}"):
-        for pose, camera, name in _binary_images(images) if binary else _text_images(images):
+        posed = _binary_images(images) if binary else _text_images(images)
+        for pose, camera, name in islice(posed, limits.CAMERAS + 1):
             turn = Rotation.from_quat(pose[:4], scalar_first=True).as_matrix()
             shots.append(Shot.of(name, lenses[camera][0], -turn.T @ pose[4:], turn))
     photos = next((up / "images" for up in images.parents[:3] if (up / "images").is_dir()), None)
@@ -105,12 +108,21 @@ def _text_cameras(path: Path) -> Iterator[_Camera]:
 
 
 def _text_images(path: Path) -> Iterator[_Image]:
-    with path.open(encoding="utf-8-sig") as lines:
-        for line in lines:
-            if (words := line.strip().split(maxsplit=9)) and not words[0].startswith("#"):
+    lacking = 0
+    with path.open(encoding="utf-8-sig") as file:
+        for line in (lines := lines_of(path, file)):
+            if counted := re.match(r"# Number of images: (\d+)", line):
+                lacking = int(counted[1])
+            elif (words := line.strip().split(maxsplit=9)) and not words[0].startswith("#"):
                 yield [*map(float, words[1:8])], int(words[8]), words[9]
+                lacking -= 1
                 if len(next(lines, "").split()) % 3:  # its features, which may be none
                     raise ValueError("an image has no line of features")
+    if lacking > 0:
+        raise InputError(
+            f"{path.name} lacks {lacking:,} of the images that it counts. Copy it again or, if "
+            "they were taken out on purpose, delete its line with the number of images."
+        )
 
 
 def _binary_cameras(path: Path) -> Iterator[_Camera]:
@@ -134,6 +146,8 @@ def _binary_images(path: Path) -> Iterator[_Image]:
                 raise ValueError("it is cut short")
             file.seek(skipped, 1)
             yield pose, camera, name.decode()
+        if file.read(1):
+            raise ValueError("it holds more images than it counts")
 
 
 def _unpack(file: IO[bytes], layout: str) -> tuple[Any, ...]:

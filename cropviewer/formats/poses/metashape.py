@@ -1,24 +1,24 @@
 """Metashape's projects (.psx), one chunk of them (chunk.zip), and its exported cameras (XML)."""
 
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, fromstring
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame, parse_crs
 from cropviewer.core.shots import Lens, Shot
-from cropviewer.formats.cells import check_file
+from cropviewer.formats.archives import unzip
+from cropviewer.formats.markup import parse_xml
 from cropviewer.formats.poses.lenses import nearest_lens, unsupported
 from cropviewer.formats.poses.poses import Poses, from_geocentric, parsing, reframed
+from cropviewer.formats.sizes import check_file
 
-_LARGEST_MB = 200
 _KIND = "a Metashape project or its cameras"
 _TERMS = "f", "cx", "cy", "b1", "b2", "k1", "k2", "k3", "k4", "p1", "p2", "p3", "p4"
 
@@ -60,12 +60,12 @@ def _chunk(path: Path) -> tuple[Element, Path, list[str]]:
         if len(root.findall("chunk")) > 1:
             raise InputError(f"{path.name} has several chunks. Export the cameras of one.")
         return _child(root, "chunk"), path, []
-    project = path.parent / root.attrib["path"].replace("{projectname}", path.stem)
+    project = _part(path, root.attrib["path"].replace("{projectname}", path.stem))
     if not project.is_file():
         raise InputError(f"{path.name} needs its folder {path.stem}.files beside it. Copy both.")
     chunks = _child(_document(project), "chunks")
     active = [one for one in chunks if one.get("id") == chunks.get("active_id")] or [*chunks]
-    home = project.parent / active[0].attrib["path"]
+    home = _part(project, active[0].attrib["path"])
     chunk = _document(home)
     note = (
         f"Of {len(chunks)} chunks, the active one was read: {chunk.get('label')}. "
@@ -77,7 +77,7 @@ def _chunk(path: Path) -> tuple[Element, Path, list[str]]:
 def _photo_files(chunk: Element, home: Path) -> tuple[dict[str | None, str], Path | None]:
     """A project knows each camera's file, which a label may not tell. Also their folder."""
     frame = chunk.find("frames/frame[@path]")
-    if frame is None or not (path := home.parent / frame.attrib["path"]).is_file():
+    if frame is None or not (path := _part(home, frame.attrib["path"])).is_file():
         return {}, None
     files = {
         camera.get("camera_id"): PureWindowsPath(_child(camera, "photo").attrib["path"])
@@ -145,26 +145,21 @@ def sensor_lens(sensor: Element) -> tuple[Lens, str]:
     return nearest_lens(lens, pixels, " and ".join(extra))
 
 
-class _WithoutEntities(TreeBuilder):
-    def doctype(self, name: str, pubid: str, system: str) -> None:
-        raise ValueError("Metashape declares no document type, and so no entities")
+def _part(document: Path, name: str) -> Path:
+    """A file that a document names. Metashape keeps them all in the project's own folder."""
+    named = PureWindowsPath(name)
+    if named.anchor or ".." in named.parts:
+        raise ValueError("it leads out of its folder")
+    return document.parent / name
 
 
 def _document(path: Path) -> Element:
-    check_file(path, _LARGEST_MB)
+    check_file(path, limits.POSES_MB)
     with parsing(path, _KIND):
-        try:
-            text = _unzipped(path) if path.suffix.lower() == ".zip" else path.read_bytes()
-            return fromstring(text, XMLParser(target=_WithoutEntities()))
-        except (ParseError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise ValueError(error) from error
-
-
-def _unzipped(path: Path) -> bytes:
-    with zipfile.ZipFile(path) as archive, archive.open("doc.xml") as document:
-        if (size := archive.getinfo("doc.xml").file_size) > _LARGEST_MB * 1e6:
-            raise InputError(f"{path.name} unpacks to over {_LARGEST_MB} MB. Split the chunk.")
-        return document.read(size)
+        if path.suffix.lower() != ".zip":
+            return parse_xml(path.read_bytes())
+        [text] = unzip(path, lambda name: str(name) == "doc.xml", limits.POSES_MB).values()
+        return parse_xml(text)
 
 
 def _child(parent: Element, tag: str) -> Element:

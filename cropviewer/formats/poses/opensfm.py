@@ -7,13 +7,12 @@ import numpy as np
 from pydantic import BaseModel, TypeAdapter
 from scipy.spatial.transform import Rotation
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame
 from cropviewer.core.shots import Lens, Shot, Triple
-from cropviewer.formats.cells import check_file
 from cropviewer.formats.poses.lenses import unsupported
 from cropviewer.formats.poses.poses import (
-    LARGEST_MB,
     Poses,
     centers,
     from_topocentric,
@@ -21,6 +20,7 @@ from cropviewer.formats.poses.poses import (
     posed,
     rotations,
 )
+from cropviewer.formats.sizes import check_file
 
 _PROJECTIONS = "perspective", "brown", "radial", "simple_radial"
 _Content = TypeVar("_Content")
@@ -145,6 +145,6 @@ def _near(path: Path, name: str) -> Path | None:
 
 
 def _json(path: Path, layout: type[_Content], kind: str) -> _Content:
-    check_file(path, LARGEST_MB)
+    check_file(path, limits.POSES_MB)
     with parsing(path, kind):
         return TypeAdapter(layout).validate_json(path.read_text("utf-8-sig"))

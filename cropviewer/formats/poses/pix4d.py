@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.frames import Frame
 from cropviewer.core.shots import Lens, Shot
-from cropviewer.formats.cells import check_file
 from cropviewer.formats.poses.lenses import unsupported
-from cropviewer.formats.poses.poses import LARGEST_MB, Poses, parsing
+from cropviewer.formats.poses.poses import Poses, parsing
+from cropviewer.formats.sizes import check_file
 
 ENDING = "calibrated_camera_parameters.txt"
 _LINES = 10  # of one camera: its name and size, K, two of distortion, its centre, and R
@@ -50,5 +51,5 @@ def _shot(lines: list[str], origin: Floats) -> Shot:
 
 
 def _text(path: Path) -> str:
-    check_file(path, LARGEST_MB)
+    check_file(path, limits.POSES_MB)
     return path.read_text("utf-8-sig", errors="replace")

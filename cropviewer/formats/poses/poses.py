@@ -14,9 +14,6 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame
 from cropviewer.core.shots import Shot, Triple
 
-LARGEST_MB = 500
-MOST_CAMERAS = 50_000
-
 
 class NoCamerasError(InputError):
     """The file is of another kind altogether, rather than damaged."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import Frame, Site, parse_crs
 from cropviewer.core.shots import Flight, Shot
@@ -15,7 +16,6 @@ from cropviewer.formats.poses.metashape import read_metashape
 from cropviewer.formats.poses.opensfm import read_odm, read_opensfm
 from cropviewer.formats.poses.pix4d import ENDING, read_pix4d
 from cropviewer.formats.poses.poses import (
-    MOST_CAMERAS,
     Georeference,
     NoCamerasError,
     Poses,
@@ -47,6 +47,7 @@ _COMPANIONS = {
     "images.bin": ("cameras.bin", "points3d.bin", "frames.bin", "rigs.bin"),
     "images.txt": ("cameras.txt", "points3d.txt", "frames.txt", "rigs.txt"),
 }
+_ABSURD = 1e12
 _AS_STATED = Georeference()
 
 
@@ -63,8 +64,8 @@ def read_poses(path: Path) -> Poses:
     poses = read(file)
     if not poses.shots:
         raise InputError(f"{file.name} has no aligned cameras. Align the photos, and save again.")
-    if len(poses.shots) > MOST_CAMERAS:
-        raise InputError(f"{file.name} has over {MOST_CAMERAS:,} cameras. Keep the trial's.")
+    if len(poses.shots) > limits.CAMERAS:
+        raise InputError(f"{file.name} has over {limits.CAMERAS:,} cameras. Keep the trial's.")
     for shot in poses.shots:
         if not _is_sound(shot):
             raise InputError(
@@ -144,6 +145,7 @@ def _find(path: Path) -> tuple[Path, Callable[[Path], Poses]]:
 
 def _is_sound(shot: Shot) -> bool:
     lens, turn = astuple(shot.lens), np.array(shot.rotation)
-    if not np.isfinite([*lens, *shot.center, *turn.flat]).all() or min(lens[:4]) <= 0:
+    numbers = *lens, *shot.center, *turn.flat
+    if not all(abs(number) < _ABSURD for number in numbers) or min(lens[:4]) <= 0:
         return False
     return bool(np.abs(turn @ turn.T - np.eye(3)).max() < 1e-3 and np.linalg.det(turn) > 0)
