@@ -2,7 +2,9 @@
 rem Double-click this to start cropviewer. It finds Python, and launch.py does the rest.
 setlocal
 title cropviewer
-if not exist "%~dp0launch.py" goto :zipped
+rem From inside the folder, so that no later line holds its name, in which cmd may find commands.
+pushd "%~dp0"
+if not exist launch.py goto :zipped
 
 rem The versions that the libraries are known to have builds for come first. Asking for one must
 rem not install it.
@@ -13,8 +15,7 @@ if not defined FOUND goto :missing
 
 echo Starting cropviewer. The first time takes some minutes. Leave this window open.
 echo To start without it, choose Help, then "Add cropviewer to the applications".
-rem Through cmd, since a Python that is a batch file would not come back here.
-cmd /d /s /c "%FOUND% "%~dp0launch.py" %*"
+call %FOUND% launch.py %*
 rem A crash's code is negative, which "if errorlevel 1" would miss.
 if "%errorlevel%"=="0" exit /b 0
 echo.
