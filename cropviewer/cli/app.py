@@ -4,10 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Exit, Option, Typer, TyperException
+from typer.core import TyperGroup
 from typer.main import get_group
 
 from cropviewer import __version__
@@ -109,6 +111,7 @@ def export(
 
 
 @app.command()
+@batch
 def report(
     project: Annotated[Path, Argument(help="The project folder.")],
     out: Annotated[Path, Option(help="The HTML file to write.")],
@@ -143,7 +146,9 @@ def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int
         arguments = ["open", *arguments]
     try:
         _join_team(arguments)
-        return int(app(arguments, "cropviewer", standalone_mode=False, obj=open_window) or 0)
+        return int(
+            _commands()(arguments, "cropviewer", standalone_mode=False, obj=open_window) or 0
+        )
     except TyperException as error:
         print(f"Error: {error.format_message()} See --help.", file=sys.stderr)
         return 2
@@ -152,6 +157,11 @@ def run(arguments: list[str], open_window: Callable[[Path | None], None]) -> int
             raise
         print(f"Error: {explain(error)}", file=sys.stderr)
         return 1
+
+
+@cache
+def _commands() -> TyperGroup:
+    return get_group(app)
 
 
 def _join_team(arguments: list[str]) -> None:
@@ -164,7 +174,7 @@ def _join_team(arguments: list[str]) -> None:
 
 def _names_a_path(word: str) -> bool:
     """A mistyped command must not become a new project, so a bare word has to exist."""
-    if word in get_group(app).commands or word.startswith("-"):
+    if word in _commands().commands or word.startswith("-"):
         return False
     return Path(word).exists() or Path(word).name != word
 

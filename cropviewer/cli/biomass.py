@@ -6,27 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 from tqdm import tqdm
 from typer import Context, Option, Typer
 
-from cropviewer.cli import cuts_options as cut
-from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
-from cropviewer.cli.options import batch
-from cropviewer.cli.plots import (
-    AlignOption,
-    BooksOption,
-    CloudsArgument,
-    ExcludeOption,
-    GroundOption,
-    IdColumnOption,
-    LayoutOption,
-    SurveysOption,
+from cropviewer.cli.cuts_options import WithinDaysOption, cut_choices
+from cropviewer.cli.options import batch, taking
+from cropviewer.cli.survey_options import (
     TableOption,
+    trial_files,
 )
 from cropviewer.cli.terminal import collect_seldom, command_line, progress_bar, stoppable, tell
 from cropviewer.core.biomass import METHODS, NETWORKS, NETWORKS_FROM, QUICK, USUAL_COUNT
 from cropviewer.core.books import NEAR_DAYS
-from cropviewer.core.frames import Units
+from cropviewer.core.cuts import CutChoices
 
 if TYPE_CHECKING:
     from cropviewer.biomass.standings import Standings
+    from cropviewer.workflows.batch import TrialFiles
 
 app = Typer(help="Biomass for every plot, from a few cuts.")
 
@@ -45,36 +38,20 @@ _MOST_TOLD = 10  # of the rows that are left out
 
 @app.command()
 @batch
+@taking("files", trial_files)
+@taking("choices", cut_choices)
 def fit(
     context: Context,
-    plots: LayoutOption,
-    cuts: cut.CutsOption,
+    files: "TrialFiles",
+    cuts: Annotated[Path, Option(help="A table of plot_id, biomass_g_m2, and maybe date.")],
     out: Annotated[Path, Option(help="The folder for the tables and the model.")],
-    cloud: CloudsArgument = None,
+    choices: CutChoices,
     methods: MethodsOption = "",
     use: Annotated[str, Option(help="The method to save. Default: the one that is chosen.")] = "",
-    value_column: cut.ValueColumnOption = None,
-    unit: cut.UnitOption = None,
-    cut_area: cut.CutAreaOption = None,
-    weight: cut.WeightOption = None,
-    cut_id_column: cut.CutIdColumnOption = None,
-    date_column: cut.DateColumnOption = None,
-    dates: cut.DatesOption = None,
-    year: cut.YearOption = None,
-    sheet: cut.SheetOption = None,
-    within_days: Annotated[int, Option(help="The most from a cut to its survey.")] = NEAR_DAYS,
+    within_days: WithinDaysOption = NEAR_DAYS,
     cut_outside: Annotated[
         bool, Option("--cut-outside", help="The cuts left no holes within the plots' outlines.")
     ] = False,
-    ground: GroundOption = None,
-    id_column: IdColumnOption = None,
-    surveys: SurveysOption = None,
-    book: BooksOption = None,
-    exclude: ExcludeOption = None,
-    align: AlignOption = True,
-    units: UnitsOption = "",
-    z_units: ZUnitsOption = "",
-    crs: CrsOption = "",
     whole_network: WholeOption = False,
     start: Annotated[
         list[Path] | None, Option(help="A network that `biomass pretrain` made. Repeatable.")
@@ -87,20 +64,14 @@ def fit(
     """
     collect_seldom()
     from cropviewer.biomass.comparing import Effort
-    from cropviewer.workflows.batch import TrialFiles
     from cropviewer.workflows.biomass import MODEL, PREDICTIONS, fit_biomass
     from cropviewer.workflows.biomass_fitting import Wishes
 
-    choices = cut.cut_choices(context.params)
-    names, effort = (
-        methods.replace(",", " ").split(),
+    effort, names = (
         Effort(seed, whole_network, tuple(start or ())),
+        methods.replace(",", " ").split(),
     )
     wishes = Wishes(names, use or None, within_days, cut_outside, effort)
-    measures = Units(units, z_units, crs)
-    files = TrialFiles(
-        cloud or [], plots, ground, id_column, surveys, book or [], exclude, measures, align
-    )
     shown: list[int] = []
     with progress_bar(smoothing=0.2) as progress, stoppable() as stop:
 
@@ -127,29 +98,15 @@ def fit(
 
 @app.command()
 @batch
+@taking("files", trial_files)
 def predict(
-    plots: LayoutOption,
+    files: "TrialFiles",
     model: Annotated[Path, Option(help="A model that `biomass fit` wrote.")],
     out: TableOption,
-    cloud: CloudsArgument = None,
-    ground: GroundOption = None,
-    id_column: IdColumnOption = None,
-    surveys: SurveysOption = None,
-    book: BooksOption = None,
-    exclude: ExcludeOption = None,
-    align: AlignOption = True,
-    units: UnitsOption = "",
-    z_units: ZUnitsOption = "",
-    crs: CrsOption = "",
 ) -> None:
     """Write the biomass of each plot in each survey, by a model that you have fitted."""
-    from cropviewer.workflows.batch import TrialFiles
     from cropviewer.workflows.biomass import predict_biomass
 
-    measures = Units(units, z_units, crs)
-    files = TrialFiles(
-        cloud or [], plots, ground, id_column, surveys, book or [], exclude, measures, align
-    )
     with progress_bar() as progress:
         report = predict_biomass(files, model, out, progress=progress)
     tell(report, out)
@@ -157,37 +114,18 @@ def predict(
 
 @app.command()
 @batch
+@taking("files", trial_files, without=["book"])
+@taking("choices", cut_choices)
 def suggest(
-    context: Context,
-    plots: LayoutOption,
+    files: "TrialFiles",
     out: Annotated[Path, Option(help="The table to write: .csv.")],
-    cloud: CloudsArgument = None,
+    choices: CutChoices,
     count: Annotated[int, Option(help="How many plots to suggest.")] = USUAL_COUNT,
     cuts: Annotated[Path | None, Option(help="The cuts that you have taken so far.")] = None,
-    value_column: cut.ValueColumnOption = None,
-    unit: cut.UnitOption = None,
-    cut_area: cut.CutAreaOption = None,
-    weight: cut.WeightOption = None,
-    cut_id_column: cut.CutIdColumnOption = None,
-    date_column: cut.DateColumnOption = None,
-    dates: cut.DatesOption = None,
-    year: cut.YearOption = None,
-    sheet: cut.SheetOption = None,
-    ground: GroundOption = None,
-    id_column: IdColumnOption = None,
-    surveys: SurveysOption = None,
-    exclude: ExcludeOption = None,
-    align: AlignOption = True,
-    units: UnitsOption = "",
-    z_units: ZUnitsOption = "",
-    crs: CrsOption = "",
 ) -> None:
     """Write the plots to cut next, so that the cuts cover the latest survey's range of canopies."""
-    from cropviewer.workflows.batch import TrialFiles
     from cropviewer.workflows.biomass import suggest_cuts
 
-    measures, choices = Units(units, z_units, crs), cut.cut_choices(context.params)
-    files = TrialFiles(cloud or [], plots, ground, id_column, surveys, (), exclude, measures, align)
     with progress_bar() as progress:
         report = suggest_cuts(files, out, count, cuts, choices, progress=progress)
     print("Cut next:", ", ".join(str(row["plot_id"]) for row in report.rows))

@@ -1,25 +1,19 @@
 """`cropviewer lai ...`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
-from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
-from cropviewer.cli.options import batch
-from cropviewer.cli.plots import (
-    AlignOption,
-    BooksOption,
-    CloudsArgument,
-    ExcludeOption,
-    GroundOption,
-    IdColumnOption,
-    LayoutOption,
-    SurveysOption,
+from cropviewer.cli.options import batch, taking
+from cropviewer.cli.survey_options import (
     TableOption,
+    trial_files,
 )
 from cropviewer.cli.terminal import collect_seldom, progress_bar, tell
-from cropviewer.core.frames import Units
+
+if TYPE_CHECKING:
+    from cropviewer.workflows.batch import TrialFiles
 
 app = Typer(help="Leaf area index of maize, from LiDAR.")
 
@@ -34,25 +28,16 @@ SensorOption = Annotated[
 
 @app.command()
 @batch
+@taking("files", trial_files)
 def measure(
-    plots: LayoutOption,
+    files: "TrialFiles",
     out: TableOption,
-    cloud: CloudsArgument = None,
     scanner: ScannerOption = None,
     sensor: SensorOption = "",
     model: Annotated[
         list[Path] | None,
         Option(help="A model in place of the shipped ones. Repeatable, one for each sensor."),
     ] = None,
-    ground: GroundOption = None,
-    id_column: IdColumnOption = None,
-    surveys: SurveysOption = None,
-    book: BooksOption = None,
-    exclude: ExcludeOption = None,
-    align: AlignOption = True,
-    units: UnitsOption = "",
-    z_units: ZUnitsOption = "",
-    crs: CrsOption = "",
 ) -> None:
     """Write the LAI of each plot in each survey. The shipped models know only maize."""
     from cropviewer.workflows.lai import measure_lai
@@ -60,8 +45,7 @@ def measure(
     collect_seldom()
     with progress_bar() as progress:
         report = measure_lai(
-            cloud or [], plots, out, scanner=scanner, sensor=sensor.casefold(), models=model or [],
-            ground=ground, id_column=id_column, surveys=surveys, books=book or [], exclude=exclude,
-            units=Units(units, z_units, crs), align=align, progress=progress,
+            **vars(files), out=out, scanner=scanner, sensor=sensor.casefold(), models=model or [],
+            progress=progress,
         )  # fmt: skip
     tell(report, out)

@@ -7,37 +7,30 @@ from typing import TYPE_CHECKING, Annotated
 from tqdm import tqdm
 from typer import Context, Option
 
-from cropviewer.cli.cloud import CrsOption, UnitsOption, ZUnitsOption
 from cropviewer.cli.lai import ScannerOption, SensorOption
 from cropviewer.cli.models import Out
-from cropviewer.cli.options import batch
-from cropviewer.cli.plots import (
-    AlignOption,
-    CloudsArgument,
-    ExcludeOption,
-    GroundOption,
-    IdColumnOption,
-    LayoutOption,
-    SurveysOption,
+from cropviewer.cli.options import batch, taking
+from cropviewer.cli.survey_options import (
+    trial_files,
 )
 from cropviewer.cli.terminal import command_line, progress_bar, stoppable, tell_table
 from cropviewer.core.books import NEAR_DAYS
-from cropviewer.core.frames import Units
 from cropviewer.lai.transfer.strategies import FOR_LIDAR, STRATEGIES, Budget, spelled
 
 if TYPE_CHECKING:
     from cropviewer.lai.transfer.standings import Standings
+    from cropviewer.workflows.batch import TrialFiles
 
 _STRATEGIES = f"quick, or some of {', '.join(FOR_LIDAR)}, separated by commas. Default: all."
 
 
 @batch
+@taking("files", trial_files, without=["book"])
 def tune(
     context: Context,
-    plots: LayoutOption,
+    files: "TrialFiles",
     readings: Annotated[Path, Option(help="A table of plot_id, lai, and maybe date and kind.")],
     out: Out,
-    cloud: CloudsArgument = None,
     clumping: Annotated[
         float | None, Option(help="For effective readings: true LAI is effective LAI over it.")
     ] = None,
@@ -48,14 +41,6 @@ def tune(
     model: Annotated[Path | None, Option(help="To start from. Default: the shipped one.")] = None,
     scanner: ScannerOption = None,
     sensor: SensorOption = "",
-    ground: GroundOption = None,
-    id_column: IdColumnOption = None,
-    surveys: SurveysOption = None,
-    exclude: ExcludeOption = None,
-    align: AlignOption = True,
-    units: UnitsOption = "",
-    z_units: ZUnitsOption = "",
-    crs: CrsOption = "",
     steps: Annotated[int, Option(help="For each fold of pooled and measured.")] = Budget.steps,
     scenes: Annotated[int, Option(help="How many to simulate for pooled.")] = Budget.scenes,
     seed: int = 0,
@@ -76,13 +61,13 @@ def tune(
             stop.allow()
 
         tuning = tune_lai(
-            cloud or [], plots, readings, out, clumping=clumping, value_column=value_column,
+            files.clouds, files.layout, readings, out, clumping=clumping, value_column=value_column,
             within_days=within_days, strategies=strategies.replace(",", " ").split(),
             use=spelled(use) or None, model=model, scanner=scanner, sensor=sensor.casefold(),
-            ground=ground, id_column=id_column, surveys=surveys, exclude=exclude,
-            units=Units(units, z_units, crs), align=align, budget=Budget(steps, scenes, seed),
-            work=work, command=command_line(context), progress=progress, watch=stop.watch,
-            show=show,
+            ground=files.ground, id_column=files.id_column, surveys=files.surveys,
+            exclude=files.exclude, units=files.units, align=files.align,
+            budget=Budget(steps, scenes, seed), work=work, command=command_line(context),
+            progress=progress, watch=stop.watch, show=show,
         )  # fmt: skip
     for problem in *tuning.notes, *tuning.left_out:
         print(f"Warning: {problem}", file=sys.stderr)

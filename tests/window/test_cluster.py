@@ -10,7 +10,8 @@ def use(app, address):
     dialog = next(one for one in app.window.findChildren(ClusterDialog) if one.isVisible())
     dialog.address.setText(address)
     dialog.confirm.click()
-    app.settle()
+    app.wait(lambda: not app.window.session.background.is_running("cluster"))
+    assert not app.problem
     return app.window.status.message.text()
 
 
