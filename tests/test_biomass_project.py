@@ -33,6 +33,8 @@ from tests.conftest import read_csv
 from tests.cotton import DATES, cotton_trial
 from tests.test_lai_project import add, do
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 SURVEY, MODEL = f"cotton_{DATES[-1]}", "mine.safetensors"
 BOOK = FieldBook(
     "book.csv", "plot", ("Biomass_g_m2", "cut_g_m2"), {"101": Entry({"Biomass_g_m2": 7})}
@@ -70,7 +72,10 @@ def row(project):
 
 def pretend_measured(project):
     field = Field(project)
-    project.apply(project.plot_results.put(t.key, PlotTraits(points=100)) for t in field.tasks)
+    project.apply(
+        project.plot_results.put(key, PlotTraits(points=100))
+        for key in list(field.pending_plots().keys)
+    )
     found = PlotBiomass(7.0, 6.0, 8.0)
     project.apply(project.biomass_results.put(t.key, found) for t in field.biomass.tasks.values())
 
@@ -117,7 +122,9 @@ def test_a_stale_biomass_is_never_shown(project, change):
     pretend_measured(project)
     assert row(project)["biomass_g_m2"] == 7 and not Field(project).biomass.pending()
     CHANGES[change](project)
-    project.apply(project.plot_results.put(t.key, PlotTraits()) for t in Field(project).tasks)
+    project.apply(
+        project.plot_results.put(t.key, PlotTraits()) for t in Field(project).pending_plots()
+    )
     assert "biomass_g_m2" not in row(project)
 
 
@@ -184,7 +191,7 @@ def test_a_network_that_fails_leaves_the_quick_methods(project, monkeypatch, sta
 def test_biomass_waits_for_the_other_traits_whatever_their_ground_cut(project):
     do(project, edits.change_settings, "", ground_cut_m=0.2)
     assert not Field(project).biomass.pending()
-    task = Field(project).pending_plots()[0]
+    task = next(iter(Field(project).pending_plots()))
     project.apply([project.plot_results.put(task.key, PlotTraits(points=100))])
     assert [one.base.plot for one in Field(project).biomass.pending()] == [task.plot]
 

@@ -23,10 +23,12 @@ from cropviewer.workflows.export import export_project
 from cropviewer.workflows.field import Field
 from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.lai import measure_lai
-from cropviewer.workflows.results import Results
+from cropviewer.workflows.outdated import outdated_results
 from cropviewer.workflows.survey_imports import describe_surveys
 from tests.conftest import read_csv
 from tests.maize import TRIPOD, maize_field
+
+pytestmark = pytest.mark.usefixtures("shared_surveys")
 
 AIRBORNE, SCAN, PHOTOS = (f"{name}_2026-07-01" for name in ("airborne", "tripod", "photos"))
 BOOK = FieldBook(
@@ -144,7 +146,7 @@ def test_a_missing_model_is_reported_and_no_other_takes_its_place(project, tmp_p
     use_model(project, "airborne", "airborne")
     pretend_measured(project)
     (project.models / "own.safetensors").rename(tmp_path / "aside")
-    project.apply(Results(project).outdated())
+    project.apply(outdated_results(project))
     report = export_project(project.folder, tmp_path / "out")
     [exported] = read_csv(tmp_path / "out/lai.csv")
     assert (exported["lai"], exported["flags"]) == ("", "bad_model")

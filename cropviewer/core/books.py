@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 Value = str | int | float
 
@@ -46,7 +47,7 @@ class FieldBook:
     def ids(self) -> tuple[str, ...]:
         return tuple(self.entries)
 
-    @property
+    @cached_property
     def numeric_columns(self) -> tuple[str, ...]:
         samples: dict[str, Value] = {}  # a column is all numbers or all text
         for entry in self.entries.values():
@@ -56,7 +57,7 @@ class FieldBook:
 
     def values(self, plot_id: str, date: datetime.date | None = None) -> dict[str, Value | None]:
         """Every column, for a survey of that date. A plot that is not in the book has no values."""
-        entry = self.entries.get(plot_id, Entry())
+        entry = self.entries.get(plot_id) or Entry()
         return {column: entry.value(column, date) for column in self.columns}
 
 

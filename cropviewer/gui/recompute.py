@@ -1,18 +1,21 @@
 """Keeps the project's results in step with its ears, plots and settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
 from cropviewer.gui.background import Activity
 from cropviewer.gui.session import Session
+from cropviewer.gui.stepwise import Stepwise
 from cropviewer.jobs.worker import Failed
-from cropviewer.project.store import Project, Table
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Shelf, Table
 from cropviewer.workflows.aligning import run_align_tasks
+from cropviewer.workflows.backlog import Backlog
 from cropviewer.workflows.ear_tasks import run_ball_tasks, run_ear_tasks
 from cropviewer.workflows.field_biomass import estimate_biomass
 from cropviewer.workflows.lai_tasks import run_lai_tasks
@@ -20,14 +23,15 @@ from cropviewer.workflows.plot_tasks import run_plot_tasks
 from cropviewer.workflows.results import Results
 
 _FEW = 2
+_MOST_SHARING = 500  # more in a chunk would stall the window while they are stored
 
 
 @dataclass(frozen=True)
 class Subject:
     doing: str
-    pending: Callable[[Results], Sequence[Any]]
+    pending: Callable[[Results], Backlog[Any]]
     run: Callable[..., dict[str, Any]]
-    table: Callable[[Project], Table[Any]]
+    table: Callable[[Project], Table[Any] | Shelf[Any]]
     lane_for_few: str
     lane_for_many: str
     chunk: int  # with 1, each task is long enough to show its own progress
@@ -35,9 +39,10 @@ class Subject:
     tells_problems: bool = True  # or else its workspace shows them
     share_work: Callable[[Any, Any], bool] = lambda one, other: False  # and so a chunk too
 
-    def first_chunk(self, tasks: Sequence[Any]) -> list[Any]:
-        some, rest = tasks[: self.chunk], tasks[self.chunk :]
-        return [*some, *takewhile(partial(self.share_work, some[-1]), rest)]
+    def first_chunk(self, tasks: Iterable[Any]) -> list[Any]:
+        rest = iter(tasks)
+        some = list(islice(rest, self.chunk))
+        return [*some, *takewhile(partial(self.share_work, some[-1]), islice(rest, _MOST_SHARING))]
 
 
 SUBJECTS = (
@@ -52,7 +57,7 @@ SUBJECTS = (
     ),
     Subject(
         "Measuring reference balls",
-        Results.pending_balls,
+        lambda results: Backlog.of(results.pending_balls()),
         run_ball_tasks,
         lambda p: p.ball_results,
         "photos",
@@ -61,7 +66,7 @@ SUBJECTS = (
     ),
     Subject(
         "Aligning surveys",
-        lambda results: results.field.pending_alignments(),
+        lambda results: Backlog.of(results.field.pending_alignments()),
         run_align_tasks,
         lambda p: p.alignments,
         "surveys",
@@ -113,6 +118,7 @@ class Recomputer(QObject):
         self._most = 0
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._continue)
+        self._steps = Stepwise(session, self._continue, self)
         session.changed.connect(self._soon.start)
         session.leaving.connect(self._rest)
 
@@ -120,15 +126,16 @@ class Recomputer(QObject):
         self._held.clear()
         self._soon.start()
 
-    def _pending(self) -> list[Any]:
-        tasks = self._subject.pending(self._session.results)
-        return [task for task in tasks if task.key not in self._held]
+    def _pending(self) -> Backlog[Any]:
+        return self._subject.pending(self._session.results).without(self._held)
 
     def _continue(self) -> None:
         background, subject = self._session.background, self._subject
         if background.is_running(self):
             return
-        if not (tasks := self._pending()):
+        if (tasks := self._steps.read(self._pending)) is None:
+            return
+        if not tasks:
             self._rest()
             return
         self._most = max(self._most, len(tasks))
@@ -143,9 +150,8 @@ class Recomputer(QObject):
 
     def _store(self, results: dict[str, Any]) -> None:
         table = self._subject.table(self._session.project)
-        wanted = (
-            key for key in results if not (key in table and self._subject.outranks(table[key]))
-        )
+        stored = table.records if isinstance(table, Table) else {}
+        wanted = (k for k in results if not (k in stored and self._subject.outranks(stored[k])))
         problems = [result.problem for result in results.values() if result.problem]
         if not self._session.store(table.put(key, results[key]) for key in wanted):
             self._hold()
@@ -157,7 +163,7 @@ class Recomputer(QObject):
         self._hold()
 
     def _hold(self) -> None:
-        self._held.update(task.key for task in self._pending())
+        self._held.update(self._pending().keys)
         self._session.background.drop(self)
         self._session.news.emit("Measuring has stopped. F5 takes it up again.")
         self._rest()

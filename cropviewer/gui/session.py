@@ -11,7 +11,8 @@ from cropviewer.core.errors import CropviewerError, explain
 from cropviewer.gui.background import Background
 from cropviewer.project.database import is_project
 from cropviewer.project.edits import Edit, History
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 from cropviewer.project.tenancy import Tenancy
 from cropviewer.workflows.results import Results
 

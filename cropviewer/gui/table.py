@@ -1,12 +1,11 @@
 """One table widget for captures, surveys, results and models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
 from typing import Any
 
-from natsort import natsorted
 from PySide6.QtCore import (
     QAbstractTableModel,
     QItemSelection,
@@ -20,6 +19,8 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from cropviewer.core.flags import FLAGS
+from cropviewer.formats.csv_out import Cell
+from cropviewer.project.tables import natural
 from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS
 from cropviewer.workflows.plot_rows import PLOT_COLUMNS
 from cropviewer.workflows.rows import EAR_COLUMNS, TRUTH_COLUMNS, Row
@@ -113,7 +114,9 @@ class RowsTable(QTableView):
         self._when_empty, self._stretch = when_empty, stretch
         self._rows = _Rows()
         self._order: list[Any] = []
+        self._places: dict[Any, int] = {}
         self._selected: list[Any] = []
+        self._values: Callable[[str], Mapping[Any, Cell] | None] | None = None
         self._quiet = False
         self.setModel(self._rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -146,15 +149,21 @@ class RowsTable(QTableView):
         self.horizontalHeader().setSortIndicator(section, Qt.SortOrder.DescendingOrder)
 
     def fill(
-        self, columns: Sequence[Column], keys: Sequence[Any], make: Callable[[Any], Row]
+        self,
+        columns: Sequence[Column],
+        keys: Sequence[Any],
+        make: Callable[[Any], Row],
+        values: Callable[[str], Mapping[Any, Cell] | None] | None = None,
     ) -> None:
+        """`values` gives a column to sort by, sooner than its rows could. None is "not yet"."""
+        self._values = values
         self._rows.make, self._rows.made, self._order = make, {}, list(keys)
         if list(columns) != list(self._rows.columns):
             header, places = self.horizontalHeader(), {c.name: n for n, c in enumerate(columns)}
             moved = {n: places.get(c.name, -1) for n, c in enumerate(self._rows.columns)}
             section = moved.get(header.sortIndicatorSection(), -1)
             self._rows.beginResetModel()
-            self._rows.columns, self._rows.keys = columns, []
+            self._rows.columns, self._rows.keys, self._places = columns, [], {}
             self._rows.endResetModel()
             header.setSortIndicator(section, header.sortIndicatorOrder())
             self._size_columns()
@@ -166,8 +175,7 @@ class RowsTable(QTableView):
     def select_many(self, keys: Sequence[Any]) -> None:
         """Selects the keys' rows without announcing it. If the last is new, it is scrolled to."""
         moved, self._selected = list(keys[-1:]) != self._selected[-1:], list(keys)
-        places = {key: place for place, key in enumerate(self._rows.keys)}
-        rows = [places[key] for key in keys if key in places]
+        rows = [self._places[key] for key in keys if key in self._places]
         if set(rows) == {index.row() for index in self._selected_rows()}:
             return
         selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag
@@ -212,20 +220,30 @@ class RowsTable(QTableView):
     def _arrange(self) -> None:
         header, rows, keys = self.horizontalHeader(), self._rows, self._order
         if 0 <= (section := header.sortIndicatorSection()) < len(rows.columns):
-            name = rows.columns[section].name
             backward = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-            known = [key for key in keys if rows.row(key).get(name) is not None]
-            unknown = [key for key in keys if rows.row(key).get(name) is None]
-            keys = natsorted(known, lambda key: rows.row(key)[name], backward) + unknown
+            keys = self._sorted(rows.columns[section].name, backward)
         if keys != rows.keys:
             scrolled = self.verticalScrollBar().value()
             rows.beginResetModel()
-            rows.keys = keys
+            rows.keys, self._places = keys, {key: place for place, key in enumerate(keys)}
             rows.endResetModel()
             self.updateGeometries()
             self.verticalScrollBar().setValue(scrolled)
             self.select_many(self._selected)
         self.viewport().update()
+
+    def _sorted(self, name: str, backward: bool) -> list[Any]:
+        keys, shown = self._order, self._rows.keys
+        found = (
+            self._values(name) if self._values else {k: self._rows.row(k).get(name) for k in keys}
+        )
+        if found is None:
+            return shown if set(shown) == set(keys) else keys
+        known: dict[Any, Any] = {key: one for key in keys if (one := found.get(key)) is not None}
+        if any(isinstance(one, str) for one in known.values()):
+            known = {key: natural(one) for key, one in known.items()}
+        ordered = sorted(known, key=known.__getitem__, reverse=backward)
+        return ordered + [key for key in keys if key not in known]
 
     def _size_columns(self) -> None:
         header, columns = self.horizontalHeader(), self._rows.columns

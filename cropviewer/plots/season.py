@@ -40,13 +40,14 @@ class Season:
 
     def group_means(self, groups: Mapping[str, str]) -> dict[str, Floats]:
         """The mean curve of each group. A plot that has no group is left out."""
-        names = np.array([groups.get(plot, "") for plot in self.plots])
-        known = np.ma.masked_invalid(self.values)
-        return {
-            name: known[names == name].mean(axis=0).filled(np.nan)
-            for name in dict.fromkeys(names.tolist())
-            if name
-        }
+        named = [groups.get(plot, "") for plot in self.plots]
+        places = {name: place for place, name in enumerate(dict.fromkeys(named))}
+        rows, known = np.array([places[name] for name in named], int), np.isfinite(self.values)
+        sums, counts = np.zeros((2, len(places), len(self.surveys)))
+        np.add.at(sums, rows, np.where(known, self.values, 0))
+        np.add.at(counts, rows, known.astype(float))
+        means = sums / np.where(counts, counts, np.nan)
+        return {name: means[place] for name, place in places.items() if name}
 
     def outliers(self) -> list[Outlier]:
         """Values far from the rest of their survey, or off their own plot's curve; worst first."""
@@ -55,8 +56,7 @@ class Season:
         found = self._beyond(scores, np.broadcast_to(middles, scores.shape), "trial")
         if len(self.surveys) >= 3:
             # A plot tends to keep its rank. Its usual score, less this survey's, predicts it.
-            others = (np.delete(scores, survey, axis=1) for survey in range(len(self.surveys)))
-            usual = np.column_stack([_row_medians(rest) for rest in others])
+            usual = _medians_of_others(scores)
             leaps = scores - usual
             middle, spread = _middle_and_spread(leaps)
             leaps = (leaps - middle) / np.maximum(spread, 0.5)
@@ -89,10 +89,16 @@ def agreement(readings: Floats, traits: Floats) -> Agreement | None:
     return Agreement(len(readings), float(r), float(slope), float(intercept), float(rmse))
 
 
-def _row_medians(values: Floats) -> Floats:
-    medians, known = np.full(len(values), np.nan), np.isfinite(values).any(axis=1)
-    medians[known] = np.nanmedian(values[known], axis=1)
-    return medians
+def _medians_of_others(values: Floats) -> Floats:
+    """For each value, the median of the others in its row that are known; NaN if there are none."""
+    order, known = np.argsort(values, axis=1), np.isfinite(values)  # NaN sorts last
+    ranked, ranks = np.take_along_axis(values, order, axis=1), np.argsort(order, axis=1)
+    others = known.sum(axis=1, keepdims=True) - known
+    low, high = (
+        np.take_along_axis(ranked, middle + (middle >= ranks), axis=1)
+        for middle in (np.maximum(others - 1, 0) // 2, others // 2)
+    )
+    return np.where(others, (low + high) / 2, np.nan)
 
 
 def _middle_and_spread(values: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,8 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.edits import Edit
 from cropviewer.project.records import SurveyRecord
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 
 
 def put_plots(

@@ -2,16 +2,15 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, fields
-from functools import cache, cached_property
+from dataclasses import fields
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-from natsort import natsorted
 from platformdirs import user_cache_path
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from cropviewer.core.biomass import PlotBiomass
 from cropviewer.core.books import FieldBook
@@ -29,6 +28,7 @@ from cropviewer.core.region import Region
 from cropviewer.core.shift import Alignment
 from cropviewer.formats.files import is_writable
 from cropviewer.project import database
+from cropviewer.project.ledger import Ledger
 from cropviewer.project.migrations import migrate
 from cropviewer.project.photo_sets import PhotoMarks, PhotoSet
 from cropviewer.project.records import (
@@ -40,60 +40,7 @@ from cropviewer.project.records import (
     SurveyRecord,
     Truth,
 )
-
-Record = TypeVar("Record")
-_codec = cache(TypeAdapter)
-
-
-@dataclass(frozen=True)
-class Change:
-    """One record before and after. None is "absent"."""
-
-    table: "Table[Any]"
-    key: str
-    before: Any
-    after: Any
-
-    def inverse(self) -> "Change":
-        return Change(self.table, self.key, self.after, self.before)
-
-
-class Table(Mapping[str, Record], Generic[Record]):
-    """Records by key. `put` and `remove` only describe a change; the project applies it."""
-
-    def __init__(self, name: str, kind: Any) -> None:
-        self.name = name
-        self.codec: TypeAdapter[Record] = _codec(kind)
-        self.records: dict[str, Record] = {}
-        self._order: list[str] | None = None
-
-    __eq__, __hash__ = object.__eq__, object.__hash__  # two empty tables are still two
-
-    def __getitem__(self, key: str) -> Record:
-        return self.records[key]
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def __iter__(self) -> Iterator[str]:
-        """In natural order: plot 2 before plot 10."""
-        if self._order is None:
-            self._order = natsorted(self.records)
-        return iter(self._order)
-
-    def put(self, key: str, record: Record) -> Change:
-        return Change(self, key, self.records.get(key), record)
-
-    def remove(self, key: str) -> Change:
-        return Change(self, key, self.records.get(key), None)
-
-    def remember(self, change: Change) -> None:
-        if change.after is None or change.key not in self.records:
-            self._order = None
-        if change.after is None:
-            self.records.pop(change.key, None)
-        else:
-            self.records[change.key] = change.after
+from cropviewer.project.tables import Change, Shelf, Table
 
 
 class Project:
@@ -130,9 +77,10 @@ class Project:
         # A result's key names all of its inputs, so a stale result is simply never found.
         self.ear_results: Table[EarResult] = Table("ear_results", EarResult)
         self.ball_results: Table[BallResult] = Table("ball_results", BallResult)
-        self.plot_results: Table[PlotTraits] = Table("plot_results", PlotTraits)
-        self.lai_results: Table[PlotLai] = Table("lai_results", PlotLai)
-        self.biomass_results: Table[PlotBiomass] = Table("biomass_results", PlotBiomass)
+        self.plot_results: Shelf[PlotTraits] = Shelf("plot_results", PlotTraits, connection)
+        self.lai_results: Shelf[PlotLai] = Shelf("lai_results", PlotLai, connection)
+        self.biomass_results: Shelf[PlotBiomass] = Shelf("biomass_results", PlotBiomass, connection)
+        self.ledger = Ledger(self.plots)
         try:
             with database.naming_damage(folder):
                 self._load([table for table in vars(self).values() if isinstance(table, Table)])
@@ -196,7 +144,9 @@ class Project:
                 self._seen = None  # SQLite counts its own recovery too
             raise
         for change in changes:
-            change.table.remember(change)
+            if isinstance(change.table, Table):
+                change.table.remember(change)
+        self.ledger.notice(changes)
 
     def check_unchanged(self) -> None:
         """An edit that was made from outdated records could overwrite another program's."""

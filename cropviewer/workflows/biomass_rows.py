@@ -1,7 +1,8 @@
 """The biomass tables' columns, and their rows."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 from cropviewer.biomass.standings import Score, Standings
@@ -46,10 +47,13 @@ def biomass_cells(biomass: PlotBiomass, of_survey: tuple[str, ...]) -> Row:
     return row | {"flags": ";".join(flags), "model": biomass.model, "biomass_basis": basis}
 
 
-def survey_doubts(survey: str, plots: Sequence[PlotBiomass]) -> list[str]:
+def survey_doubts(survey: str, flags: Iterable[tuple[str, ...]]) -> list[str]:
     """What is so of most of a survey's plots, and would be missed among their flags."""
-    counts = {flag: sum(flag in plot.flags for plot in plots) for flag in _GRAVE}
-    return [f"{survey}: {FLAGS[flag]}" for flag, count in counts.items() if count > len(plots) / 2]
+    alike = Counter(flags)
+    counts = {flag: sum(n for some, n in alike.items() if flag in some) for flag in _GRAVE}
+    return [
+        f"{survey}: {FLAGS[flag]}" for flag, count in counts.items() if count > alike.total() / 2
+    ]
 
 
 def comparison_rows(standings: Standings) -> list[Row]:

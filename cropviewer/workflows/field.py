@@ -1,8 +1,9 @@
 """A project's trial as it stands: where its surveys lie, and which plots are still to measure."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from cropviewer.core.books import FieldBook, pair_ids
@@ -12,6 +13,7 @@ from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
 from cropviewer.workflows.aligning import AlignTask
+from cropviewer.workflows.backlog import Backlog
 from cropviewer.workflows.field_biomass import FieldBiomass
 from cropviewer.workflows.field_estimates import FieldEstimates
 from cropviewer.workflows.field_lai import FieldLai
@@ -28,6 +30,7 @@ class Field:
         self.project = project
         self.settings = project.settings
         self.site = project.current_site
+        self._keep = project.ledger.keep
         self.bare_soil = project.surveys.get(self.settings.bare_soil)
         self._rows: dict[str, dict[str, Row]] = {}
 
@@ -43,36 +46,47 @@ class Field:
     @cached_property
     def plot_ids(self) -> list[str]:
         """Those of the layout, and those that only captures are tied to."""
-        tied = (tie.plot_id for tie in self.project.ties.values())
-        return list(dict.fromkeys([*self.project.plots, *tied]))
+        plots, ties = self.project.plots, self.project.ties
+        return self._keep(
+            "plot IDs",
+            (plots.order, ties.version),
+            lambda: list(dict.fromkeys([*plots, *(tie.plot_id for tie in ties.values())])),
+        )
 
     @cached_property
     def books(self) -> dict[str, FieldBook]:
         """With their IDs spelled as the plots are now, which may have been renamed since."""
+        return self._keep("books", (self.project.books.version, self.plot_ids), self._respelled)
+
+    def _respelled(self) -> dict[str, FieldBook]:
         books = {}
         for name, book in self.project.books.items():
             ids = (
                 {} if set(book.entries) <= set(self.plot_ids) else pair_ids(book.ids, self.plot_ids)
             )
-            entries = {ids.get(typed, typed): entry for typed, entry in book.entries.items()}
-            books[name] = replace(book, entries=entries)
+            if any(typed != plot_id for typed, plot_id in ids.items()):
+                entries = {ids.get(typed, typed): entry for typed, entry in book.entries.items()}
+                book = replace(book, entries=entries)
+            books[name] = book
         return books
 
     @cached_property
     def joined(self) -> Joined:
-        return Joined(
-            self.books.values(), (name for one in self.estimates for name in one.reserved)
-        )
+        books, ours = self.books, [name for one in self.estimates for name in one.reserved]
+        return self._keep("joined", (books, ours), lambda: Joined(books.values(), ours))
 
     @cached_property
     def files(self) -> dict[str, SurveyFiles]:
-        found, frame, project = {}, self.site.metric, self.project
-        for survey in self.surveys:
-            key = survey.key(frame)
-            colors = f"-{survey.orthophoto.digest[:8]}" if survey.orthophoto else ""
-            cache = project.cache / "surveys" / f"{METHOD}-{key}{colors}"
-            found[survey.name] = SurveyFiles(key, survey.files(project.folder), frame, cache)
-        return found
+        basis = self.project.surveys.version, self.site.metric
+        return self._keep("files", basis, lambda: {s.name: self._files(s) for s in self.surveys})
+
+    def _files(self, survey: SurveyRecord) -> SurveyFiles:
+        frame, project = self.site.metric, self.project
+        key = survey.key(frame)
+        colors = f"-{survey.orthophoto.digest[:8]}" if survey.orthophoto else ""
+        cache = project.cache / "surveys" / f"{METHOD}-{key}{colors}"
+        files, originals = survey.files(project.folder), survey.originals(project.folder)
+        return SurveyFiles(key, files, frame, cache, originals=originals)
 
     def alignment(self, survey: SurveyRecord) -> Alignment | None:
         """None until it has been tried."""
@@ -107,8 +121,9 @@ class Field:
         wanted = (self.files[s.name].key for s in self.surveys if is_due(self.alignment(s)))
         bare_soil = self.files[self.bare_soil.name] if self.bare_soil else None
         by_hand = any(found and found.by_hand for found in map(self.alignment, self.crops))
-        plots = tuple(self.project.plots.values())
-        return AlignTask(crops, bare_soil, tuple(wanted) if crops else (), plots, placed, by_hand)
+        due = tuple(wanted) if crops else ()
+        plots = tuple(self.project.plots.values()) if due else ()
+        return AlignTask(crops, bare_soil, due, plots, placed, by_hand)
 
     def visit(self, survey: SurveyRecord) -> Visit:
         bare, exclusions = self.bare_soil, self.project.exclusions.values()
@@ -124,21 +139,31 @@ class Field:
 
     @cached_property
     def visits(self) -> list[Visit]:
-        return [self.visit(survey) for survey in self.crops]
+        visits = [self.visit(survey) for survey in self.crops]
+        # The same objects as before, if they are equal, since those compare at once.
+        return self._keep("visits", visits, lambda: visits)
 
-    @cached_property
-    def tasks(self) -> list[PlotTask]:
-        return [visit.task(plot) for visit in self.visits for plot in self.project.plots.values()]
-
-    def pending_plots(self) -> list[PlotTask]:
+    def pending_plots(self) -> Backlog[PlotTask]:
         """Plots wait for their survey to be aligned, or they would be measured twice."""
-        waiting, known = self._align_task.wanted, self.project.plot_results.records
-        return [
-            task
-            for task in self.tasks
-            if task.key not in known
-            and not any(p and p.survey.key in waiting for p in (task.crop, task.bare_soil))
-        ]
+        waiting, column = self._align_task.wanted, self.project.ledger.column
+        return Backlog(
+            [
+                (
+                    column((one.name, "due"), one, partial(self._due, one), one.crop.key),
+                    partial(self._task, one),
+                )
+                for one in self.visits
+                if not any(p and p.survey.key in waiting for p in (one.crop, one.bare_soil))
+            ]
+        )
+
+    def _due(self, visit: Visit, plots: Sequence[Plot]) -> list[str | None]:
+        keys = [visit.key(plot) for plot in plots]
+        known = self.project.plot_results.holding(keys)
+        return [None if key in known else key for key in keys]
+
+    def _task(self, visit: Visit, plot_id: str) -> PlotTask:
+        return visit.task(self.project.plots[plot_id])
 
     @cached_property
     def lai(self) -> FieldLai:
@@ -166,8 +191,13 @@ class Field:
     def rows_of(self, plot: Plot) -> dict[str, Row]:
         """The plot's row in each survey of the crop, by the survey's name."""
         if plot.id not in self._rows:
-            rows = plot_rows(plot, self.visits, self.project.plot_results.records, self.joined)
-            for estimates in self.estimates:
-                rows = [estimates.among(row, plot) for row in rows]
-            self._rows[plot.id] = {str(row["survey"]): row for row in rows}
+            keys = [visit.key(plot) for visit in self.visits]
+            found = dict(zip(keys, self.project.plot_results.get_all(keys), strict=True))
+            rows = plot_rows(plot, self.visits, found, self.joined)
+            self._rows[plot.id] = {str(r["survey"]): self.with_estimates(r, plot) for r in rows}
         return self._rows[plot.id]
+
+    def with_estimates(self, row: Row, plot: Plot) -> Row:
+        for estimates in self.estimates:
+            row = estimates.among(row, plot)
+        return row

@@ -1,13 +1,15 @@
 """A project's biomass as it stands: its cuts, its model, and which results are current."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from cropviewer.biomass.model import ModelFile
 from cropviewer.biomass.suggesting import Suggestion, suggest
 from cropviewer.core.biomass import PlotBiomass
+from cropviewer.core.cuts import Taken
 from cropviewer.core.errors import InputError
 from cropviewer.core.flags import FLAGS
+from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
 from cropviewer.core.readings import Place
 from cropviewer.learning.cards import read_card
@@ -20,7 +22,12 @@ from cropviewer.workflows.biomass_rows import (
     biomass_cells,
     survey_doubts,
 )
-from cropviewer.workflows.biomass_tasks import BiomassTask, biomass_tasks, run_biomass_tasks
+from cropviewer.workflows.biomass_tasks import (
+    BiomassTask,
+    BiomassVisit,
+    peer_ids,
+    run_biomass_tasks,
+)
 from cropviewer.workflows.field_estimates import FieldEstimates, Names
 from cropviewer.workflows.field_readings import BadRow
 from cropviewer.workflows.next_cuts import check_count, plots_cut
@@ -50,18 +57,17 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
         self.model_path = project.models / name if name else None
         results = project.biomass_results
         super().__init__(project, visits, bool(name), results, estimate_biomass, files)
-        self._known_grounds: dict[int, Grounds] = {}  # by the days allowed
+        self._makers: dict[str, BiomassVisit] = {}
 
-    @property
+    @cached_property
     def refusal(self) -> PlotBiomass | None:
         return _refused(self._model) if isinstance(self._model, InputError) else None
 
-    @cached_property
-    def tasks(self) -> dict[Place, BiomassTask]:
-        if not isinstance(self._model, ModelFile):
-            return {}
-        plots = list(self._project.plots.values())
-        return biomass_tasks(list(self._visits.values()), plots, self._model)
+    def task(self, plot: Plot, survey: str) -> BiomassTask:
+        return self._maker(survey).task(plot)
+
+    def keys(self) -> Iterator[str]:
+        return super().keys() if self.is_on else iter(())
 
     @cached_property
     def basis(self) -> str:
@@ -117,15 +123,16 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
 
     def problem(self, survey: str) -> str:
         """Why the model gives no biomass."""
-        found = self.refusal or next(self.known(survey), None)
-        return found.problem if found and _BAD_MODEL in found.flags else ""
+        if self.refusal:
+            return self.refusal.problem
+        return next((why for flags, why in self._troubles(survey) if _BAD_MODEL in flags), "")
 
     def doubts(self, survey: str) -> list[str]:
         """What holds for most of the survey's estimates, and would be missed among the flags."""
-        known = list(self.known(survey))
+        known = [flags for flags, _ in self._troubles(survey)]
         unlike = f"The biomass is {self.basis}, and this project's cuts are {self.cuts_basis}."
         return [
-            *[FLAGS["no_skill"]] * any("no_skill" in one.flags for one in known),
+            *[FLAGS["no_skill"]] * any("no_skill" in flags for flags in set(known)),
             *filter(None, [self.outdated_fit]),
             *[unlike] * (not self.is_comparable),
             *survey_doubts(survey, known),
@@ -141,28 +148,60 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
 
     def plots_cut(self, survey: str) -> tuple[set[str], set[str]]:
         """Those that were cut for a survey of the crop, and those that were ever cut."""
-        ever = plots_cut(self._project.cuts.values(), self._project.plots, None)[1]
+        ever = self._ever_cut
         crop = ever if survey in self._visits else ()
         return {plot for plot in crop if self.measured(plot, survey) is not None}, ever
 
     def suggestions(self, survey: str, count: int) -> list[Suggestion]:
         """The plots to cut next, by their traits in one survey. It needs no model and no cuts."""
         check_count(count)
-        plots, known = self._project.plots, self._project.plot_results
+        plots = self._project.plots
         if survey not in self._visits or not plots:
             raise InputError("It needs a survey of the crop on the map, and its plots.")
-        keys = {plot.id: self._visits[survey].task(plot).key for plot in plots.values()}
-        if not all(key in known for key in keys.values()):
+        keys = [self._visits[survey].key(plot) for plot in plots.values()]
+        found = zip(plots, self._project.plot_results.get_all(keys), strict=True)
+        if len(traits := {plot_id: one for plot_id, one in found if one}) < len(plots):
             raise InputError("Waiting for the plots to be measured. If that has stopped, press F5.")
-        traits = {plot_id: known[key] for plot_id, key in keys.items()}
         # A plot that was just cut is not to be cut again, even if the fit left it out.
-        lately, ever = plots_cut(self._project.cuts.values(), plots, self._visits[survey].date)
+        lately, ever = plots_cut(self._taken, plots, self._visits[survey].date)
         if not (suggested := suggest(traits, count, lately | self.plots_cut(survey)[0], ever)):
             raise InputError(f"{survey} shows no uncut plot with a crop that can be measured.")
         return suggested
 
     def _cells(self, result: PlotBiomass, of_survey: tuple[str, ...]) -> Row:
         return biomass_cells(result, of_survey)
+
+    def _model_in(self, survey: str) -> object:
+        return self._maker(survey)
+
+    def _maker(self, survey: str) -> BiomassVisit:
+        if survey not in self._makers:
+            assert isinstance(self._model, ModelFile)
+            given = self._visits[survey], self._peers, self._model
+            make = partial(BiomassVisit, *given)
+            self._makers[survey] = self._ledger.keep(("biomass", survey), given, make)
+        return self._makers[survey]
+
+    @cached_property
+    def _peers(self) -> list[Plot]:
+        plots = self._project.plots
+        ids = self._ledger.keep("peers", plots.order, partial(peer_ids, plots))
+        return [plots[plot_id] for plot_id in ids]
+
+    def _troubles(self, survey: str) -> Iterable[tuple[tuple[str, ...], str]]:
+        """The flags and the problem of the survey's current results."""
+        if not self.is_on or survey not in self._visits:
+            return ()
+        return self._column(survey, "troubles", self._read_troubles).values()
+
+    def _read_troubles(
+        self, survey: str, plots: Sequence[Plot]
+    ) -> Iterator[tuple[tuple[str, ...], str] | None]:
+        return ((one.flags, one.problem) if one else None for one in self._results(survey, plots))
+
+    @property
+    def _own_basis(self) -> object:
+        return self.readings, self._fitted_cuts
 
     @cached_property
     def _model(self) -> ModelFile | InputError | None:
@@ -181,11 +220,22 @@ class FieldBiomass(FieldEstimates[BiomassTask, PlotBiomass]):
 
     def _grounds(self, fitted: FitRecord) -> Grounds:
         """Those that the same fit would have now."""
-        if (days := fitted.within_days) not in self._known_grounds:
-            project, visits = self._project, list(self._visits.values())
-            cuts, plots = list(project.cuts.values()), list(project.plots.values())
-            self._known_grounds[days] = Grounds.of(cuts, visits, plots, days)
-        return self._known_grounds[days]
+        project, days, visits = self._project, fitted.within_days, list(self._visits.values())
+        cuts, plots = list(project.cuts.values()), project.plots
+        basis = cuts, visits, plots.order, [plots[plot_id] for plot_id in self._ever_cut]
+        return self._ledger.keep(
+            ("grounds", days), basis, lambda: Grounds.of(cuts, visits, list(plots.values()), days)
+        )
+
+    @property
+    def _taken(self) -> list[Taken]:
+        return [cut for file in self._project.cuts.values() for cut in file.taken]
+
+    @cached_property
+    def _ever_cut(self) -> set[str]:
+        cuts, plots = self._project.cuts, self._project.plots
+        basis = cuts.version, plots.order
+        return self._ledger.keep("cut", basis, lambda: plots_cut(self._taken, plots, None)[1])
 
     @property
     def _matching_fit(self) -> FitRecord | None:

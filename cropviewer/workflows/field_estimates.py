@@ -2,34 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Generic, Protocol, TypeVar
+from functools import cached_property, partial
+from typing import ClassVar, Generic, TypeVar
 
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.plots import Plot
 from cropviewer.core.progress import Progress
 from cropviewer.core.readings import Place, Readings
-from cropviewer.project.store import Change, Project, Table
+from cropviewer.formats.csv_out import Cell
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change, Shelf
+from cropviewer.workflows.backlog import Backlog, Task
 from cropviewer.workflows.field_readings import BadRow, FieldReadings
 from cropviewer.workflows.plot_tasks import Visit
 from cropviewer.workflows.rows import Report, Row
 
-_PASSING = {"bad_survey", "bad_biomass_model"}  # the file may be readable by now
 _NO_DOUBTS = {"was_cut"}  # they go last, lest they hide a doubt in a narrow column
 
 
-class _Keyed(Protocol):
-    @property
-    def key(self) -> str: ...
-
-
-class _Flagged(Protocol):
-    @property
-    def flags(self) -> tuple[str, ...]: ...
-
-
-Task = TypeVar("Task", bound=_Keyed)
-Result = TypeVar("Result", bound=_Flagged)
+Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -62,12 +54,12 @@ class FieldEstimates(Generic[Task, Result]):
         project: Project,
         visits: Sequence[Visit],
         is_on: bool,
-        results: Table[Result],
+        shelf: Shelf[Result],
         run: Callable[[Sequence[Task], Progress], dict[str, Result]],
         files: Iterable[Readings],
     ) -> None:
         self._project, self._visits = project, {visit.name: visit for visit in visits}
-        self._results, self._run = results, run
+        self.shelf, self._run, self._ledger = shelf, run, project.ledger
         self.is_on, self.files = is_on, {file.name: file for file in files}
 
     @property
@@ -75,8 +67,12 @@ class FieldEstimates(Generic[Task, Result]):
         """What every plot gets while the model cannot be used."""
         raise NotImplementedError
 
-    @cached_property
-    def tasks(self) -> dict[Place, Task]:
+    def task(self, plot: Plot, survey: str) -> Task:
+        """In a survey of the crop, while there is a model and no `refusal`."""
+        raise NotImplementedError
+
+    def _model_in(self, survey: str) -> object:
+        """All that a task's key names, besides its plot and its `Visit`."""
         raise NotImplementedError
 
     def note_doubts(self, report: Report) -> None:
@@ -92,7 +88,8 @@ class FieldEstimates(Generic[Task, Result]):
 
     def readings_within(self, days: int) -> FieldReadings:
         crops = [self._project.surveys[name] for name in self._visits]
-        return FieldReadings(self.files.values(), list(self._project.plots), crops, days)
+        given = list(self.files.values()), self._project.plots.order, crops, days
+        return self._ledger.keep((self.noun, days), given, partial(FieldReadings, *given))
 
     def measured(self, plot_id: str, survey: str) -> float | None:
         """The user's own value."""
@@ -122,31 +119,47 @@ class FieldEstimates(Generic[Task, Result]):
         """The names that a field book's columns must leave to it."""
         return [*self.columns, *self.traits, *(self._MEASURED if self.is_on else ())]
 
-    def pending(self) -> list[Task]:
+    @cached_property
+    def tasks(self) -> dict[Place, Task]:
+        """By plot ID and survey."""
+        plots = list(self._project.plots.values())
+        return {(plot.id, name): self.task(plot, name) for name in self._visits for plot in plots}
+
+    def keys(self) -> Iterator[str]:
+        """Of the results that it uses, or would use if it were on."""
+        plots = list(self._project.plots.values())
+        return (self.task(plot, name).key for name in self._visits for plot in plots)
+
+    def basis_in(self, survey: str) -> object:
+        """It differs whenever a plot's result there could, for any cause but the plot itself."""
+        return self._visits[survey], self.refusal or self._model_in(survey)
+
+    def pending(self) -> Backlog[Task]:
         """A plot waits for its other traits, and so for its survey to be aligned."""
-        if not self.is_on or self.refusal:
-            return []
-        plots, traits = self._project.plots, self._project.plot_results.records
-        return [
-            task
-            for (plot_id, survey), task in self.tasks.items()
-            if task.key not in self._results.records
-            and self._visits[survey].task(plots[plot_id]).key in traits
-        ]
+        surveys = self._visits if self.is_on and not self.refusal else ()
+        return Backlog(
+            [(self._column(one, "due", self._due), partial(self._task_of, one)) for one in surveys]
+        )
 
     def compute(self, progress: Progress) -> list[Change]:
         """Adds the results that are pending."""
-        found = self._run(self.pending(), progress)
-        return [self._results.put(key, result) for key, result in found.items()]
+        found = self._run(list(self.pending()), progress)
+        return [self.shelf.put(key, result) for key, result in found.items()]
 
     def result(self, plot: Plot, survey: str) -> Result | None:
         """None until it is known for the plot, the survey and the model as they are now."""
-        return self.refusal or self._results.get(self.tasks[plot.id, survey].key)
+        return self.refusal or self.shelf.get(self.task(plot, survey).key)
 
-    def known(self, survey: str) -> Iterator[Result]:
-        """The current results in a survey of the crop."""
-        plots = self._project.plots.values() if self.is_on and survey in self._visits else ()
-        return filter(None, (self.result(plot, survey) for plot in plots))
+    def values(self, survey: str, name: str) -> Mapping[str, Cell]:
+        """One of its `traits`, as `among` gives it, by plot ID."""
+        if name != self.names.measured:
+            return self._column(survey, name, partial(self._values, name))
+        return self._ledger.column(
+            (survey, name),
+            self._own_basis,
+            lambda plots: (self._own_value(plot, survey).get(name) for plot in plots),
+            self._visits[survey].crop.key,
+        )
 
     def cells(self, plot: Plot, survey: str) -> Row:
         """Of its own table. There are no flags until the result is known."""
@@ -169,16 +182,41 @@ class FieldEstimates(Generic[Task, Result]):
             self.names.model: cells["model"] or None,
         }
 
-    def outdated(self) -> list[Change]:
-        """Removes results that nothing uses, and those of files that may be readable by now."""
-        if not self._results or self.refusal:  # a model that is missing may come back
-            return []
-        used = {task.key for task in self.tasks.values()}
-        return [
-            self._results.remove(key)
-            for key, result in self._results.records.items()
-            if key not in used or _PASSING.intersection(result.flags)
-        ]
+    def _column(
+        self, survey: str, name: str, work: Callable[[str, Sequence[Plot]], Iterable[Value | None]]
+    ) -> Mapping[str, Value]:
+        place, basis = self._visits[survey].crop.key, self.basis_in(survey)
+        name_there = survey, self.names.table, name
+        return self._ledger.column(name_there, basis, partial(work, survey), place, cost=2)
+
+    def _task_of(self, survey: str, plot_id: str) -> Task:
+        return self.task(self._project.plots[plot_id], survey)
+
+    def _due(self, survey: str, plots: Sequence[Plot]) -> list[str | None]:
+        keys, visit = [self.task(plot, survey).key for plot in plots], self._visits[survey]
+        known = self.shelf.holding(keys)
+        bases = {k: visit.key(plot) for k, plot in zip(keys, plots, strict=True) if k not in known}
+        measured = self._project.plot_results.holding(list(bases.values()))
+        return [key if bases.get(key) in measured else None for key in keys]
+
+    def _results(self, survey: str, plots: Sequence[Plot]) -> Sequence[Result | None]:
+        if refusal := self.refusal:
+            return [refusal] * len(plots)
+        return self.shelf.get_all([self.task(plot, survey).key for plot in plots])
+
+    def _values(self, name: str, survey: str, plots: Sequence[Plot]) -> Iterator[Cell]:
+        visit = self._visits[survey]
+        keys = [visit.key(plot) for plot in plots]
+        measured = self._project.plot_results.holding(keys)
+        name = "model" if name == self.names.model else name
+        for key, result in zip(keys, self._results(survey, plots), strict=True):
+            value = self._cells(result, ()).get(name) if result and key in measured else None
+            yield None if value == "" else value
+
+    @property
+    def _own_basis(self) -> object:
+        """It differs whenever what `measured` gives could."""
+        return self.readings
 
     @property
     def _days(self) -> int:

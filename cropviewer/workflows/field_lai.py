@@ -5,7 +5,7 @@ from functools import cached_property
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import SENSORS, PlotLai
-from cropviewer.core.readings import Place
+from cropviewer.core.plots import Plot
 from cropviewer.lai.estimators import Estimator, Estimators
 from cropviewer.project.store import Project
 from cropviewer.workflows.field_estimates import FieldEstimates, Names
@@ -46,23 +46,33 @@ class FieldLai(FieldEstimates[LaiTask, PlotLai]):
                 problems[sensor] = str(error)
         return problems
 
-    @property
+    @cached_property
     def refusal(self) -> PlotLai | None:
         problem = " ".join(self.unusable.values())
         return PlotLai(flags=("bad_model",), problem=problem) if problem else None
 
-    @cached_property
-    def tasks(self) -> dict[Place, LaiTask]:
-        plots, surveys = list(self._project.plots.values()), self._project.surveys
-        return {
-            (plot.id, name): LaiTask(visit.task(plot), surveys[name].sensing, self.models)
-            for name, visit in self._visits.items()
-            for plot in plots
-        }
+    def task(self, plot: Plot, survey: str) -> LaiTask:
+        sensing = self._project.surveys[survey].sensing
+        return LaiTask(self._visits[survey].task(plot), sensing, self.models)
+
+    def _model_in(self, survey: str) -> object:
+        return self._project.surveys[survey].sensing, self.models.key
 
     def sample(self, survey: str) -> PlotLai | None:
         """Any current result in a survey of the crop. It tells the sensor, and any problem."""
-        return next(self.known(survey), None)
+        plots = self._project.plots
+        if not (self.is_on and survey in self._visits and plots):
+            return None
+        # Plots are estimated in order, so the first nearly always serves.
+        if first := self.result(plots[plots.order[0]], survey):
+            return first
+        known = self._column(survey, "known", self._known)
+        return next((self.result(plots[one], survey) for one in plots if one in known), None)
+
+    def _known(self, survey: str, plots: Sequence[Plot]) -> list[bool | None]:
+        keys = [self.task(plot, survey).key for plot in plots]
+        known = self.shelf.holding(keys)
+        return [key in known or None for key in keys]
 
     def note_doubts(self, report: Report) -> None:
         if not self.is_on:

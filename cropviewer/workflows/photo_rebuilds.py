@@ -13,7 +13,8 @@ from cropviewer.core.plots import Plot
 from cropviewer.core.shots import Flight, Shot
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.sources import absolute
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 from cropviewer.workflows.field import Field
 from cropviewer.workflows.photo_build_report import read_report
 

@@ -3,10 +3,12 @@
 import datetime
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import fields
 from functools import cached_property
 
 from cropviewer.core.books import FieldBook
 from cropviewer.core.plots import Plot, PlotTraits
+from cropviewer.formats.csv_out import Cell
 from cropviewer.plots.stand import lodged_share
 from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS
 from cropviewer.workflows.plot_tasks import Visit
@@ -30,6 +32,7 @@ PLOT_COLUMNS = {
     "lodged_share": "The share of the rows' length under half the plot's greatest height so far.",
     "excluded_m2": "The part of the area that is excluded on this date.",
 }
+MEASURED = [one.name for one in fields(PlotTraits) if one.name in PLOT_COLUMNS.keys() - {"flags"}]
 _NOT_BY_SURVEY = "plot_id", "survey", "date", "area_m2"
 _DOUBTS = {"few_points", "ground_guess", "ground_not_bare"}
 _OURS = {*PLOT_COLUMNS, *EAR_COLUMNS, *SUMMARY_COLUMNS, *TRUTH_COLUMNS}
@@ -57,6 +60,12 @@ class Joined:
     def numeric(self) -> list[str]:
         return [names[column] for book, names in self._names for column in book.numeric_columns]
 
+    def groups(self, name: str) -> dict[str, str]:
+        """Each plot's value in a column, as text, where it has one for the whole season."""
+        [(book, column)] = [(b, c) for b, names in self._names for c in names if names[c] == name]
+        entries = book.entries.items()
+        return {plot: str(one.lasting[column]) for plot, one in entries if column in one.lasting}
+
     def values(self, plot_id: object, date: datetime.date | None = None) -> Row:
         return {
             names[column]: value
@@ -66,22 +75,46 @@ class Joined:
 
 
 def plot_rows(
-    plot: Plot, visits: Sequence[Visit], results: Mapping[str, PlotTraits], joined: Joined
+    plot: Plot, visits: Sequence[Visit], results: Mapping[str, PlotTraits | None], joined: Joined
 ) -> list[Row]:
-    """The plot's row in each survey. One that is not measured yet has no flags."""
-    found = [(visit, results.get(visit.task(plot).key)) for visit in visits]
-    rows = []
-    for visit, traits in found:
-        row = unmeasured_row(plot, visit.name, visit.date, joined)
-        if traits:
-            values = {name: value for name, value in vars(traits).items() if name in PLOT_COLUMNS}
-            if traits.height_top_m is not None and traits.gap_share is not None:
-                standing_m = max(traits.height_top_m, _tallest_before(visit.date, found))
-                values["lodged_share"] = lodged_share(traits.row_tops, standing_m)
-            row |= {name: round(v, 4) if isinstance(v, float) else v for name, v in values.items()}
-            row["flags"] = ";".join(traits.flags + (visit.flags if traits.points else ()))
-        rows.append(row)
-    return rows
+    """The plot's row in each survey."""
+    found = [(visit, results.get(visit.key(plot))) for visit in visits]
+    tallest_before: dict[datetime.date | None, float] = {None: 0}
+    tallest_m = 0.0
+    for date, height_m in sorted((v.date, standing_m(traits)) for v, traits in found if v.date):
+        tallest_before.setdefault(date, tallest_m)
+        tallest_m = max(tallest_m, height_m)
+    return [plot_row(plot, v, traits, tallest_before[v.date], joined) for v, traits in found]
+
+
+def plot_row(
+    plot: Plot, visit: Visit, traits: PlotTraits | None, tallest_before_m: float, joined: Joined
+) -> Row:
+    """One that is not measured yet has no flags."""
+    row = unmeasured_row(plot, visit.name, visit.date, joined)
+    if traits:
+        row |= {name: measured(traits, name) for name in MEASURED}
+        if (share := lodging(traits, tallest_before_m)) is not None:
+            row["lodged_share"] = share
+        row["flags"] = ";".join(traits.flags + (visit.flags if traits.points else ()))
+    return row
+
+
+def measured(traits: PlotTraits, name: str) -> Cell:
+    value: Cell = getattr(traits, name)
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def lodging(traits: PlotTraits, tallest_before_m: float) -> float | None:
+    """A plot that lies wholly flat shows its standing height only in an earlier survey."""
+    if traits.height_top_m is None or traits.gap_share is None:
+        return None
+    return round(lodged_share(traits.row_tops, max(traits.height_top_m, tallest_before_m)), 4)
+
+
+def standing_m(traits: PlotTraits | None) -> float:
+    """The height that later surveys' lodging is judged by; 0 if it is in doubt."""
+    return traits.height_top_m or 0 if traits and _DOUBTS.isdisjoint(traits.flags) else 0
 
 
 def unmeasured_row(
@@ -117,11 +150,3 @@ def widen(
         for plot in by_plot.values()
     ]
     return [*single, *names.values()], wide
-
-
-def _tallest_before(
-    date: datetime.date | None, found: Sequence[tuple[Visit, PlotTraits | None]]
-) -> float:
-    """A plot that lies wholly flat shows its standing height only in an earlier survey."""
-    earlier = (t for visit, t in found if t and date and visit.date and visit.date < date)
-    return max((t.height_top_m or 0 for t in earlier if _DOUBTS.isdisjoint(t.flags)), default=0)

@@ -1,12 +1,10 @@
 """A project's tables as they stand: which results are current, and which are still to compute."""
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Container
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-
-import numpy as np
 
 from cropviewer.core.checks import BallView
 from cropviewer.core.ears import EarResult, EarView
@@ -16,16 +14,19 @@ from cropviewer.core.plots import Plot
 from cropviewer.learning.cards import read_card, shipped_model
 from cropviewer.plots.season import Season
 from cropviewer.project.edits import ear_key
-from cropviewer.project.records import Ball, Ear, SurveyRecord, Truth
-from cropviewer.project.store import Change, Project
+from cropviewer.project.records import Ball, Ear, SurveyRecord
+from cropviewer.project.store import Project
+from cropviewer.workflows.backlog import Backlog
 from cropviewer.workflows.checks import Checks
 from cropviewer.workflows.ear_tasks import EarTask
 from cropviewer.workflows.field import Field
-from cropviewer.workflows.rows import TRUTH_COLUMNS, Row
+from cropviewer.workflows.field_values import FieldValues
+from cropviewer.workflows.rows import Row
+from cropviewer.workflows.truths import Truths
 
 # Raise it when the method changes what it computes, so that stored results are computed again.
 EAR_METHOD, BALL_METHOD = 2, 1
-_SAME_EAR_M, _SAME_PLOT_M = 0.08, 0.5
+_NO_CHECKS = Checks()
 
 
 class Results:
@@ -35,6 +36,8 @@ class Results:
         self.project = project
         self.settings = project.settings
         self.field = Field(project)
+        self._keep = project.ledger.keep
+        self._seasons: dict[object, Season] = {}
 
     @cached_property
     def model_path(self) -> Path:
@@ -58,7 +61,8 @@ class Results:
         capture = self.project.captures[ear.capture]
         changed = capture.color is not None and ear.photo_digest != capture.photo_digest
         files, mask = capture.files(self.project.folder), ear.marking.mask
-        return EarTask(self.ear_key(ear), files, capture.digest, mask, self.model_path, changed)
+        key, originals = self.ear_key(ear), capture.originals(self.project.folder)
+        return EarTask(key, files, capture.digest, mask, self.model_path, changed, originals)
 
     def draft_task(self, capture: str, marking: Marking) -> EarTask:
         return self.ear_task(Ear(capture, 0, marking, self.project.captures[capture].photo_digest))
@@ -66,12 +70,23 @@ class Results:
     @cached_property
     def reviewed(self) -> dict[str, int]:
         """The number of ears in each capture that has been dealt with."""
-        ears = [*self.project.ears.records.values(), *self.project.waiting.records.values()]
-        return dict.fromkeys(self.project.passed.records, 0) | Counter(ear.capture for ear in ears)
+        ears, waiting, passed = self.project.ears, self.project.waiting, self.project.passed
 
-    def pending_ears(self) -> list[EarTask]:
-        ears, known = self.project.ears.values(), self.project.ear_results.records
-        return [self.ear_task(ear) for ear in ears if self.ear_key(ear) not in known]
+        def count() -> dict[str, int]:
+            marked = (ear.capture for table in (ears, waiting) for ear in table.records.values())
+            return dict.fromkeys(passed.records, 0) | Counter(marked)
+
+        return self._keep("reviewed", (ears.version, waiting.version, passed.version), count)
+
+    def pending_ears(self) -> Backlog[EarTask]:
+        ears, known = self.project.ears, self.project.ear_results
+
+        def find() -> dict[str, str]:
+            keys = ((name, self.ear_key(ears.records[name])) for name in ears)
+            return {name: key for name, key in keys if key not in known.records}
+
+        due = self._keep("due ears", self._ears_basis, find)
+        return Backlog([(due, lambda name: self.ear_task(ears[name]))])
 
     def pending_balls(self) -> list[EarTask]:
         keys = {self.ball_key(ball): ball.marked for ball in self.project.balls.values()}
@@ -90,9 +105,14 @@ class Results:
     def checks(self) -> Checks:
         calipers = self.project.calipers.get("")
         if not calipers and not self.balls:  # most projects are spared a look at every ear
-            return Checks()
-        views = [self._view(ear) for ear in self.project.ears.values()]
-        return Checks(views, calipers, list(self.balls.values()), self.settings.shape == "round")
+            return _NO_CHECKS
+        balls, is_round = list(self.balls.values()), self.settings.shape == "round"
+
+        def check() -> Checks:
+            return Checks([*map(self._view, self.project.ears.values())], calipers, balls, is_round)
+
+        basis = self._ears_basis, self.project.ties.version, calipers, balls, is_round
+        return self._keep("checks", basis, check)
 
     def corrected(self, result: EarResult, capture: str, number: int | None) -> EarResult:
         """As the tables will give it. An ear with no number yet is one that is being marked."""
@@ -101,51 +121,51 @@ class Results:
 
     def ear_row(self, ear: Ear) -> Row:
         view = self._view(ear)
-        row = self.checks.row(view)
-        if view.result and view.result.measurement:
-            row |= self._truth(ear.capture, view.result.measurement.center_m, _SAME_EAR_M)
-        return row
+
+        def make() -> Row:
+            row = self.checks.row(view)
+            if view.result and view.result.measurement:
+                row |= self._truths.of_ear(ear.capture, view.result.measurement.center_m)
+            return row
+
+        basis = view, self._checks_now, self._truths
+        return dict(self._keep(("ear", ear.capture, ear.number), basis, make))
 
     def plot_row(self, survey: SurveyRecord, plot: Plot) -> Row:
-        row = self.field.rows_of(plot)[survey.name]
-        return row | self._truth(survey.name, plot.middle, _SAME_PLOT_M)
+        row, truth = self.field.rows_of(plot)[survey.name], self._truths.of_plot(survey.name, plot)
+        return row | truth if truth else row
+
+    @cached_property
+    def values(self) -> FieldValues:
+        return FieldValues(self.field, self._truths)
 
     def trait_values(self, survey: str, trait: str) -> dict[str, float]:
         """Each plot's value in a survey of the crop, where it has one."""
-        crops, plots = [s for s in self.field.crops if s.name == survey], self.project.plots
-        values = (
-            (plot.id, self.plot_row(s, plot).get(trait)) for s in crops for plot in plots.values()
-        )
-        return {plot: value for plot, value in values if isinstance(value, int | float)}
+        found = self.values.of(survey, trait).get
+        values = ((plot_id, found(plot_id)) for plot_id in self.project.plots)
+        return {plot_id: value for plot_id, value in values if isinstance(value, (int, float))}
 
-    def season(self, trait: str) -> Season:
-        plots, surveys = list(self.project.plots), [survey.name for survey in self.field.crops]
-        found = (self.trait_values(survey, trait) for survey in surveys)
-        values = [[known.get(plot, math.nan) for plot in plots] for known in found]
-        return Season(plots, surveys, np.reshape(values, (len(surveys), len(plots))).T)
+    def season(self, trait: str, within: Container[str] | None = None) -> Season:
+        """Over the surveys of the crop, or over those of them that are `within`."""
+        names = tuple(s.name for s in self.field.crops if within is None or s.name in within)
+        if (trait, names) not in self._seasons:
+            self._seasons[trait, names] = self.values.season(trait, names)
+        return self._seasons[trait, names]
 
     def truth_columns(self, of_ears: bool) -> list[str]:
-        """The columns of known sizes that this project has. Only the demo has any."""
-        seen_in = self.project.captures if of_ears else self.project.surveys
-        truths = (truth for truth in self.project.truths.values() if truth.seen_in in seen_in)
-        present = {column for truth in truths for column in truth.values}
-        return [column for column in TRUTH_COLUMNS if column in present]
+        """The columns of known sizes that this project has. Only simulated ones have any."""
+        return self._truths.columns(self.project.captures if of_ears else self.project.surveys)
 
-    def outdated(self) -> list[Change]:
-        """Removes results that nothing uses, and those of files that may be readable by now."""
-        ears, plots = self.project.ear_results, self.project.plot_results
-        used = {self.ear_key(ear) for ear in self.project.ears.values()}
-        used |= {self.ball_key(ball) for ball in self.project.balls.values()}
-        used |= {task.key for task in self.field.tasks}
-        alignments = self.project.alignments
-        untried = [alignments.remove(key) for key, found in alignments.items() if found.problem]
-        untried += [change for one in self.field.estimates for change in one.outdated()]
-        return untried + [
-            table.remove(key)
-            for table in (ears, self.project.ball_results, plots)
-            for key, result in table.records.items()
-            if key not in used or {"bad_capture", "bad_survey"} & set(result.flags)
-        ]
+    @property
+    def _ears_basis(self) -> object:
+        """It differs whenever an ear's result could."""
+        tables = self.project.ears, self.project.captures, self.project.ear_results
+        return [table.version for table in tables], self._model_digest
+
+    @cached_property
+    def _checks_now(self) -> object:
+        """Stands for `checks` in each ear's basis, which must not keep them all alive."""
+        return self._keep("checks now", (self.checks,), object)
 
     def _inputs(self, ear: Ear) -> str:
         capture = self.project.captures[ear.capture]
@@ -158,14 +178,6 @@ class Results:
         )
 
     @cached_property
-    def _truths(self) -> dict[str, list[Truth]]:
-        truths = defaultdict(list)
-        for truth in self.project.truths.values():
-            truths[truth.seen_in].append(truth)
-        return truths
-
-    def _truth(self, seen_in: str, place: tuple[float, ...], within_m: float) -> dict[str, float]:
-        for truth in self._truths.get(seen_in, ()):
-            if len(truth.place) == len(place) and math.dist(truth.place, place) < within_m:
-                return truth.values
-        return {}
+    def _truths(self) -> Truths:
+        truths = self.project.truths
+        return self._keep("truths", truths.version, lambda: Truths(truths.values()))

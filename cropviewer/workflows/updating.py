@@ -14,13 +14,14 @@ from cropviewer.workflows.snapshots import recheck
 
 def bring_up_to_date(project: Project, progress: Progress) -> Report:
     """Checks the files, and computes every result that is missing or stale."""
-    recheck(project, part(progress, 0, 0.3))
+    missing = recheck(project, part(progress, 0, 0.3))
     results, report = Results(project), Report()
+    report.note(missing)
     estimated = [one for one in results.field.estimates if one.is_on]
     measured_at = 0.7 if estimated else 1
-    ears = run_ear_tasks(results.pending_ears(), part(progress, 0.3, 0.6))
+    ears = run_ear_tasks(list(results.pending_ears()), part(progress, 0.3, 0.6))
     balls = run_ball_tasks(results.pending_balls(), part(progress, 0.6, 0.6))
-    plots = run_plot_tasks(results.field.pending_plots(), part(progress, 0.6, measured_at))
+    plots = run_plot_tasks(list(results.field.pending_plots()), part(progress, 0.6, measured_at))
     project.apply(project.ear_results.put(key, result) for key, result in ears.items())
     project.apply(project.plot_results.put(key, traits) for key, traits in plots.items())
     project.apply(project.ball_results.put(key, result) for key, result in balls.items())

@@ -4,6 +4,7 @@ from cropviewer.gui.actions import Actions
 from cropviewer.gui.field.notice import Notice
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
+from cropviewer.gui.stepwise import Stepwise
 from cropviewer.gui.widgets import button
 from cropviewer.project.biomass_edits import use_biomass_model
 
@@ -15,13 +16,17 @@ class BiomassNotice(Notice):
             "Stop using it", lambda: session.do(use_biomass_model(session.project, ""))
         )
         super().__init__(session, surveyor, self.models, self.reset)
+        self._steps = Stepwise(session, self._follow, self)
 
     def _follow(self) -> None:
-        biomass, survey = self._session.results.field.biomass, self._surveyor.survey
-        if problem := biomass.problem(survey):
-            words = f"No plot has a biomass. {problem} If you put it back, press F5."
-        else:
-            words = " ".join(one.removeprefix(f"{survey}: ") for one in biomass.doubts(survey))
+        problem, words = self._steps.read(self._read) or ("", "")
         self.text.setText(words)
         self.reset.setVisible(bool(problem))
-        self.setVisible(bool(words))
+        # While a large survey is read it stays as it is, or the map would jump twice.
+        self.setVisible(not self.isHidden() if self._steps.is_busy else bool(words))
+
+    def _read(self) -> tuple[str, str]:
+        biomass, survey = self._session.results.field.biomass, self._surveyor.survey
+        if problem := biomass.problem(survey):
+            return problem, f"No plot has a biomass. {problem} If you put it back, press F5."
+        return "", " ".join(one.removeprefix(f"{survey}: ") for one in biomass.doubts(survey))

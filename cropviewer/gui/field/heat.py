@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QBrush, QColor
 
 from cropviewer.gui.field.backdrop import VIRIDIS
 from cropviewer.gui.field.legend import Scale
 from cropviewer.gui.table import Column
 
+_BRUSHES = [QBrush(QColor(*rgb)) for rgb in VIRIDIS.tolist()]
+
 
 @dataclass(frozen=True)
 class Heat:
-    colors: dict[str, QColor]  # by plot ID; a plot with no value has none
+    colors: dict[str, QBrush]  # by plot ID; a plot with no value has none
     scale: Scale | None
 
     @classmethod
@@ -25,8 +27,6 @@ class Heat:
         if low == high:
             low, high = numbers.min(), numbers.max()
         levels = ((numbers - low) / (high - low or 1) * 255).clip(0, 255).astype(int)
-        colors = {
-            plot: QColor(*rgb) for plot, rgb in zip(values, VIRIDIS[levels].tolist(), strict=True)
-        }
+        colors = dict(zip(values, map(_BRUSHES.__getitem__, levels.tolist()), strict=True))
         ends = (format(end, trait.number.replace(".6g", ".4g")) for end in (low, high))
         return cls(colors, Scale(trait.title, next(ends), next(ends), VIRIDIS))

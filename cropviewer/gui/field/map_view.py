@@ -18,6 +18,7 @@ from cropviewer.gui.field.outlines import Outlines
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.field.tripods import draw_tripod, tripod_place
 from cropviewer.gui.session import Session
+from cropviewer.gui.stepwise import Stepwise
 from cropviewer.gui.theme import EXCLUDED, ON_BACKDROP, SELECTED, tinted
 
 if TYPE_CHECKING:
@@ -37,11 +38,13 @@ class MapView(Canvas):
         self.backdrop: Backdrop | None = None
         self.look = HEIGHT  # on grey, the plots are coloured by the trait
         self.outlines, self.exclusions = Outlines(), Outlines()
+        self._layout: object = None
         self.tripod: Place | None = None
         self.cuts = CutMarks({}, set(), set())
         self.overlays: list[Callable[[QPainter], None]] = []
         self._heat: Heat | None = None
         self._heated: object = None
+        self._steps = Stepwise(session, self.update, self)
         self._sharpening = QTimer(self, singleShot=True, interval=_SHARPEN_AFTER_MS)
         self._sharpening.timeout.connect(self._sharpen)
         self.message = _NO_SURVEY
@@ -54,9 +57,9 @@ class MapView(Canvas):
         results, surveyor = self._session.results, self._surveyor
         trait = traits(results).get(surveyor.trait) if self.look == GREY else None
         if (wanted := (results, surveyor.survey, trait)) != self._heated:
-            self._heated = wanted
-            values = results.trait_values(surveyor.survey, trait.name) if trait else {}
-            self._heat = Heat.of(trait, values) if trait else None
+            values = self._steps.read(self._heat_values) if trait else {}
+            self._heated = None if values is None else wanted
+            self._heat = Heat.of(trait, values or {}) if trait else None
         return self._heat
 
     def set_look(self, look: str) -> None:
@@ -116,17 +119,23 @@ class MapView(Canvas):
         for place in places:
             painter.drawEllipse(self.point(place), 4, 4)
 
+    def _heat_values(self) -> dict[str, float]:
+        return self._session.results.trait_values(self._surveyor.survey, self._surveyor.trait)
+
     def _follow_layout(self) -> None:
         project, survey = self._session.project, self._surveyor.record
-        if (plots := list(project.plots.values())) != self.outlines.plots:
-            self.outlines = Outlines(plots)
+        if (layout := (project.plots, project.plots.version)) != self._layout:
+            self._layout = layout
+            self.outlines = Outlines(list(project.plots.values()), self.outlines)
         date = survey.date if survey else None
         areas = [one.area for one in project.exclusions.values() if one.applies_on(date)]
         if areas != self.exclusions.plots:
             self.exclusions = Outlines(areas)
         field, position = self._session.results.field, survey.sensing.position if survey else None
         self.tripod = tripod_place(field, survey, position) if survey and position else None
-        self.cuts = CutMarks(dict(project.plots), *field.biomass.plots_cut(self._surveyor.survey))
+        self.cuts = CutMarks(
+            project.plots.records.copy(), *field.biomass.plots_cut(self._surveyor.survey)
+        )
         self.update()
 
     def _show_survey(self) -> None:

@@ -27,12 +27,14 @@ class Outliers(Pane):
     def fill(self) -> None:
         results = self.session.results
         trait = traits(results)[self.surveyor.trait]
+        if not (seasons := self.seasons(trait.name)):
+            return
         rows: dict[object, Row] = {
             (one.plot_id, one.survey): {
                 **vars(one),
                 "why": f"Far {'more' if one.score > 0 else 'less'} than {_AGAINST[one.against]}",
             }
-            for one in results.season(trait.name).outliers()
+            for one in seasons[0].outliers()
         }
         columns = (
             Column("plot_id", "Plot", 80),

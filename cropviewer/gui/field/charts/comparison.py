@@ -46,12 +46,13 @@ class Comparison(Pane):
         self.pooled.setVisible(len(results.field.crops) > 1)
         reading, trait = self.reading.chosen, traits(results).get(surveyor.trait)
         self.chart.begin(own.get(reading, reading), trait.title if trait else "")
-        if not reading:
+        shown = None if self.pooled.isChecked() else [surveyor.survey]
+        seasons = self.seasons(*[reading, surveyor.trait] * bool(reading), within=shown)
+        if not seasons:
             self.note.setText(_NO_LAI if surveyor.trait.startswith("lai") else _NO_BOOK)
             return
-        theirs, ours = results.season(reading), results.season(surveyor.trait)
-        dates = [self.pooled.isChecked() or name == surveyor.survey for name in ours.surveys]
-        known = np.isfinite(theirs.values + ours.values) & np.array(dates, bool)
+        theirs, ours = seasons
+        known = np.isfinite(theirs.values + ours.values)
         x, y, plots = (
             theirs.values[known],
             ours.values[known],

@@ -36,10 +36,11 @@ class Growth(Pane):
         columns = sorted(joined.meanings, key=lambda name: not VARIETY.search(name))
         self.by.offer({"": "plot"} | {name: name for name in columns})
         self.chart.begin("", trait.title if trait else "")
-        season = results.season(self.surveyor.trait)
+        if not (seasons := self.seasons(self.surveyor.trait)):
+            return
+        [season] = seasons
         if by := self.by.chosen:
-            values = {plot: joined.values(plot)[by] for plot in season.plots}
-            groups = {plot: str(value) for plot, value in values.items() if value is not None}
+            groups = joined.groups(by)
             self.curves, selected = season.group_means(groups), groups.get(selected, "")
             words = f"The mean of each {by}."
         else:

@@ -122,5 +122,6 @@ class Tuner(QObject):
         return (
             list(self._session.project.lai_readings.values()),
             [survey.date for survey in field.crops],
-            {place: task.key for place, task in field.lai.tasks.items()},
+            field.project.plots.records.copy(),
+            [field.lai.basis_in(survey.name) for survey in field.crops],
         )
