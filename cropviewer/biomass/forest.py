@@ -27,6 +27,14 @@ class Forest:
     # Each tree's nodes: the trait, the threshold, the lesser and the greater child, and the value.
     trees: Floats  # (trees, nodes, 5)
 
+    def __post_init__(self) -> None:
+        trait, _, lesser, greater, _ = self.trees.reshape(-1, self.trees.shape[2]).T
+        if (
+            trait.max() >= len(self.slopes)
+            or np.maximum(lesser, greater).max() >= self.trees.shape[1]
+        ):
+            raise ValueError("a node leads out of its tree")
+
     @classmethod
     def learn(cls, cuts: Lessons, seed: int) -> tuple["Forest", Floats]:
         """With each cut's score from the parts of the model that did not learn from it."""

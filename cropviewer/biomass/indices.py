@@ -25,6 +25,10 @@ class Index:
     setting: float  # 3DVI's voxel in metres, or 3DPI's k
     points_per_m2: float
 
+    def __post_init__(self) -> None:
+        if self.setting not in _SETTINGS[self.method]:
+            raise ValueError(f"{self.setting} is not a setting of {self.method}")
+
     @classmethod
     def learn(cls, method: str, cuts: Lessons) -> tuple["Index", Floats]:
         """With the setting that fits these cuts best, and their scores."""

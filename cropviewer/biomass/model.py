@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import TypeAdapter
-from safetensors.numpy import load_file
+from pydantic import ConfigDict, TypeAdapter, with_config
 
 from cropviewer.biomass.calibration import Calibration, center_of
 from cropviewer.biomass.forest import Forest
@@ -19,12 +18,20 @@ from cropviewer.biomass.observing import Observation
 from cropviewer.biomass.scope import Occasion, Scope
 from cropviewer.core.biomass import DATE_MEAN, METHODS, NETWORKS, SUBJECT, PlotBiomass
 from cropviewer.core.errors import InputError
-from cropviewer.learning.cards import Card, is_intact, read_card, save_model
+from cropviewer.learning.cards import (
+    Card,
+    building_from,
+    damaged,
+    read_card,
+    read_weights,
+    save_model,
+)
 
 # Raise it, and keep reading the older ones, when a model's settings come to mean something else.
 FORMAT = 1
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True)
 class Settings:
     method: str
@@ -109,29 +116,31 @@ def settings_of(card: Card, name: str) -> Settings:
     try:
         settings = _SETTINGS.validate_python(card.settings)
     except ValueError as error:
-        raise _damaged(name) from error
-    if settings.method not in METHODS or not settings.scope.days:
-        raise _damaged(name)
+        raise damaged(name) from error
+    line, days = settings.calibration, settings.scope.days
+    if settings.method not in METHODS or not days or not _has_levels(line, days):
+        raise damaged(name)
     return settings
 
 
-def _damaged(name: str) -> InputError:
-    return InputError(f"{name} is damaged. Copy it again, or fit it again.")
+def _has_levels(line: Calibration, days: tuple[int, ...]) -> bool:
+    return len(line.levels) == len(line.days) and set(days) <= set(line.days)
 
 
 @lru_cache(2)
 def _loaded(file: ModelFile) -> BiomassModel:
-    card, weights = read_card(file.path), load_file(file.path)
-    if not is_intact(card, weights):
-        raise _damaged(file.path.name)
+    card = read_card(file.path)
     settings = settings_of(card, file.path.name)
     scorer: Scorer
     if settings.method in NETWORKS:
         from cropviewer.biomass.tuning import Tuned
 
-        scorer = Tuned.load(settings.method, file.path)
-    elif settings.method in INDICES:
-        scorer = Index(**settings.scorer)
-    else:
-        scorer = Forest(settings.scorer["points_per_m2"], weights["slopes"], weights["trees"])
+        return BiomassModel(settings, Tuned.load(settings.method, file.path), card.id)
+    weights = read_weights(file.path, card)
+    with building_from(file.path):
+        points_per_m2 = float(settings.scorer["points_per_m2"])
+        if settings.method in INDICES:
+            scorer = Index(settings.method, settings.scorer["setting"], points_per_m2)
+        else:
+            scorer = Forest(points_per_m2, weights["slopes"], weights["trees"])
     return BiomassModel(settings, scorer, card.id)

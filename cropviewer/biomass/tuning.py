@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -19,9 +18,11 @@ from cropviewer.biomass.observing import Canopy
 from cropviewer.biomass.tiles import TILES
 from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.progress import Watch, silent
+from cropviewer.learning.cards import building_from, read_card, read_weights
 from cropviewer.learning.folds import grouped_folds
 from cropviewer.learning.loop import Batch, Epochs, best_device, fit
 from cropviewer.learning.tensors import weights_of
+from cropviewer.learning.weights import ready
 
 _PLOTS_AT_ONCE = 4
 _BATCH = 16
@@ -36,9 +37,9 @@ class Tuned:
 
     @classmethod
     def load(cls, method: str, path: Path) -> "Tuned":
-        network = BiomassNetwork(method)
-        network.load_state_dict({k: v.float() for k, v in load_file(path).items()})
-        return cls(network.to(best_device()).eval())
+        weights = read_weights(path, read_card(path))
+        with building_from(path):
+            return cls(ready(BiomassNetwork(method), weights))
 
     @torch.no_grad()
     def scores(self, canopies: Sequence[Canopy]) -> Floats:

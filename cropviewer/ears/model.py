@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors.torch import load_file
+from pydantic import FiniteFloat, TypeAdapter
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
@@ -22,13 +22,14 @@ from cropviewer.ears.encoding import (
 from cropviewer.ears.fragment import Fragment
 from cropviewer.ears.mirrors import mirror_images, pooled
 from cropviewer.ears.shapes import SHAPES, Shape, closed, rounded, size_along
-from cropviewer.learning.cards import read_card
-from cropviewer.learning.loop import best_device
+from cropviewer.learning.cards import building_from, read_card, read_weights
 from cropviewer.learning.nets.pose import Completed, Pose
 from cropviewer.learning.nets.scpan import PRESETS, Scpan
+from cropviewer.learning.weights import ready
 
 # A mask that is nothing like an ear can draw any answer from the network, even an infinite one.
 _LOG_LIMIT = 2.5
+_PAIR = TypeAdapter(tuple[FiniteFloat, FiniteFloat])
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,14 @@ class CompletionModel:
     @classmethod
     def load(cls, path: Path) -> "CompletionModel":
         card = read_card(path)
-        try:
-            network = new_network(card.settings["preset"])
-            network.load_state_dict(load_file(path))
-            shape, factors = SHAPES[card.subject], tuple(card.settings["margin_factors"])
-            shape = replace(shape, length_m=tuple(card.settings.get("length_m", shape.length_m)))
-        except (KeyError, RuntimeError) as error:
-            raise InputError(f"{path.name} is not a model that completes ears.") from error
-        return cls(card.id, shape, network.to(best_device()).eval(), factors)
+        if card.subject not in SHAPES:
+            raise InputError(f"{path.name} is not a model that completes ears.")
+        weights, shape = read_weights(path, card), SHAPES[card.subject]
+        with building_from(path):
+            network = ready(new_network(card.settings["preset"]), weights)
+            length_m = _PAIR.validate_python(card.settings.get("length_m", shape.length_m))
+            factors = _PAIR.validate_python(card.settings["margin_factors"])
+        return cls(card.id, replace(shape, length_m=length_m), network, factors)
 
     @property
     def settings(self) -> dict[str, Any]:

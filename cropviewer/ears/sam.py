@@ -1,22 +1,27 @@
 """Segment Anything: SAM 2.1 through transformers, or an original checkpoint."""
 
-import pickle
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError  # noqa: TID251  # only its error
 from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Picture
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress
+from cropviewer.formats.sizes import check_file
 from cropviewer.learning.loop import best_device
 
 SIDE_PX = 1024
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+# By their width: each one's name and parameters.
+_ORIGINALS = {768: ("vit_b", 93e6), 1024: ("vit_l", 312e6), 1280: ("vit_h", 641e6)}
 
 Embedding = dict[str, Tensor]
 
@@ -45,7 +50,9 @@ class _Sam2:
 
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        self.network = Sam2Model.from_pretrained(folder)
+        self.network = Sam2Model.from_pretrained(
+            folder, use_safetensors=True, local_files_only=True, trust_remote_code=False
+        )
         self.network.to(best_device()).eval()
 
     def fitted(self, height: int, width: int) -> tuple[int, int]:
@@ -75,12 +82,19 @@ class _OriginalSam:
     def __init__(self, checkpoint: Path) -> None:
         from segment_anything import sam_model_registry
 
+        check_file(checkpoint, limits.SAM_CHECKPOINT_MB)
         try:
-            weights = torch.load(checkpoint, map_location="cpu", weights_only=True)
-            width = weights["image_encoder.pos_embed"].shape[-1]
-            self.network = sam_model_registry[{768: "vit_b", 1024: "vit_l", 1280: "vit_h"}[width]]()
+            # It builds tensors and plain containers, and refuses to call anything else.
+            weights = torch.load(checkpoint, "cpu", weights_only=True)  # noqa: TID251
+            name, parameters = _ORIGINALS[weights["image_encoder.pos_embed"].shape[-1]]
+            if checkpoint.stat().st_size < parameters:
+                raise ValueError("it is too small for the network that it asks for")
+            self.network = sam_model_registry[name]()
             self.network.load_state_dict(weights)
-        except (pickle.UnpicklingError, EOFError, LookupError, RuntimeError, TypeError) as error:
+        except (
+            UnpicklingError, struct.error, EOFError, LookupError, RuntimeError, TypeError,
+            ValueError, AttributeError, AssertionError,
+        ) as error:  # fmt: skip
             raise InputError(
                 f"{checkpoint.name} is not an original SAM checkpoint (ViT-B, ViT-L or ViT-H)."
             ) from error

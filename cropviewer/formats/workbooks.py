@@ -1,7 +1,7 @@
 """The sheets of a workbook, read by a process of their own.
 
-The library lays a sheet out whole before it tells its size, and aborts its process if it cannot.
-Two cells in opposite corners, in a file of 5 kB, ask for 550 GB.
+The library spells out repeated cells and shared texts before it tells a sheet's size, and aborts
+its process if it cannot. A file of 1 kB can ask for gigabytes.
 """
 
 import json

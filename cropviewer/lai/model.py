@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter, ValidationError
-from safetensors.torch import load_file
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.errors import InputError
@@ -14,15 +13,18 @@ from cropviewer.core.lai import ScannerKind
 from cropviewer.lai.estimates import Estimates, half_width
 from cropviewer.lai.network import BACKBONES, LaiNetwork
 from cropviewer.lai.tiles import ENCODING, per_plot
-from cropviewer.learning.cards import Card, read_card, save_model
+from cropviewer.learning.cards import Card, building_from, read_card, read_weights, save_model
 from cropviewer.learning.loop import Batch, best_device
 from cropviewer.learning.tensors import tensors, weights_of
+from cropviewer.learning.weights import ready
 
 _TILES_AT_ONCE = 32
+_WIDEST = 1000  # of a network's inputs; tiles have under 50
 _LOW = 0.8  # of the least that readings covered
 _UNEVENNESS = 0.12  # by which the unseen part of a plot may differ from the rest
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True)
 class Settings:
     kind: ScannerKind
@@ -69,13 +71,12 @@ class LaiModel:
             raise InputError(f"{path.name} measures {card.subject}, not LAI.") from error
         if settings.encoding != ENCODING or settings.backbone not in BACKBONES:
             raise InputError(f"{path.name} was made by a newer cropviewer. Update this one.")
-        model = cls.untrained(settings)
-        try:
-            model.network.load_state_dict(load_file(path))
-        except RuntimeError as error:
-            raise InputError(f"The weights in {path.name} do not fit its card.") from error
-        model.network.to(best_device()).eval()
-        return model
+        weights = read_weights(path, card)
+        with building_from(path):
+            widths = settings.features, settings.summary, settings.channels
+            if max(widths) > _WIDEST:
+                raise ValueError("it asks for a giant network")
+            return cls(ready(cls.untrained(settings).network, weights), settings)
 
     def save(self, path: Path, card: Card) -> Card:
         weights = weights_of(self.network)

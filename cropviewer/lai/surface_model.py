@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.lai import lai_subject
 from cropviewer.core.plots import GROUND_CUT_M, PlotTraits
 from cropviewer.lai.estimates import Estimates, half_width
-from cropviewer.learning.cards import Card, read_card, save_model
+from cropviewer.learning.cards import Card, read_card, read_weights, save_model
 
 SURFACE = "surface"  # stands where a LiDAR model has its scanner's kind
 SURFACE_SUBJECT = lai_subject(SURFACE)
@@ -28,6 +28,7 @@ def surface_traits(traits: PlotTraits, area_m2: float) -> Floats | None:
     return np.array([traits.height_top_m or 0, traits.cover, traits.volume_m3 / area_m2])
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True)
 class SurfaceModel:
     """Its methods take `surface_traits`, as (plots, 3)."""
@@ -52,9 +53,11 @@ class SurfaceModel:
     def load(cls, path: Path) -> "SurfaceModel":
         card = read_card(path)
         try:
-            return _MODEL.validate_python(card.settings)
+            model = _MODEL.validate_python(card.settings)
         except ValidationError as error:
             raise InputError(f"{path.name} is not a calibration for clouds from photos.") from error
+        read_weights(path, card)  # its digest covers the settings
+        return model
 
     def save(self, path: Path, card: Card) -> Card:
         line = np.array([self.intercept, *self.slopes])

@@ -2,17 +2,22 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.formats.files import whole_file
+from cropviewer.formats.sizes import check_file
 
 SUFFIX = ".safetensors"
 SHIPPED = Path(__file__).parents[1] / "resources" / "models"
@@ -77,8 +82,11 @@ def save_model(path: Path, weights: dict[str, Floats], card: Card) -> Card:
     return card
 
 
-def is_intact(card: Card, weights: dict[str, Floats]) -> bool:
-    return card.digest == _digest(card, weights)
+def _is_intact(card: Card, weights: dict[str, Floats]) -> bool:
+    """The first models of ears have a digest of their weights alone."""
+    return card.digest == _digest(card, weights) or (
+        card.digest == hashlib.sha256(save(weights)).hexdigest()
+    )
 
 
 def _digest(card: Card, weights: dict[str, Floats]) -> str:
@@ -89,11 +97,44 @@ def _digest(card: Card, weights: dict[str, Floats]) -> str:
 def read_card(path: Path) -> Card:
     if not path.is_file():
         raise InputError(f"The model {path} is missing.")
+    check_file(path, limits.MODEL_MB)
     try:
         with safe_open(path, "numpy") as file:
-            return _CARD.validate_json((file.metadata() or {}).get("card", ""))
+            card = _CARD.validate_json((file.metadata() or {}).get("card", ""))
     except (SafetensorError, ValidationError) as error:
         raise InputError(f"{path.name} is not a cropviewer model ({SUFFIX}).") from error
+    if card.comparison and len({frozenset(one.figures) for one in card.comparison.contests}) != 1:
+        raise damaged(path.name)
+    return card
+
+
+def read_weights(path: Path, card: Card) -> dict[str, Floats]:
+    """Only as they were saved, with the card's settings: one changed bit would change answers."""
+    try:
+        weights = load_file(path)
+        json.dumps(card.settings, allow_nan=False)
+    except (SafetensorError, TypeError, AttributeError, ValueError) as error:  # a type not numpy's
+        raise damaged(path.name) from error
+    if not _is_intact(card, weights) or not all(
+        values.dtype.kind != "c" and np.isfinite(values).all() for values in weights.values()
+    ):
+        raise damaged(path.name)
+    return weights
+
+
+@contextmanager
+def building_from(path: Path) -> Iterator[None]:
+    """For building a model from a card's settings, which another person may have written."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, ArithmeticError, RuntimeError) as error:
+        raise InputError(
+            f"The weights in {path.name} do not fit its card. Copy it again, or update cropviewer."
+        ) from error
+
+
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is damaged. Copy it again, or make the model again.")
 
 
 def shipped_model(subject: str) -> Path:

@@ -1,5 +1,6 @@
 """A training run that has not ended: what was asked for, and how far it came."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,13 @@ from platformdirs import user_cache_path
 from pydantic import TypeAdapter, ValidationError
 from safetensors import SafetensorError, safe_open
 
+from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Curves
 from cropviewer.formats.files import whole_file
 
 CHECKPOINT = "checkpoint.safetensors"
 CURVES = TypeAdapter(Curves)
+_WORD = re.compile(r"[\w +-]*")  # an option may become part of a file's name
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,18 @@ class Order:
     paths: dict[str, Path]  # among them `out`; those inside the project are relative to it
 
     def arguments(self, project: Path) -> dict[str, Any]:
+        """A project may be another person's, so a run writes only to its models and its cache."""
+        out, work = (self.paths.get(name, Path()) for name in ("out", "work"))
+        words = (value for value in self.options.values() if isinstance(value, str))
+        if not (
+            _is_in(out, "models") and _is_in(work, "cache") and all(map(_WORD.fullmatch, words))
+        ):
+            raise InputError("This training would write outside its project. Discard it.")
         return self.options | {name: project / path for name, path in self.paths.items()}
+
+
+def _is_in(path: Path, folder: str) -> bool:
+    return path.parent == Path(folder) and path.name != ".."
 
 
 _ORDER = TypeAdapter(Order)

@@ -1,9 +1,11 @@
 """Surface models, as a point at the centre of each cell, and the orthophotos that colour them."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +23,14 @@ from cropviewer.core.clouds import Cloud
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import METRES_IN, unit_named
 from cropviewer.core.plots import Bounds
-from cropviewer.formats.clouds.reader import Request, Stated, damaged
+from cropviewer.formats.clouds.reader import Request, Stated, cut_off, damaged, miscounted
+from cropviewer.formats.sizes import lines_of
 
 # Programs mark empty cells with -9999, -32767 or -3.4e38, and do not always declare it.
 _HEIGHTS = -9999, 1e9
 _CACHE_BYTES = 256 * 2**20
 _TIFF = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+_GRID_HEADER = re.compile(r"\s*($|ncols|nrows|[xy]ll|cellsize|d[xy]|nodata)", re.IGNORECASE)
 _RGB = ColorInterp.red, ColorInterp.green, ColorInterp.blue
 
 
@@ -51,7 +55,10 @@ def describe(path: Path) -> Stated:
         if fault := _fault(raster):
             raise InputError(f"{path.name} {fault}")
         width, height = raster.width, raster.height
-        raster.read(1, window=Window(width - 1, height - 1, 1, 1))  # fails if it is cut off
+        if raster.driver == "AAIGrid":
+            _check_grid(path, width * height)
+        else:
+            raster.read(1, window=Window(width - 1, height - 1, 1, 1))  # fails if it is cut off
         corners = _on_map(raster, np.array([0, 0, width, width]), np.array([0, height] * 2))
         unit = unit_named(raster.units[0] or "")
         return Stated(
@@ -81,6 +88,15 @@ def chunks(path: Path, request: Request) -> Iterator[Cloud]:
             x, y = _on_map(raster, columns + window.col_off + 0.5, rows + window.row_off + 0.5)
             z = cells.data[known].astype(np.float64) * raster.scales[0] + raster.offsets[0]
             yield Cloud(x, y, z, colors)
+
+
+def _check_grid(path: Path, cells: int) -> None:
+    """GDAL's search for a row that is not there never ends, and it ignores values that are left."""
+    with path.open(encoding="latin-1") as file:
+        rows = dropwhile(_GRID_HEADER.match, lines_of(path, file))
+        held = sum(len(row.rstrip("\x1a\0").split()) for row in rows)
+    if held != cells:
+        raise cut_off(path, held, cells) if held < cells else miscounted(path, f"{held:,}", cells)
 
 
 def _on_map(raster: DatasetReader, columns: Floats, rows: Floats) -> tuple[Floats, Floats]:

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import TypeAdapter
-from safetensors.torch import load_file
+from pydantic import ConfigDict, TypeAdapter, with_config
 from scipy import ndimage
 
 from cropviewer.core.arrays import Floats
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress, silent
-from cropviewer.learning.cards import read_card
-from cropviewer.learning.loop import best_device
+from cropviewer.learning.cards import building_from, read_card, read_weights
 from cropviewer.learning.nets.neus import SignedDistanceField
 from cropviewer.learning.nets.radiance import DEEPEST, SURFACE, RadianceField
+from cropviewer.learning.weights import ready
 from cropviewer.photos.views.album import View
 from cropviewer.photos.views.draping import draped
 from cropviewer.photos.views.stage import Skin, Stage
@@ -31,6 +30,7 @@ _TEXELS = 1.25  # across a pixel
 _RAYS_AT_ONCE = 8192
 
 
+@with_config(ConfigDict(allow_inf_nan=False))
 @dataclass(frozen=True)
 class Settings:
     method: str
@@ -71,10 +71,15 @@ class ViewModel:
         card = read_card(path)
         if card.subject != SUBJECT:
             raise InputError(f"{path.name} is a model of {card.subject}, not of a plot's views.")
-        settings = SETTINGS.validate_python(card.settings)
-        network = settings.network()
-        network.load_state_dict(load_file(path))
-        return cls(settings, network.to(best_device()).eval())
+        weights = read_weights(path, card)
+        with building_from(path):
+            settings = SETTINGS.validate_python(card.settings)
+            held = weights["form"].shape[2:], weights["map"].shape[2:]
+            if held != (settings.stage.shape, settings.map_shape) or not all(
+                map(np.size, weights.values())
+            ):
+                raise ValueError("it asks for a larger field than it holds")
+            return cls(settings, ready(settings.network(), weights))
 
     @torch.no_grad()
     def render(
