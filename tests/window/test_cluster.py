@@ -23,7 +23,7 @@ def test_an_export_has_the_cluster_measure_what_the_window_has_not(app, field, t
     with closing(Cluster(tmp_path)) as dask:
         dask.staff(1)
         assert "which has 1 worker" in use(app, dask.address)
-        project.apply(map(project.plot_results.remove, list(project.plot_results)))
+        project.apply(project.plot_results.remove(key) for key, _ in project.plot_results.entries())
         app.export(tmp_path / "there")
         assert dask.pieces_done() == 1
     assert read_csv(tmp_path / "there/traits.csv") == read_csv(tmp_path / "here/traits.csv") != []
