@@ -3,11 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
 from cropviewer.workflows.export import CLOUDS_FOLDER, export_layout, export_project, files_of
+from cropviewer.workflows.report import SUFFIX, write_report
 from cropviewer.workflows.rows import Report
 
 _LAYOUT_KINDS = {
@@ -41,6 +44,29 @@ class Exporter:
         if out := dialogs.choose_new_file(self._window, "Export the layout", start, _LAYOUT_KINDS):
             work = partial(export_layout, session.project.folder, out)
             session.background.run("batch", work, partial(self._done, out), slot="layout")
+
+    def report(self) -> None:
+        folder = self._session.project.folder
+        start, kinds = folder / f"{folder.name}{SUFFIX}", {"Web page": SUFFIX}
+        if out := dialogs.choose_new_file(self._window, "Write a report", start, kinds):
+            work, done = partial(write_report, folder, out), partial(self._offer, out)
+            self._session.background.run(None, work, done, slot="report", label="Writing a report")
+
+    def _offer(self, out: Path, report: Report) -> None:
+        """It ends at any time, so the question takes no key that was meant for the work in hand."""
+        self._session.news.emit(f"Wrote the report to {out}")
+        buttons = QMessageBox.StandardButton
+        words = f"The report is in {out}." + " It lists some problems." * bool(report.problems)
+        offer = QMessageBox(self._window, text=words, textFormat=Qt.TextFormat.PlainText)
+        offer.setWindowTitle("cropviewer")
+        offer.setStandardButtons(buttons.Open | buttons.Close)
+        offer.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        offer.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
+        offer.setModal(False)
+        offer.button(buttons.Open).clicked.connect(
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(out))
+        )
+        offer.show()
 
     def _done(self, out: Path, report: Report) -> None:
         self._session.news.emit(f"Exported to {out}")

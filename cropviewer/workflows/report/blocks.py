@@ -81,13 +81,6 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Charts:
-    """Side by side, where there is room."""
-
-    charts: Sequence[Chart]
-
-
-@dataclass(frozen=True)
 class Label:
     """In a map's pixels."""
 
@@ -116,15 +109,23 @@ class Legend:
 
 @dataclass(frozen=True)
 class Maps:
-    """Of one piece of land, with north up."""
+    """Of one piece of land."""
 
     maps: Sequence[Map]
     size_px: tuple[int, int]
     bar: tuple[float, float]  # its length in metres, and as a share of the width
-    up: str  # what the arrow points to
+    north: str  # the arrow's name
+    is_turned: bool  # so that the arrow points right
     legend: Legend | None = None
     caption: str = ""
     is_large: bool = False
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Side by side, where there is room."""
+
+    blocks: Sequence[Chart | Maps]
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class Folded:
     blocks: Sequence["Block"]
 
 
-Block = Heading | Text | Bullets | Facts | Tiles | Table | Charts | Maps | Folded
+Block = Heading | Text | Bullets | Facts | Tiles | Table | Figures | Maps | Folded
 
 
 @dataclass(frozen=True)

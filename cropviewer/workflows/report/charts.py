@@ -23,6 +23,7 @@ OURS, THEIRS = COLORS[:2]
 BAND, GREY = f"{OURS}40", "#8a8f98"
 _WIDTH_IN, _HEIGHT_IN, _LEFT_IN, _BOTTOM_IN, _EDGE_IN = 4.8, 3.0, 0.7, 0.5, 0.14
 _LETTER_IN, _ROW_IN = 0.085, 0.2
+_MOST_IDS, _LONGEST_ID = 30, 5
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cropviewer",  # or the IDs in it are random
@@ -51,7 +52,7 @@ def _chart(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Argum
     @wraps(draw)
     def svg(*arguments: Arguments.args, **options: Arguments.kwargs) -> Markup:
         with style.context(["default", _STYLE]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has it
+            warnings.filterwarnings("ignore", "Glyph")  # which the browser's fonts will have
             figure, text = Figure(), io.StringIO()
             axes = figure.add_subplot()
             _resize(axes, _HEIGHT_IN, _LEFT_IN)
@@ -71,8 +72,8 @@ def histogram(axes: Axes, groups: Sequence[Floats], column: Column, noun: str) -
     edges = np.asarray(MaxNLocator(bins).tick_values(every.min(), every.max()))
     edges[[0, -1]] = min(edges[0], every.min()), max(edges[-1], every.max())
     for values, color in zip(groups, COLORS, strict=False):
-        counts = np.histogram(values, edges)[0]
-        axes.stairs(counts, edges, fill=True, color=color, alpha=0.85 if len(groups) == 1 else 0.55)
+        alpha = 0.85 if len(groups) == 1 else 0.55
+        axes.hist(values, edges.tolist(), rwidth=0.94, color=color, alpha=alpha)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.xaxis.grid(False)
     axes.set_ylabel(noun)
@@ -121,14 +122,21 @@ def curves(
 
 
 @_chart
-def ranked(axes: Axes, estimates: Floats, measured: Floats, column: Column) -> None:
+def ranked(
+    axes: Axes, ids: Sequence[str], estimates: Floats, measured: Floats, column: Column
+) -> None:
     """`estimates` is (plots, 3), in order: each value, and its interval's ends."""
     ranks = np.arange(1, len(estimates) + 1)
     width = np.clip(200 / len(ranks), 0.8, 6)
     axes.vlines(ranks, estimates[:, 1], estimates[:, 2], color=BAND, linewidth=width)
     axes.plot(ranks, estimates[:, 0], "o", color=OURS, markersize=np.clip(width, 2, 5), mew=0)
     axes.plot(ranks, measured, "o", color=THEIRS, markersize=4.5, mew=0)
-    axes.set(xticks=[], xlabel="Plots, from the least to the greatest", ylabel=column.title)
+    axes.set_ylabel(column.title)
+    axes.xaxis.grid(False)
+    if len(ids) <= _MOST_IDS and max(map(_letters, ids)) <= _LONGEST_ID:
+        axes.set_xticks(ranks, ids, rotation=90)
+    else:
+        axes.set(xticks=[], xlabel="Plots, from the least to the greatest")
 
 
 @_chart

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cropviewer.workflows.field_estimates import FieldEstimates
-from cropviewer.workflows.report.blocks import Block, Charts, Column, Folded, Table, Text
+from cropviewer.workflows.report.blocks import Block, Column, Folded, Table, Text
 from cropviewer.workflows.report.plot_tables import tables_of_plots
 from cropviewer.workflows.report.trait_views import TraitView
 
@@ -17,9 +17,9 @@ def estimated(view: TraitView, estimates: FieldEstimates[Any, Any]) -> Iterator[
     if not view.known.any():
         yield Text("No plot has a value.", "warning", [("See the flags", "flags")])
         return
-    names, number, own = estimates.names, view.column.number, f"Your {estimates.noun}"
+    names, number, own = estimates.names, view.column.number, estimates.noun.capitalize()
     intervals = view.intervals(names, own * estimates.is_comparable)
-    yield from (view.meaning(), view.maps(), Charts([intervals, *view.charts()]), view.table())
+    yield from (view.meaning(), *view.figures(intervals), view.table())
     beside = [Column(names.low, "90% from", number), Column(names.high, "90% to", number)]
     if np.isfinite(view.contents.values[names.measured]).any():
         beside.append(Column(names.measured, own, number))

@@ -16,8 +16,8 @@ _PALETTE = np.vstack([RAMP, [[218] * 3, [140] * 3, [255] * 3, [0] * 3, [0] * 3]]
 # What a pixel is part of, should its plot be unknown or flagged.
 _STRIPED, _DOT, _RING = 1, 2, 3
 _PARTED_FROM_PX = 8
-_NEAR_AN_END = 0.425, 0.075, 0.075, 0.425  # the corners' weights in a dot's place, clear of the ID
-_LABEL_SIZES, _MOST_LABELS = (0.028, 0.036), 60
+_NEAR_AN_END = 0.44, 0.06, 0.06, 0.44  # the corners' weights in a dot's place, clear of the ID
+_LABEL_SIZES, _MOST_LABELS = (0.026, 0.032), 60
 
 
 class Stencil:

@@ -28,10 +28,8 @@ class Aerial:
 
     @classmethod
     def of(cls, survey: Survey, shift: Shift, land: Land) -> "Aerial":
-        west, north = land.bounds.west, land.bounds.north
-        columns, rows = np.meshgrid(*(np.arange(size) + 0.5 for size in land.size_px))
-        places = np.dstack([west + columns * land.pixel_m, north - rows * land.pixel_m])
-        places = shift.inverse().of_points(places)
+        pixels = np.dstack(np.meshgrid(*(np.arange(size) + 0.5 for size in land.size_px)))
+        places = shift.inverse().of_points(land.places(pixels))
         seen = Bounds.around(places[[0, 0, -1, -1], [0, -1, 0, -1]]).grown(land.pixel_m)
         tile = draw_map(survey, seen, land.width_px)
         cell_m = tile.bounds.width_m / tile.heights_m.shape[1]

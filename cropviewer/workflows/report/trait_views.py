@@ -10,7 +10,16 @@ from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.flags import PLOT_FLAGS
 from cropviewer.workflows.field_estimates import Names
 from cropviewer.workflows.report import charts
-from cropviewer.workflows.report.blocks import Chart, Column, Map, Maps, Swatch, Table, Text
+from cropviewer.workflows.report.blocks import (
+    Chart,
+    Column,
+    Figures,
+    Map,
+    Maps,
+    Swatch,
+    Table,
+    Text,
+)
 from cropviewer.workflows.report.contents import Contents, evenly
 from cropviewer.workflows.report.methods import method_of
 from cropviewer.workflows.report.scales import Scale
@@ -76,29 +85,30 @@ class TraitView:
             | spread_of(values)
             for number, values in enumerate(self.values.T)
         ]
-        counts = {"n": "Plots", "flagged": "Of them flagged", "unknown": "Unknown"}
+        counts = {"n": "Plots", "flagged": "Flagged", "unknown": "Unknown"}
         columns = [Column(name, title, ",") for name, title in counts.items()]
         return Table(
             [Column("survey", "Survey"), *columns, *spread_columns(self.column.number)], rows
         )
 
-    def charts(self) -> Iterator[Chart]:
-        if np.count_nonzero(self.known.any(axis=0)) > 1:
-            yield self._growth()
-        yield self._distribution()
+    def figures(self, *first: Chart) -> Iterator[Maps | Figures]:
+        """Its maps and its charts. A lone map stands among them."""
+        growth = [self._growth()] if np.count_nonzero(self.known.any(axis=0)) > 1 else []
+        drawn, maps = [*first, *growth, self._distribution()], self.maps()
+        yield from (maps, Figures(drawn)) if len(maps.maps) > 1 else [Figures([maps, *drawn])]
 
     def intervals(self, names: Names, own: str) -> Chart:
-        """`own` names the user's values, or is empty if they are not to be shown."""
+        """`own` names the user's values, or is empty if they are not of the same quantity."""
         values, survey = self.contents.values, self.last
-        columns = names.value, names.low, names.high, names.measured
-        rows = np.column_stack([values[name][:, survey] for name in columns])[self.known[:, survey]]
-        rows, count = rows[np.argsort(rows[:, 0], kind="stable")], len(rows)
-        rows = rows[evenly(count, _MOST_DOTS)]
-        measured = rows[:, 3] if own else np.full(len(rows), np.nan)
+        count = int(self.known[:, survey].sum())
+        plots = np.argsort(self.values[:, survey], kind="stable")[evenly(count, _MOST_DOTS)]
+        columns = names.value, names.low, names.high
+        rows = np.column_stack([values[name][plots, survey] for name in columns])
+        measured = values[names.measured][plots, survey] if own else np.full(len(plots), np.nan)
         key = [Swatch("Estimate", charts.OURS), Swatch("90% interval", charts.BAND, "area")]
         key += [Swatch(own, charts.THEIRS)] * bool(np.isfinite(measured).any())
         caption = f"{len(rows)} of the {count:,} plots, evenly by rank." * (len(rows) < count)
-        svg = charts.ranked(rows[:, :3], measured, self.column)
+        svg = charts.ranked([self.contents.plots[n].id for n in plots], rows, measured, self.column)
         return Chart(
             f"Each plot and its interval, {self.contents.title_of(survey)}", svg, key, caption
         )

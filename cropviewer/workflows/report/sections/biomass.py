@@ -11,8 +11,8 @@ from cropviewer.workflows.report.blocks import (
     Block,
     Bullets,
     Chart,
-    Charts,
     Column,
+    Figures,
     Heading,
     Table,
     Text,
@@ -73,12 +73,12 @@ def _comparison(standings: Standings, used: str) -> Iterator[Block]:
     ]
     yield Table(_COLUMNS, rows)
     yield Text(_HOW, "aside")
-    titles = "Your cut (g/m²)", "On unseen plots (g/m²)"
+    titles = "Cut (g/m²)", "On unseen plots (g/m²)"
     shown = dict.fromkeys((used, DATE_MEAN))
     drawn = {
         name: charts.against(standings.cuts, standings.estimates[name], titles) for name in shown
     }
-    yield Charts([Chart(METHODS[name], svg) for name, svg in drawn.items()])
+    yield Figures([Chart(METHODS[name], svg) for name, svg in drawn.items()])
 
 
 def _standing(standings: Standings, method: str, used: str) -> dict[str, str]:

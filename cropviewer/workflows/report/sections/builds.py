@@ -31,7 +31,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
         scale = f"Scale along the ground: from {report.scale_from}."
         yield Heading(survey.name)
         yield from (Text(note, "warning") for note in report.notes)
-        lines = report_lines(replace(report, left_out=(), date=None))
+        lines = report_lines(report)[:1] + report_lines(replace(report, left_out=(), date=None))[1:]
         yield Bullets([*map(str.strip, lines), scale, *quality])
         if left_out := [vars(one) for one in report.left_out]:
             table = Table([Column("photo", "Photo"), Column("why", "Why")], left_out, "report.txt")

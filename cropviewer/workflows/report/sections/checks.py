@@ -18,8 +18,8 @@ from cropviewer.workflows.report import charts
 from cropviewer.workflows.report.blocks import (
     Block,
     Chart,
-    Charts,
     Column,
+    Figures,
     Folded,
     Heading,
     Table,
@@ -56,7 +56,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
         yield Text(f"{camera_name(camera).capitalize()}. {scale_verdict(scale)}")
     for group, sizes in checks.comparisons.items():
         name, scaled = group_name(checks, group), group.camera in checks.applied_scales
-        yield Charts([_chart(f"{name}: {size}", found, scaled) for size, found in sizes.items()])
+        yield Figures([_chart(f"{name}: {size}", found, scaled) for size, found in sizes.items()])
     if left_out := [vars(one) for one in checks.left_out]:
         table = Table([Column("line", "Line", "d"), Column("reason", "Why")], left_out)
         yield Folded(f"Caliper readings that were left out: {len(left_out):,}", [table])

@@ -12,8 +12,8 @@ from cropviewer.workflows.report import charts
 from cropviewer.workflows.report.blocks import (
     Block,
     Chart,
-    Charts,
     Column,
+    Figures,
     Folded,
     Heading,
     Swatch,
@@ -35,7 +35,7 @@ _SIZES = (
 _OF_PLOTS = (
     Column("n", "n", ","),
     Column("views", "Views", ","),
-    Column("flagged_views", "Of them flagged", ","),
+    Column("flagged_views", "Flagged", ","),
     *(
         Column(size.name.replace("_", f"_{figure}_"), title, size.number)
         for size in _SIZES
@@ -65,7 +65,7 @@ def _sizes(contents: Contents, by_husk: dict[str, list[Row]]) -> Iterator[Block]
         charts.histogram([_values(rows, size.name) for rows in by_husk.values()], size, "Views")
         for size in _SIZES[:2]
     ]
-    yield Charts(
+    yield Figures(
         [
             Chart(t, svg, key * any(by_husk))
             for t, svg in zip(("Length", "Width"), drawn, strict=True)
@@ -78,7 +78,7 @@ def _sizes(contents: Contents, by_husk: dict[str, list[Row]]) -> Iterator[Block]
         for husk, rows in by_husk.items()
         for size in _SIZES
     ]
-    counts = Column("n", "Views", ","), Column("flagged", "Of them flagged", ",")
+    counts = Column("n", "Views", ","), Column("flagged", "Flagged", ",")
     yield Table([Column("size", "Size"), *_husk(contents), *counts, *spread_columns(",.1f")], rows)
 
 
@@ -101,7 +101,7 @@ def _by_variety(contents: Contents) -> Iterator[Block]:
     for husk, plots in _grouped(named, "husk").items():
         groups = _grouped((row | _named(contents, row) for row in plots), "variety")
         if 1 < len(groups) <= _MOST_STRIPS:
-            yield Charts([_strips(groups, size, husk) for size in means[:2]])
+            yield Figures([_strips(groups, size, husk) for size in means[:2]])
         rows += [
             {"variety": name, "husk": HUSKS[husk], "plots": len(group)}
             | {size.name: float(_values(group, size.name).mean()) for size in means}
@@ -122,7 +122,7 @@ def _each(contents: Contents) -> Table:
     columns = [Column("capture", "Capture"), Column("ear", "No.", "d"), Column("plot_id", "Plot")]
     columns += _husk(contents)
     for size in _SIZES[:2]:
-        columns += [size, Column(f"{size.name} interval", "90% interval", ".1f")]
+        columns += [size, Column(f"{size.name} interval", "90% interval", "s")]
         columns += [Column(f"true_{size.name}", "True", ".1f")] * (
             f"true_{size.name}" in contents.meanings["ears"]
         )

@@ -11,6 +11,7 @@ from cropviewer.plots.survey import Survey
 from cropviewer.project.records import SurveyRecord
 from cropviewer.workflows.aligning import describe_shift
 from cropviewer.workflows.field import Field
+from cropviewer.workflows.photo_project import Build
 from cropviewer.workflows.report.blocks import Block, Bullets, Column, Heading, Map, Table, Text
 from cropviewer.workflows.report.contents import Contents, evenly
 from cropviewer.workflows.report.land import Land, corners_of
@@ -22,12 +23,13 @@ _COLUMNS = (
     Column("name", "Survey"),
     Column("date", "Date", "s"),
     Column("points", "Points", ","),
-    Column("density", "Per m² in plots", ",.0f"),
+    Column("density", "Density", ",.0f"),
     Column("crs", "Coordinates"),
     Column("sensor", "Sensor"),
     Column("lie", "Alignment"),
     Column("digest", "File's digest", is_code=True),
 )
+_DENSITY = "Density is in points per m²: the median plot's or, with no plots, the whole survey's."
 _HEIGHT = Column("height", "Height above the terrain (m)", "g")
 _LABEL_SIZES = 0.008, 0.02
 _LARGE_PX, _SMALL_PX, _MOST_SMALL = 1200, 480, 12
@@ -45,6 +47,7 @@ def blocks(contents: Contents) -> Iterator[Block]:
                 notes.setdefault(note, []).append(record.name)
     if field.surveys:
         yield Table(_COLUMNS, [_row(contents, one, opened.get(one.name)) for one in field.surveys])
+        yield Text(_DENSITY, "aside")
     if notes:
         yield Bullets([f"{listed(names)}: {note}" for note, names in notes.items()])
     if shown := {one.name: opened[one.name] for one in contents.crops if one.name in opened}:
@@ -56,14 +59,15 @@ def blocks(contents: Contents) -> Iterator[Block]:
 def _row(contents: Contents, record: SurveyRecord, survey: Survey | None) -> dict[str, object]:
     field, tiles = contents.field, record.tiles
     found = field.lai.sample(record.name)
+    is_built = Build.of(contents.project, record) is not None
     said = "tripod" if record.sensing.position else record.sensing.sensor
     return {
         "name": record.name + " (bare soil)" * (record is field.bare_soil),
         "date": record.date,
         "points": survey.summary.points if survey else None,
-        "density": _density(contents, record),
+        "density": _density(contents, record) or survey and survey.summary.spacing_m**-2,
         "crs": record.site.native.name or "local",
-        "sensor": found and found.sensor or said or "not given",
+        "sensor": found and found.sensor or said or ("photos" if is_built else "not given"),
         "lie": _lie(field, record),
         "digest": tiles[0].digest[:12] if len(tiles) == 1 else f"{len(tiles):,} tiles",
     }
@@ -96,11 +100,14 @@ def _latest(contents: Contents, surveys: Mapping[str, Survey]) -> Iterator[Block
     )
     scale, excluded = _scale([aerial]) if aerial.colors is None else None, _excluded(contents, name)
     picture = aerial.picture(scale, corners_of(contents.plots), excluded)
-    site, bounds = contents.field.site, land.bounds
-    middle = site.describe(((bounds.west + bounds.east) / 2, (bounds.south + bounds.north) / 2))
+    site, (x, y) = contents.field.site, land.places(np.array(land.size_px) / 2)
+    middle = site.describe((x, y))
     caption = [
         f"Its middle is at {middle} in {site.native.name or 'the survey’s own coordinates'}.",
+        "North is to the right." * (bool(land.turn) and land.has_crs),
         "Plots are outlined in white." * bool(contents.plots),
+        "The terrain here is a rough one; each plot is measured above a finer ground."
+        * bool(scale),
         "Excluded areas are orange." * bool(len(excluded)),
         "IDs that do not fit are left out; see plot_layout.csv."
         * (len(labels) < len(contents.plots)),

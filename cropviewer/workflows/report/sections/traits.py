@@ -5,7 +5,6 @@ from itertools import filterfalse
 
 from cropviewer.workflows.report.blocks import (
     Block,
-    Charts,
     Column,
     Folded,
     Heading,
@@ -40,8 +39,8 @@ def blocks(contents: Contents) -> Iterator[Block]:
         return
     for view in filter(_is_shown, views):
         yield Heading(view.column.title)
-        yield from (view.meaning(), view.maps())
-        yield from [Charts(list(view.charts()))] if view.column in _CHARTED else []
+        yield view.meaning()
+        yield from view.figures() if view.column in _CHARTED else [view.maps()]
         yield view.table()
     yield Heading("More traits, and the numbers")
     for view in filterfalse(_is_shown, views):
