@@ -1,5 +1,6 @@
 """Cuts: plants that the user harvested from a known area, and weighed."""
 
+import datetime
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.readings import Readings
 
 Weight = Literal["dry", "fresh", ""]  # empty if nobody said which
+Taken = tuple[str, datetime.date | None]  # a cut's plot, as typed, and its date
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,7 @@ class Cuts:
     @property
     def name(self) -> str:
         return self.readings.name
+
+    @property
+    def taken(self) -> list[Taken]:
+        return [(row.plot_id, row.date) for row in self.readings.rows]

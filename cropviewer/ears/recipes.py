@@ -21,6 +21,20 @@ class Recipe:
 
 RECIPES = {"maize": Recipe("maize", 90_000, 6_500), "round": Recipe("round", 30_000, 2_000)}
 
+# Those of the comparison, with their words.
+METHODS = {
+    "scpan": "SCPAN",
+    "scpan_patch": "SCPAN with patches",
+    "scpan_no_gate": "SCPAN, no gate",
+    "scpan_no_prior": "SCPAN, no prior",
+    "scpan_neither": "SCPAN, neither",
+    "pointattn": "PointAttN",
+    "snowflakenet": "SnowflakeNet",
+    "pcn": "PCN",
+    "capsule": "A fitted capsule",
+    "box": "The fragment's box",
+}
+
 
 @dataclass(frozen=True)
 class Budget:

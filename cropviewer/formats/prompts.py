@@ -7,17 +7,21 @@ from pathlib import Path
 from cropviewer.core.ears import Click, Prompt, Tie
 from cropviewer.formats.captures import capture_name
 from cropviewer.formats.layouts import PLOT_ID
-from cropviewer.formats.tables import read_table
+from cropviewer.formats.tables import find_columns, read_table
 
 CAPTURE = ("capture", "capture_name", "image", "photo", "file", "file_name")
 EAR = ("ear", "ear_id", "fruit", "ear_no", "ear_number", "fruit_id", "fruit_no", "fruit_number")
 PLANT_ID = ("plant_id", "plant", "plant_number", "plant_no")
+_CLICK = {"capture": CAPTURE, "ear": EAR, "x": (), "y": ()}
+
+
+def is_prompts_header(cells: list[str]) -> bool:
+    return find_columns(cells, _CLICK).keys() == _CLICK.keys()
 
 
 def read_prompts(path: Path, named: Callable[[str], str] = str) -> dict[str, dict[int, Prompt]]:
     """The prompt for each numbered ear of each capture. `named` settles a name's spelling."""
-    columns = {"capture": CAPTURE, "ear": EAR, "x": (), "y": ()}
-    table = read_table(path, columns, {"include": ("include", "label")}, numeric=("x", "y"))
+    table = read_table(path, _CLICK, {"include": ("include", "label")}, numeric=("x", "y"))
     clicks: dict[str, dict[int, list[Click]]] = defaultdict(lambda: defaultdict(list))
     for row in table.rows:
         include = table.yes_or_no(row, "include") if "include" in row.cells else True

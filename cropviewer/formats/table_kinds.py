@@ -10,6 +10,7 @@ from cropviewer.formats.cuts.columns import holds_cuts
 from cropviewer.formats.cuts.sheets import sheet_of
 from cropviewer.formats.field_maps import is_list
 from cropviewer.formats.layouts import GIS_SUFFIXES, LAYOUT_FORMS
+from cropviewer.formats.prompts import is_prompts_header
 from cropviewer.formats.readings import is_readings_header
 from cropviewer.formats.survey_tables import is_surveys_header
 from cropviewer.formats.tables import find_columns, top_lines
@@ -19,6 +20,7 @@ TableKind = Literal[
     "field map",
     "field book",
     "table of caliper readings",
+    "table of clicks",
     "table of LAI readings",
     "table of cuts",
     "table of surveys",
@@ -41,6 +43,8 @@ def table_kind(
     # A layout that lacks a column is still a layout, and its reader will say which.
     if any(len(find_columns(line, form)) >= 4 for line in lines for form in LAYOUT_FORMS):
         return "layout"
+    if with_ears and any(map(is_prompts_header, lines)):
+        return "table of clicks"
     if with_ears and any(map(is_calipers_header, lines)):
         return "table of caliper readings"
     if with_lai and any(map(is_readings_header, lines)):

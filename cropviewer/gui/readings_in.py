@@ -24,6 +24,7 @@ _FACTOR = Question(
     (),
 )
 _TO_GIVE_A_FACTOR = "To give one, choose File > Import > Effective LAI readings."
+_WHICH = "Which column of {} holds the readings? Type its heading:"
 _MOST_TOLD = 2
 
 
@@ -48,6 +49,12 @@ class ReadingsImporter(QObject):
         """For a table that does not itself say that its LAI is effective."""
         if path := dialogs.choose_file(self._window, "Choose effective LAI", TABLE_SUFFIXES):
             self._received(_Request(path), _FACTOR)
+
+    def choose_column(self) -> None:
+        """For a table in which another column than the usual one holds the readings."""
+        path = dialogs.choose_file(self._window, "Choose LAI readings", TABLE_SUFFIXES)
+        if path and (column := dialogs.ask_text(self._window, _WHICH.format(path.name))):
+            self._read(_Request(path, column=column))
 
     def _read(self, request: _Request) -> None:
         work = partial(open_readings, request.path, request.clumping, request.column)

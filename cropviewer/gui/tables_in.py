@@ -18,6 +18,7 @@ from cropviewer.formats.layouts import Layout, read_exclusions
 from cropviewer.formats.table_kinds import table_kind
 from cropviewer.gui import dialogs
 from cropviewer.gui.cuts.importing import CutsImporter
+from cropviewer.gui.ears.marks_in import MarksImporter
 from cropviewer.gui.readings_in import ReadingsImporter
 from cropviewer.gui.session import Session
 from cropviewer.jobs.worker import Failed
@@ -31,9 +32,9 @@ from cropviewer.workflows.survey_imports import describe_surveys
 # In working order.
 KINDS = (
     *("table of surveys", "layout", "layout of excluded areas", "field map", "field book"),
-    *("table of caliper readings", "table of LAI readings", "table of cuts"),
+    *("table of clicks", "table of caliper readings", "table of LAI readings", "table of cuts"),
 )
-SURVEYS, LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CALIPERS, READINGS, CUTS = KINDS
+SURVEYS, LAYOUT, EXCLUSIONS, FIELD_MAP, FIELD_BOOK, CLICKS, CALIPERS, READINGS, CUTS = KINDS
 
 
 class TableImporter(QObject):
@@ -46,7 +47,8 @@ class TableImporter(QObject):
         self._session, self._window = session, window
         self.readings = ReadingsImporter(session, window)
         self.cuts = CutsImporter(session, window)
-        self._queue: list[tuple[str, Path]] = []
+        self.marks = MarksImporter(session, window)
+        self._queue: list[tuple[str, Path, str | None]] = []
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._continue)
         self.cuts.closed.connect(self._soon.start)
@@ -55,12 +57,12 @@ class TableImporter(QObject):
         session.background.activities_changed.connect(self._soon.start)
         session.leaving.connect(lambda: self._queue.clear())
 
-    def add(self, path: Path, kind: str = "") -> None:
+    def add(self, path: Path, kind: str = "", id_column: str | None = None) -> None:
         lai = self._session.results.field.lai.is_on  # without it, a column of LAI is a field book's
         if not kind:
             kind = table_kind(path, with_ears=True, with_lai=lai, with_cuts=True)
             kind = CUTS if kind == FIELD_BOOK and self.cuts.are_awaited() else kind
-        self._queue.append((kind, path))
+        self._queue.append((kind, path, id_column))
         self._queue.sort(key=lambda waiting: KINDS.index(waiting[0]))
         self._soon.start()
 
@@ -69,14 +71,14 @@ class TableImporter(QObject):
         busy = self.cuts.dialog or any(map(session.background.is_running, ("scan", "table")))
         if busy or not self._queue:
             return
-        kind, path = self._queue[0]
+        kind, path, id_column = self._queue[0]
         if kind in (SURVEYS, LAYOUT, EXCLUSIONS) and not session.project.surveys:  # for the units
             done = "read" if kind == SURVEYS else "laid out"
             session.news.emit(f"{path.name} will be {done} as soon as you open a survey.")
         elif kind != LAYOUT or not session.results.field.pending_alignments():
             del self._queue[0]
             with session.guarded():
-                self._read(kind, path, None)
+                self._read(kind, path, id_column)
             self._soon.start()
 
     def _read(self, kind: str, path: Path, id_column: str | None) -> None:
@@ -84,6 +86,9 @@ class TableImporter(QObject):
         work: Callable[[], Any]
         if kind == READINGS:
             self.readings.read(path)
+            return
+        if kind == CLICKS:
+            self.marks.read_clicks(path)
             return
         if kind == CUTS:
             self.cuts.read(path)

@@ -1,7 +1,7 @@
 """Steps that can be undone, and those that a person takes on captures, ears and settings."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from cropviewer.core.ears import Tie
 from cropviewer.core.marking import Marking
 from cropviewer.project.records import Ear
 from cropviewer.project.sources import relative
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,20 @@ def accept_ear(
     return Edit(f"accept an ear in {capture}", (ear, project.passed.remove(capture), *tied))
 
 
+def marked_captures(project: Project) -> set[str]:
+    balls = (ball.marked for ball in project.balls.values())
+    return {ear.capture for ear in (*project.ears.values(), *project.waiting.values(), *balls)}
+
+
+def import_ears(project: Project, ears: Sequence[Ear], label: str) -> Edit:
+    """They take the place of all that was marked in their captures."""
+    names, husk = {ear.capture for ear in ears}, project.settings.husk
+    changes = [*_unmarked(project, names), *map(project.passed.remove, names)]
+    put = {ear_key(ear.capture, ear.number): replace(ear, husk=husk) for ear in ears}
+    changes = [c for c in changes if not (c.table is project.ears and c.key in put)]
+    return Edit(label, (*changes, *(project.ears.put(key, ear) for key, ear in put.items())))
+
+
 def delete_ear(project: Project, key: str) -> Edit:
     ear = project.ears[key]
     return Edit(f"delete ear {ear.number} of {ear.capture}", (project.ears.remove(key),))
@@ -117,14 +132,16 @@ def note_import(project: Project, table: Path) -> Change:
 def remove_captures(project: Project, root: str) -> Edit:
     """Takes a folder's captures out of the project, with all that was marked in them."""
     names = {name for name, capture in project.captures.items() if capture.root == root}
-    marked = project.ears, project.waiting
-    changes = [t.remove(key) for t in marked for key, ear in t.items() if ear.capture in names]
-    changes += [
-        project.balls.remove(k) for k, b in project.balls.items() if b.marked.capture in names
-    ]
+    changes = _unmarked(project, names)
     for table in (project.ties, project.passed, project.drafts, project.captures):
         changes += [table.remove(name) for name in names]
     return Edit(f"remove {len(names)} captures", tuple(changes))
+
+
+def _unmarked(project: Project, captures: Collection[str]) -> list[Change]:
+    marked, balls = (project.ears, project.waiting), project.balls
+    changes = [t.remove(key) for t in marked for key, ear in t.items() if ear.capture in captures]
+    return changes + [balls.remove(k) for k, b in balls.items() if b.marked.capture in captures]
 
 
 def change_settings(project: Project, label: str, **values: str | float) -> Edit:

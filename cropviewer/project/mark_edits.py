@@ -67,6 +67,11 @@ def mark_end(project: Project, key: str, which: int, end: End) -> Edit:
     return Edit("change an end of the known distance", (change,))
 
 
+def import_ends(project: Project, key: str, start: End, end: End) -> Edit:
+    change = project.photo_marks.put(key, replace(marks_of(project, key), ends=(start, end)))
+    return Edit("import the ends of the known distance", (change,))
+
+
 def renamed(marks: PhotoMarks, names: Mapping[str, str]) -> PhotoMarks:
     """With each photo's new name. What was marked in one that has none is left out."""
 

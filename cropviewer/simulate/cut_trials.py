@@ -17,7 +17,7 @@ from cropviewer.core.plots import Bounds, Plot
 from cropviewer.simulate.soil import Soil, swells
 
 CUT_M2 = 1.0
-ROWS = 2  # of a plot
+ROWS, LENGTHS_M = 2, (2, 20)  # of a plot
 _ALLEY_M, _MARGIN_M = 2.0, 2.0  # between ranges, and of bare soil around the trial
 _RELIEF_M = 0.05
 _WEIGHING_ERROR = 0.02
@@ -72,8 +72,8 @@ class CutTrial(ABC):
         self.length_m, self.seed = self.usual_length_m if length_m is None else length_m, seed
         if not 1 <= count <= self.most_plots:
             raise InputError(f"A trial of this crop can have from 1 to {self.most_plots:,} plots.")
-        if not 2 <= self.length_m <= 20:
-            raise InputError("A plot's length is in metres, from 2 to 20.")
+        if not LENGTHS_M[0] <= self.length_m <= LENGTHS_M[1]:
+            raise InputError("A plot's length is in metres, from {} to {}.".format(*LENGTHS_M))
         if seed < 0:
             raise InputError("The seed must be 0 or more.")
         self.plots = [self._plot(*divmod(number, self.columns)) for number in range(count)]

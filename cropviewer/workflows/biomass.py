@@ -9,13 +9,13 @@ from cropviewer.biomass.observing import Observation
 from cropviewer.biomass.standings import Standings
 from cropviewer.biomass.suggesting import suggest
 from cropviewer.core.biomass import USUAL_COUNT
-from cropviewer.core.cuts import CutChoices, Cuts
+from cropviewer.core.cuts import CutChoices
 from cropviewer.core.errors import InputError
 from cropviewer.core.plots import TraitOptions
 from cropviewer.core.progress import Progress, Watch, part, silent, unwatched
 from cropviewer.core.readings import pair_readings
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.cuts import read_cuts
+from cropviewer.formats.cuts import CutsFile
 from cropviewer.formats.files import check_output, copy_all
 from cropviewer.learning.cards import SUFFIX
 from cropviewer.workflows import biomass_rows as rows
@@ -55,7 +55,8 @@ def fit_biomass(
     inputs = [cuts, files.layout, files.surveys, files.exclude, *files.books, *trial.tiles]
     for name in (MODEL, "model.json", PREDICTIONS, *FIT_TABLES):
         check_output(out / name, inputs)
-    table, dates = _cuts_of(trial, cuts, choices), {one.name: one.date for one in trial.listed}
+    table = _cuts_file(trial, cuts, choices).cuts
+    dates = {one.name: one.date for one in trial.listed}
     pair_readings(table.readings, (), dates, wishes.within_days)  # before any survey is read
     # A run that fails must not leave its model beside an earlier run's tables.
     with (
@@ -110,7 +111,7 @@ def suggest_cuts(
     if out.suffix.lower() != ".csv":
         raise InputError(f"{out.name} is to be a CSV table. End its name in .csv.")
     trial = Trial.read(files, out)
-    taken = [_cuts_of(trial, cuts, choices)] if cuts else []
+    taken = _cuts_file(trial, cuts, choices).taken if cuts else []
     with trial.visited(out, TraitOptions(), part(progress, 0, 0.8)) as visits:
         if len(visits) > 1 and not all(visit.date for visit in visits):
             raise InputError("Give every survey a date, or give only the latest one.")
@@ -128,8 +129,8 @@ def suggest_cuts(
     return report
 
 
-def _cuts_of(trial: Trial, path: Path, choices: CutChoices) -> Cuts:
-    return read_cuts(path, choices, [p.id for p in trial.plots], [s.date for s in trial.listed])
+def _cuts_file(trial: Trial, path: Path, choices: CutChoices) -> CutsFile:
+    return CutsFile(path, choices, [p.id for p in trial.plots], [s.date for s in trial.listed])
 
 
 def _predict(
@@ -150,7 +151,7 @@ def _predict(
         raise InputError(report.problems[-1])
     for visit in visits:
         report.problems += rows.survey_doubts(
-            visit.name, [results[p.id, visit.name] for p in plots]
+            visit.name, (results[p.id, visit.name].flags for p in plots)
         )
     shared = {visit.name: visit.flags for visit in visits}
     report.rows = [

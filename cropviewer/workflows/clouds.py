@@ -25,6 +25,19 @@ class CloudInfo:
     flown: datetime.date | None
     notes: tuple[str, ...]
 
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        """In words, each with its title."""
+        lines = {
+            "Points": f"{self.points:,}" + (f" in {self.files} files" if self.files > 1 else ""),
+            "CRS": self.crs or "none",
+            "Size": " x ".join(f"{side:,.2f}" for side in self.size_m) + " m",
+            "Units": f"x and y in {self.units}, z in {self.z_units}",
+            "Colour": "yes" if self.has_color else "no",
+            "Flown": str(self.flown or "unknown"),
+        }
+        return [*lines.items(), *(("Note", note) for note in self.notes)]
+
 
 def cloud_info(path: Path, units: Units | None = None, progress: Progress = silent) -> CloudInfo:
     """Of a file, or a folder of tiles. Every point is read, since headers lie."""

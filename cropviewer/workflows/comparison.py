@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress, silent
-from cropviewer.ears.recipes import Budget
+from cropviewer.ears.recipes import METHODS, Budget
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output
 from cropviewer.learning.runs import usual_work
@@ -25,12 +25,10 @@ def compare_ears(
     progress: Progress = silent,
 ) -> list[Row]:
     """Writes the table of `methods`, or of all. Differences are from the first of them."""
-    from cropviewer.ears.comparing.entrants import ENTRANTS
     from cropviewer.ears.comparing.table import COLUMNS, figures
     from cropviewer.ears.comparing.trial import run_trial
-    from cropviewer.ears.comparing.unlearned import UNLEARNED
 
-    known = [*ENTRANTS, *UNLEARNED]
+    known = list(METHODS)
     methods = list(dict.fromkeys(name.lower() for name in methods)) or known
     if unknown := [name for name in methods if name not in known]:
         raise InputError(f"There is no method {unknown[0]!r}. Choose from {', '.join(known)}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cropviewer.core.arrays import Floats, Picture
+from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.errors import InputError
 from cropviewer.core.photo_rule import Rule
 from cropviewer.core.plots import Plot
@@ -104,17 +105,24 @@ def outlined(folder: Path, shot: Shot, box: PlotBox, side_px: int, whole: bool) 
     return Outlined(picture[top : bottom + 1, left : right + 1].copy(), window, window, edges)
 
 
-def size_data_set(folder: Path, out: Path, crops: bool, progress: Progress) -> str:
+def size_data_set(
+    folder: Path, out: Path, crops: bool, progress: Progress, within_days: int = NEAR_DAYS
+) -> str:
     """In words. It refuses whatever `export_data_set` would."""
-    return str(_data_set(folder, out, crops, progress))
+    return str(_data_set(folder, out, crops, within_days, progress))
 
 
-def export_data_set(folder: Path, out: Path, crops: bool, progress: Progress) -> Report:
+def export_data_set(
+    folder: Path, out: Path, crops: bool, progress: Progress, within_days: int = NEAR_DAYS
+) -> Report:
     """Of the project's surveys that have cameras, by its rule and with its cuts."""
-    return _data_set(folder, out, crops, part(progress, 0, 0.2)).write(part(progress, 0.2, 1))
+    data_set = _data_set(folder, out, crops, within_days, part(progress, 0, 0.2))
+    return data_set.write(part(progress, 0.2, 1))
 
 
-def _data_set(folder: Path, out: Path, crops: bool, progress: Progress) -> DataSet:
+def _data_set(
+    folder: Path, out: Path, crops: bool, within_days: int, progress: Progress
+) -> DataSet:
     project = Project.snapshot(folder)
     try:
         recheck(project, part(progress, 0, 0.5))
@@ -130,6 +138,7 @@ def _data_set(folder: Path, out: Path, crops: bool, progress: Progress) -> DataS
         split = Split(
             flights, list(project.plots.values()), project.settings.rule_for_photos, crops,
             Joined(field.books.values(), COLUMNS), inputs_of(project), list(project.cuts.values()),
+            within_days,
         )  # fmt: skip
     finally:
         project.close()

@@ -149,8 +149,10 @@ def _card(
         verdict = (
             f"It was chosen over {STRATEGIES[winner].title}. {standings.against_the_date(used)}"
         )
+    if command and " --use " not in command:
+        command += f" --use {used}"
     return Card(
-        out.stem, start.network, start.subject, data, command and f"{command} --use {used}", 0, {},
+        out.stem, start.network, start.subject, data, command, 0, {},
         card_scores(standings, used),
         notes=(f"{strategy.title}. {strategy.meaning}", verdict, *sampled.notes),
         learned_from=tuple(sorted(learned)), validated_on=tuple(sorted(marks)),

@@ -3,7 +3,6 @@
 Torch is loaded only while LiDAR is being tuned, so the window may import this.
 """
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -54,6 +53,7 @@ def tune_lai(
     align: bool = True,
     budget: Budget = USUAL_BUDGET,
     work: Path | None = None,
+    command: str = "",
     progress: Progress = silent,
     watch: Watch = unwatched,
     show: Callable[[Standings], None] = lambda standings: None,
@@ -62,7 +62,7 @@ def tune_lai(
 
     With no `strategies`, all are tried. `show` is given the standings after each, the quick ones
     first. When `watch` answers True, the comparison ends with those that are done.
-    `work` keeps the simulated scenes that pooling needs.
+    `work` keeps the simulated scenes that pooling needs. `command` goes on the model's card.
     """
     strategies_named(strategies, use)
     start, usual = Estimator.of(model) if model else None, Sensing(sensor, scanner)
@@ -90,18 +90,6 @@ def tune_lai(
             f"{model.name} has learned from {known} of these samples, so they cannot test it. "
             "Start from the model that it was made from, or from the shipped one."
         )
-    options = {
-        "plots": layout, "readings": readings, "out": out, "clumping": clumping, "model": model,
-        "value-column": value_column, "within-days": within_days, "sensor": sensor or None,
-        "ground": ground, "id-column": id_column, "surveys": surveys, "exclude": exclude,
-        "units": units and units.horizontal or None, "z-units": units and units.vertical or None,
-        "crs": units and units.crs or None, "steps": budget.steps, "scenes": budget.scenes,
-        "seed": budget.seed,
-    }  # fmt: skip
-    words: list[object] = ["cropviewer", "lai", "tune", *clouds, *["--no-align"] * (not align)]
-    words += ["--scanner", *scanner] if scanner else []
-    words += [w for name, v in options.items() if v is not None for w in (f"--{name}", v)]
-    command = shlex.join(word.name if isinstance(word, Path) else str(word) for word in words)
     sampled = replace(sampled, notes=(*dict.fromkeys(trial.report.problems), *sampled.notes))
     wishes = Wishes(model, strategies, use, budget, work, command)
     return tune(sampled, wishes, out, None, part(progress, _READING, 1), watch, show)

@@ -1,10 +1,10 @@
 """What suggesting the next cuts needs to know of those that were taken."""
 
 import datetime
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from cropviewer.core.books import NEAR_DAYS
-from cropviewer.core.cuts import Cuts
+from cropviewer.core.cuts import Taken
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import plots_named
 
@@ -15,14 +15,13 @@ def check_count(count: int) -> None:
 
 
 def plots_cut(
-    files: Iterable[Cuts], plot_ids: Collection[str], date: datetime.date | None
+    taken: Collection[Taken], plot_ids: Collection[str], date: datetime.date | None
 ) -> tuple[set[str], set[str]]:
     """Those that were cut for the survey of that date, and those that were ever cut."""
-    now, ever, rows = set(), set(), [row for file in files for row in file.readings.rows]
-    named = plots_named({row.plot_id for row in rows}, plot_ids)
-    for row in rows:
-        if plot_id := named.get(row.plot_id):
+    now, ever, named = set(), set(), plots_named({typed for typed, _ in taken}, plot_ids)
+    for typed, day in taken:
+        if plot_id := named.get(typed):
             ever.add(plot_id)
-            if not (date and row.date) or abs(date - row.date).days <= NEAR_DAYS:
+            if not (date and day) or abs(date - day).days <= NEAR_DAYS:
                 now.add(plot_id)
     return now, ever

@@ -14,7 +14,7 @@ from cropviewer.core.control import Control, ControlPoint, Mark
 from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame
 from cropviewer.core.shots import Flight, Shot
-from cropviewer.formats.control_points import read_control
+from cropviewer.formats.control_points import read_control, read_ends
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.photos.sfm.roll import Roll
 from cropviewer.project.store import Project
@@ -152,14 +152,21 @@ class Guide:
 
 def open_control(path: Path, roll: Roll) -> Control:
     """With its photos named as the flight names them."""
+    control = read_control(path)
+    points = (replace(point, marks=_in_roll(point.marks, roll)) for point in control.points)
+    return replace(control, points=tuple(points))
+
+
+def open_ends(path: Path, roll: Roll) -> list[tuple[Mark, ...]]:
+    """Of a known distance, with their photos named as the flight names them."""
+    return [_in_roll(marks, roll) for marks in read_ends(path)]
+
+
+def _in_roll(marks: tuple[Mark, ...], roll: Roll) -> tuple[Mark, ...]:
     from cropviewer.photos.sfm.marks import photo_named
 
-    def named(point: ControlPoint) -> ControlPoint:
-        marks = (replace(mark, photo=photo_named(mark.photo, roll)) for mark in point.marks)
-        return replace(point, marks=tuple(mark for mark in marks if mark.photo in roll.tags))
-
-    control = read_control(path)
-    return replace(control, points=tuple(map(named, control.points)))
+    named = (replace(mark, photo=photo_named(mark.photo, roll)) for mark in marks)
+    return tuple(mark for mark in named if mark.photo in roll.tags)
 
 
 def write_ends(path: Path, ends: dict[str, tuple[Mark, ...]]) -> None:

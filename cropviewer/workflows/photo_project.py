@@ -28,12 +28,14 @@ from cropviewer.project.photo_edits import put_flight
 from cropviewer.project.photo_sets import BuildOrder, PhotoSet
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.sources import absolute, relative
-from cropviewer.project.store import Change, Project
+from cropviewer.project.store import Project
+from cropviewer.project.tables import Change
 from cropviewer.workflows.photo_build_report import read_report
 from cropviewer.workflows.photo_rebuilds import carry_over
 from cropviewer.workflows.survey_imports import read_survey
 
 _WORKSHOP = "work"
+_NEW = "0"  # stands for the key of a flight that has none yet
 _BUILD = re.compile(r"data/flights/(\d+)/build-(\d+)/[^/]+")
 _CAMERAS_OWN = re.compile(r"images?|photos?|dcim|\d{3}[a-z_]{5}", re.IGNORECASE)  # as 100MEDIA
 
@@ -106,7 +108,7 @@ def is_flight(folder: Path) -> bool:
 def look_at(home: Path, photos: Path, progress: Progress) -> Found:
     roll, plans = read_roll(photos, part(progress, 0, 0.8)), dict[str, BuildPlan]()
     for options in BuildOptions("full"), BuildOptions("quick"):
-        plans[options.quality] = plan_order(home, "", photos, options, part(progress, 0.8, 0.8))
+        plans[options.quality] = plan_order(home, _NEW, photos, options, part(progress, 0.8, 0.8))
     return Found(roll, plans)
 
 
@@ -192,8 +194,14 @@ def put_built(project: Project, build: Build, built: Built) -> tuple[Edit, str, 
     carried, notes = list[Change](), list[str]()
     if old:
         carried, notes = carry_over(project, old, survey, built.flight, bool(order.moves_plots))
-    changes = project.surveys.put(name, survey), *cameras, *carried
+    changes = project.surveys.put(name, survey), *cameras, *carried, *_truths(project, build, name)
     return Edit(f"build {name}", changes), name, notes
+
+
+def discard_work(build: Build) -> None:
+    """Of one that is given up. The photos, their marks and any earlier survey stay."""
+    for folder in _workshop(build.home, build.key), build.folder:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def discard_replaced(project: Project) -> None:
@@ -206,7 +214,19 @@ def discard_replaced(project: Project) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def _truths(project: Project, build: Build, name: str) -> list[Change]:
+    """What is known of a simulated flight's plots holds for the survey that is built from it."""
+    flown = {n for n, one in project.flights.items() if one.photos == build.photo_set.photos}
+    return [
+        project.truths.put(f"{name}/{key.rpartition('/')[2]}", replace(truth, seen_in=name))
+        for key, truth in project.truths.items()
+        if truth.seen_in in flown - {name}
+    ]
+
+
 def _workshop(home: Path, key: str) -> Path:
+    if not key.isdecimal():  # in another person's project, it could lead anywhere
+        raise InputError("This project's record of the flight is damaged. Build in a new project.")
     return home / "data" / "flights" / key / _WORKSHOP
 
 

@@ -1,7 +1,6 @@
 """Simulates a drone's photos of a trial. Open3D is loaded only when they are taken."""
 
 import datetime
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from cropviewer.core.progress import Progress, silent
 from cropviewer.core.shots import Flight, Shot
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.csv_out import Cell, write_csv
+from cropviewer.formats.files import scratch_in
 from cropviewer.formats.poses import write_cameras
 from cropviewer.simulate.photographs.field import PITCH_M, Field
 from cropviewer.simulate.photographs.route import Route
@@ -24,6 +24,7 @@ from cropviewer.simulate.photographs.tags import RECEIVERS, write_photo
 PHOTOS, LAYOUT, CAMERAS = "photos", "plots.csv", "true_cameras.csv"
 SURFACE, TRUTH = "true_surface.laz", "truth.csv"
 USUAL_PLOTS, MOST_PLOTS, MOST_PHOTOS = 15, 400, 1000
+WIDTH_PX, HEIGHT_M, ALTITUDE_M = 800, 12.0, 200.0
 WIDTHS_PX, HEIGHTS_M, ALTITUDES_M = (160, 4000), (5, 60), (-430, 6000)
 _FRAME, _ORIGIN = Frame("EPSG:32755"), (750_000.0, 6_655_000.0)
 _TAKE_OFF, _INTERVAL = datetime.datetime(2026, 3, 8, 11, 30), datetime.timedelta(seconds=2)
@@ -53,10 +54,10 @@ def simulate_photos(
     *,
     plots: int | None = None,
     photos: int | None = None,
-    width_px: int = 800,
-    height_m: float = 12.0,
+    width_px: int = WIDTH_PX,
+    height_m: float = HEIGHT_M,
     gps: str = "plain",
-    altitude_m: float = 200.0,
+    altitude_m: float = ALTITUDE_M,
     seed: int = 0,
     progress: Progress = silent,
 ) -> SimulatedFlight:
@@ -80,10 +81,8 @@ def simulate_photos(
     if len(shots) > MOST_PHOTOS:
         raise InputError(f"That would take {len(shots):,} photos. Fly higher, or over fewer plots.")
 
-    out.mkdir(parents=True, exist_ok=True)
     # A run that fails must not leave its photos beside an earlier run's truth.
-    with tempfile.TemporaryDirectory(prefix=".simulating-", dir=out) as scratch:
-        draft = Path(scratch)
+    with scratch_in(out) as draft:
         made = _fly(draft, field, route, shots, gps, altitude_m, rng, progress)
         if (out / PHOTOS).exists():
             (out / PHOTOS).replace(draft / "earlier")

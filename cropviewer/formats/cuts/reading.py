@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cropviewer.core.checks import LeftOut
-from cropviewer.core.cuts import ChoiceError, CutChoices, Cuts, Weight
+from cropviewer.core.cuts import ChoiceError, CutChoices, Cuts, Taken, Weight
 from cropviewer.core.errors import InputError
 from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.formats.cuts import columns, rows
@@ -162,6 +162,19 @@ class CutsFile:
         areas = {self.areas_m2[cut.line] for cut in kept}
         readings = Readings(self._name, tuple(kept), tuple(left_out), tuple(self._notes(kept)))
         return Cuts(readings, self.weight, areas.pop() if len(areas) == 1 else None)
+
+    @property
+    def taken(self) -> list[Taken]:
+        """Where and when a weight is given, which needs neither its unit nor an area."""
+        weighed = (
+            (row.cells[self.id_column], self.dates.get(self._date_text(row, column)))
+            for row in self._candidates
+            for column in self.series.columns
+            if is_number(rows.split_unit(row.cells[column])[0])
+        )
+        if not (taken := [(str(plot), day) for plot, day in weighed if not isinstance(day, str)]):
+            raise InputError(f"No row of {self._file} has a plot, a weight and a usable date.")
+        return taken
 
     @property
     def unit_name(self) -> str:

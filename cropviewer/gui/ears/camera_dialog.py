@@ -27,8 +27,9 @@ from cropviewer.formats.captures import (
     read_frame_with,
     write_camera,
 )
+from cropviewer.gui import dialogs
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import Choice, NumberBox, label, row
+from cropviewer.gui.widgets import Choice, NumberBox, button, label, row
 from cropviewer.workflows.rows import Row
 
 _COLUMNS = (
@@ -43,6 +44,7 @@ _UNITS = {
     "0.01": "centimetres",
     "1.0": "metres",
 }
+_ALSO_READ = "width", "height", "gravity"
 
 
 class CameraDialog(QDialog):
@@ -51,6 +53,7 @@ class CameraDialog(QDialog):
         super().__init__(parent)
         self._folder, self._out, self._pictures = folder, out, pictures_in(folder)
         self._camera: CameraFile | None = None
+        self._read: CameraFile | None = None  # from a file, which may know more than the boxes
         self.setWindowTitle(f"Describe the captures in {folder.name}")
         self.resize(680, 520)
         self.color_names = QLineEdit(placeholderText="recognised by itself, or such as photo_*.jpg")
@@ -60,6 +63,9 @@ class CameraDialog(QDialog):
         }
         self.unit = Choice(self._refresh, letters=20)
         self.unit.offer(_UNITS)
+        self.load = button("Read them from a file…", self._load)
+        self.load.setToolTip(f"An {CAMERA_FILE}, or ROS's camera_info as YAML")
+        self.load.setAutoDefault(False)
         self.preview, self.summary = RowsTable("No files pair up yet."), label(wrap=True)
         standard = QDialogButtonBox.StandardButton
         buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
@@ -70,7 +76,7 @@ class CameraDialog(QDialog):
         form.addRow(
             "In pixels", row(*(w for n, box in self.lens.items() for w in (label(n), box)), None)
         )
-        form.addRow("Depth is in", row(self.unit, None))
+        form.addRow("Depth is in", row(self.unit, None, self.load))
         layout = QVBoxLayout(self)
         advice = "Give the intrinsics of the rectified photos, not those of a ZED's .conf file."
         if any(folder.rglob(CAMERA_FILE)):
@@ -89,10 +95,19 @@ class CameraDialog(QDialog):
         buttons.rejected.connect(self.reject)
         self._refresh()
 
+    def _load(self) -> None:
+        if path := dialogs.choose_file(self, "Choose a camera's file", (".json", ".yaml", ".yml")):
+            try:
+                self._start_from(read_camera(path))
+                self._refresh()
+            except (InputError, OSError) as error:
+                self.summary.setText(explain(error))
+
     def _start_from(self, camera: CameraFile) -> None:
-        self.color_names.setText(camera.color_files or "")
-        self.depth_names.setText(camera.depth_files or "")
-        self.unit.offer(_UNITS, str(camera.depth_unit_m))
+        self._read, unit = camera, str(camera.depth_unit_m or "")
+        self.color_names.setText(camera.color_files or self.color_names.text())
+        self.depth_names.setText(camera.depth_files or self.depth_names.text())
+        self.unit.offer(_UNITS | {unit: _UNITS.get(unit, f"steps of {unit} m")}, unit)
         for name, box in self.lens.items():
             box.setValue(getattr(camera, name))
 
@@ -133,8 +148,11 @@ class CameraDialog(QDialog):
             "height": height,
             "depth_unit_m": self.unit.chosen,
         }
-        camera = CameraFile.checked(fields, "This camera")
-        check_typed(camera, self._folder)
+        read = self._read.model_dump(include={*lens, *_ALSO_READ}) if self._read else {}
+        as_read = bool(read) and all(abs(read[name] - lens[name]) < 0.001 for name in lens)
+        camera = CameraFile.checked(fields | read if as_read else fields, "This camera")
+        if not as_read:
+            check_typed(camera, self._folder)
         depth_m, self._camera = read_frame_with(first, camera).depth_m, camera
         known = depth_m[np.isfinite(depth_m)]
         away = f"is mostly {np.median(known):.2f} m away" if len(known) else "has no depth"

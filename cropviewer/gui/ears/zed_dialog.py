@@ -2,17 +2,26 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QInputDialog, QVBoxLayout, QWidget
 
+from cropviewer.core.ears import Tie
 from cropviewer.formats.zed import NoFrameError
 from cropviewer.gui.ears.zed_link import ZedLink
-from cropviewer.gui.ears.zed_view import PlotBox, Timeline, ZedView
+from cropviewer.gui.ears.zed_view import IdBox, Timeline, ZedView
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import button, column, label, row, shrinking_label
+from cropviewer.gui.widgets import (
+    button,
+    column,
+    enlarged,
+    label,
+    row,
+    shrinking_label,
+    size_window,
+)
 from cropviewer.workflows.rows import Row
 from cropviewer.workflows.viewfinder import Preview, Shot
 
@@ -22,29 +31,33 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _STRIDE = 15
 _COLUMNS = (
     Column("capture", "Capture"),
-    Column("plot_id", "Plot", 120),
+    Column("plot_id", "Plot", 90),
+    Column("plant_id", "Plant", 60),
     Column("gravity", "Gravity"),
 )
 _EVERY = "Capture every Nth frame…"
 
 
 class ZedDialog(QDialog):
-    """Modal, and only the plot's box takes the focus: a scan can reach no other shortcut."""
+    """Modal, and only the boxes for IDs take the focus: a scan can reach no other shortcut."""
 
     def __init__(
         self, session: Session, link: ZedLink, recording: Path | None, parent: QWidget
     ) -> None:
         super().__init__(parent)
         self._session, self._link, self._recording = session, link, recording
-        self._plot, self._closing = "", False
+        self._tie, self._closing = Tie(""), False
         self._shots: dict[str, Shot] = {}
         self._earlier_edits = len(session.history.done)
         self.setWindowTitle(f"Pick frames of {recording.name}" if recording else "ZED camera")
         self.view, self.banner, self.warning = ZedView(), Banner(), label(wrap=True)
         self.slider = Timeline()
         self.position, self.news = label(), label(wrap=True)
-        self.box, self.plot = PlotBox(), shrinking_label()
-        self.plot.setStyleSheet("font-size: 22px; font-weight: bold")
+        self.box, self.plot = IdBox("Type or scan a plot ID, then Enter"), shrinking_label()
+        self.plant_box = IdBox("Plant (F8)")
+        self.plant_box.setToolTip("Captures of one plant are views of the same ears.")
+        self.plant_box.setFixedWidth(7 * self.fontMetrics().height())
+        enlarged(self.plot, 1.8)
         self.table = RowsTable("Captures appear here.", stretch=0)
         self.table.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.no_plot = button("No plot", lambda: self._set_plot(""))
@@ -55,6 +68,7 @@ class ZedDialog(QDialog):
         self.again = button("Try again", self._start, "refresh")
         self._arrange()
         self.box.entered.connect(self._set_plot)
+        self.plant_box.entered.connect(self._set_plant)
         self.slider.valueChanged.connect(self._seek)
         link.opened.connect(self._opened)
         link.seen.connect(self._seen)
@@ -72,6 +86,9 @@ class ZedDialog(QDialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _CAPTURE_KEYS and not event.isAutoRepeat():
             self.capture.click()
+        elif event.key() == Qt.Key.Key_F8:
+            self.box.finish()
+            self.plant_box.setFocus()
         elif event.key() in _STEPS and self.slider.isEnabled():
             stride = _STRIDE if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 1
             self.slider.setValue(self.slider.value() + stride * _STEPS[event.key()])
@@ -90,7 +107,8 @@ class ZedDialog(QDialog):
         timeline = column(self.slider, row(self.position, None, keys))
         side = column(
             row(self.plot, self.no_plot, grow=self.plot),
-            *(self.box, self.again, self.capture, self.every, self.news, self.table),
+            row(self.box, self.plant_box, grow=self.box),
+            *(self.again, self.capture, self.every, self.news, self.table),
             row(self.take_back, None, button("Close", self.reject)),
             grow=self.table,
         )
@@ -102,10 +120,10 @@ class ZedDialog(QDialog):
         for widget in (timeline, self.every):
             widget.setVisible(self._recording is not None)
         for widget in self.findChildren(QWidget):
-            if widget is not self.box:
+            if not isinstance(widget, IdBox):
                 widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.box.setFocus()
-        self.resize(QSize(1240, 660).boundedTo(self.screen().availableSize()))
+        size_window(self, 1240, 660)
 
     def _start(self) -> None:
         self._offer(working=False)
@@ -143,14 +161,30 @@ class ZedDialog(QDialog):
         self._offer(working=False)
 
     def _set_plot(self, plot: str) -> None:
-        self._plot = plot
-        self.plot.setText(f"Plot {plot}" if plot else "No plot yet")
-        self.no_plot.setVisible(bool(plot))
+        """The last plot's plant is not this one's."""
+        self._show_tie(Tie(plot))
+
+    def _set_plant(self, plant: str) -> None:
+        if self._tie.plot_id:
+            self._show_tie(Tie(self._tie.plot_id, plant))
+        else:
+            self.banner.tell("Enter the plot first, and then its plant.")
+
+    def _show_tie(self, tie: Tie) -> None:
+        self._tie, plant = tie, f", plant {tie.plant_id}" * bool(tie.plant_id)
+        self.plot.setText(f"Plot {tie.plot_id}{plant}" if tie.plot_id else "No plot yet")
+        self.no_plot.setVisible(bool(tie.plot_id))
+        self.box.setFocus()  # the next scan is likelier a plot's
+
+    def _typed_tie(self) -> Tie:
+        """With whatever was typed and never entered."""
+        self.box.finish()
+        self.plant_box.finish()
+        return self._tie
 
     def _capture(self) -> None:
         self.banner.hide()
-        self.box.finish()
-        self._link.shoot([self.slider.value()], self._plot)
+        self._link.shoot([self.slider.value()], self._typed_tie())
         self._refresh()
 
     def _capture_many(self) -> None:
@@ -160,9 +194,8 @@ class ZedDialog(QDialog):
             start, end = self.slider.value(), self.slider.maximum() + 1
             question = f"From frame {start} to the end, capture one frame in"
             every, agreed = QInputDialog.getInt(self, "cropviewer", question, 2 * _STRIDE, 1)
-            self.box.finish()
             if agreed and self.every.isEnabled():
-                self._link.shoot(range(start, end, every), self._plot)
+                self._link.shoot(range(start, end, every), self._typed_tie())
         self._refresh()
 
     def _shot(self, shot: Shot, is_new: bool) -> None:
@@ -194,4 +227,4 @@ class ZedDialog(QDialog):
     def _row(self, name: str) -> Row:
         tie = self._session.project.ties.get(name)
         gravity = "yes" if self._shots[name].has_gravity else "no"
-        return {"capture": name, "plot_id": tie.plot_id if tie else None, "gravity": gravity}
+        return {"capture": name, **(vars(tie) if tie else {}), "gravity": gravity}

@@ -40,7 +40,7 @@ class ZedLink(QObject):
         self._retired: list[Worker] = []
         self._live = self._busy = False
         self._wanted: int | None = None  # the frame to look at next
-        self.waiting: deque[tuple[int, str]] = deque()  # each capture's frame and plot
+        self.waiting: deque[tuple[int, Tie]] = deque()  # each capture's frame, plot and plant
         self._pause = QTimer(self, singleShot=True)
         self._pause.timeout.connect(lambda: self.look(0))
         self._silence = QTimer(self, singleShot=True, interval=_SILENT_MS)
@@ -71,8 +71,8 @@ class ZedLink(QObject):
         self._wanted = frame
         self._continue()
 
-    def shoot(self, frames: Iterable[int], plot: str) -> None:
-        self.waiting.extend((frame, plot) for frame in frames)
+    def shoot(self, frames: Iterable[int], tie: Tie) -> None:
+        self.waiting.extend((frame, tie) for frame in frames)
         self._continue()
 
     def skip_waiting(self) -> None:
@@ -118,14 +118,14 @@ class ZedLink(QObject):
         self.seen.emit(sight)
 
     def _shot(self, shot: Shot | NoFrameError) -> None:
-        (frame, plot), project = self.waiting.popleft(), self._session.project
+        (frame, tie), project = self.waiting.popleft(), self._session.project
         if isinstance(shot, NoFrameError):
             self.missed.emit(f"{'That' if self._live else f'Frame {frame}'} was not saved. {shot}")
             return
         name = shot.record.name
         is_new, changes = name not in project.captures, [project.captures.put(name, shot.record)]
-        if plot and project.ties.get(name, Tie("")).plot_id != plot:
-            changes.append(project.ties.put(name, Tie(plot)))
+        if tie.plot_id and (tie.plant_id or project.ties.get(name, Tie("")).plot_id != tie.plot_id):
+            changes.append(project.ties.put(name, tie))
         if self._session.do(Edit(f"capture {name}", tuple(changes))):
             self.shot.emit(shot, is_new)
         else:

@@ -61,13 +61,13 @@ class Timeline(QSlider):
         super().mousePressEvent(event)
 
 
-class PlotBox(QLineEdit):
+class IdBox(QLineEdit):
     """It empties as each ID is entered, so that the next scan cannot be joined to the last."""
 
     entered = Signal(str)
 
-    def __init__(self) -> None:
-        super().__init__(placeholderText="Type or scan a plot ID, then Enter")
+    def __init__(self, invitation: str) -> None:
+        super().__init__(placeholderText=invitation)
 
     def finish(self) -> None:
         if typed := self.text().strip():  # a scanner's second line end must not clear the plot

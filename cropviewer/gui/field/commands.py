@@ -6,6 +6,7 @@ from functools import partial
 from cropviewer.core.plots import Plot
 from cropviewer.core.shift import Shift
 from cropviewer.gui.actions import Command
+from cropviewer.gui.field.about import tell_of_survey
 from cropviewer.gui.field.toolbox import Toolbox
 from cropviewer.gui.field.tools.adjusting import AdjustTool
 from cropviewer.gui.field.tools.excluding import ExcludeTool
@@ -17,6 +18,7 @@ from cropviewer.gui.field.tools.tool import Desk
 from cropviewer.gui.field.tools.units import UnitsTool
 from cropviewer.plots.layouts import Adjustment
 from cropviewer.project import field_edits
+from cropviewer.project.edits import Edit
 from cropviewer.workflows.proposals import snap_plots
 
 _NUDGE_M, _NUDGE_DEG = 0.02, 0.1
@@ -74,6 +76,7 @@ def field_commands(
         [Command("fit_map", "Whole survey", desk.map.fit, ("F",), "fit-to-screen")],
     ]
     survey = [
+        Command("about_survey", "About this survey", partial(tell_of_survey, desk)),
         Command(
             "units",
             "Units and coordinate system",
@@ -93,6 +96,7 @@ def field_commands(
         Command(
             "unalign", "Leave this survey where its file has it", partial(_align, desk, Shift())
         ),
+        Command("unalign_all", "Leave every survey where its file has it", partial(_leave, desk)),
         Command("remove_survey", "Remove this survey from the project", partial(_remove, desk)),
     ]
     return [*(("Field", group) for group in groups), ("Field > Survey", survey)]
@@ -129,6 +133,13 @@ def _snap(desk: Desk) -> None:
 def _align(desk: Desk, shift: Shift | None) -> None:
     if name := desk.surveyor.survey:
         desk.session.do(field_edits.align_survey(desk.session.project, name, shift))
+
+
+def _leave(desk: Desk) -> None:
+    project = desk.session.project
+    each = (field_edits.align_survey(project, name, Shift()) for name in project.surveys)
+    changes = tuple(change for edit in each for change in edit.changes)
+    desk.session.do(Edit("leave every survey where its file has it", changes))
 
 
 def _remove(desk: Desk) -> None:

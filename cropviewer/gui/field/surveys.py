@@ -1,5 +1,8 @@
 """The list of surveys, how each lies, and how their heights are taken."""
 
+from statistics import median
+
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QVBoxLayout, QWidget
 
 from cropviewer.formats.dates import parse_date
@@ -24,6 +27,7 @@ from cropviewer.workflows.aligning import describe_shift
 from cropviewer.workflows.rows import Row
 
 _COLUMNS = Column("survey", "Survey"), Column("date", "Date", 84)
+_CROP_COVER = 0.15  # ridges and weeds give bare soil a little
 
 
 class SurveysPanel(QWidget):
@@ -34,6 +38,7 @@ class SurveysPanel(QWidget):
         super().__init__()
         self._session, self._surveyor = session, surveyor
         self.table = RowsTable("No surveys yet.", stretch=0)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names differ at their ends
         self.table.chosen.connect(surveyor.show)
         self.facts = text_panel(5)
         self.date = QLineEdit(placeholderText="YYYY-MM-DD")
@@ -99,10 +104,15 @@ class SurveysPanel(QWidget):
         self.flown.setText(f"Use {flown}")
         self.flown.setVisible(flown is not None)
         found = field.alignment(survey) if survey and not field.bare_soil else None
-        self.as_ground.setVisible(found is not None and found.shift is None and not found.problem)
+        unmatched = found is not None and found.shift is None and not found.problem
+        self.as_ground.setVisible(unmatched and not self._shows_a_crop())
         self._show_sensor(survey)
         if (facts := self._facts(survey) if survey else "") != self.facts.toPlainText():
             self.facts.setPlainText(facts)
+
+    def _shows_a_crop(self) -> bool:
+        covers = self._session.results.trait_values(self._surveyor.survey, "cover")
+        return bool(covers) and median(covers.values()) > _CROP_COVER
 
     def _show_sensor(self, survey: SurveyRecord | None) -> None:
         field = self._session.results.field
@@ -129,7 +139,7 @@ class SurveysPanel(QWidget):
         if alignment is None or len(field.surveys) == 1:
             return ""
         if alignment.shift is None and survey is not field.bare_soil:
-            return "Not moved: no match was found."
+            return "Not moved: no match was found. If the plots miss their crop, press Align."
         return "Not moved."
 
     def _typed_date(self) -> None:

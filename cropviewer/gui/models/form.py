@@ -4,9 +4,10 @@ import datetime
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from cropviewer.gui.models.advanced import Advanced, number_box
+from cropviewer.gui.models.advanced import Advanced, number_box, seed_box
 from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import button, row, text_panel
 from cropviewer.learning.cards import SUFFIX
@@ -31,6 +32,7 @@ class Form(QWidget):
         super().__init__()
         self._session = session
         self.about = text_panel(2)
+        self.about.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.about.setMaximumHeight(1000)
         self.about.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self._questions = QFormLayout()
@@ -64,7 +66,7 @@ class TrainingForm(Form):
         super().__init__(session)
         self.train = button("Train", lambda: start(self._order()), "school")
         self.steps, self.rate = number_box(most_steps, 50), number_box(0.1, 0.0001, 5)
-        self.seed = number_box(9999, 1, usual=False)
+        self.seed = seed_box()
         self._schedule = {"Steps": self.steps, "Learning rate": self.rate, "Seed": self.seed}
 
     def _order(self) -> Order:

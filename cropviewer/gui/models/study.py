@@ -10,7 +10,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTextBrowser
 
 from cropviewer.gui import dialogs
-from cropviewer.gui.models.advanced import number_box
+from cropviewer.gui.models.advanced import seed_box
 from cropviewer.gui.models.form import Form
 from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import button
@@ -28,7 +28,7 @@ class StudyForm(Form):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.seed = number_box(9999, 1, usual=False)
+        self.seed = seed_box()
         self.start = button("Compare…", self._start)
         self.report = QTextBrowser()
         self.report.setPlaceholderText("Under “Compare methods”, press Compare.")
@@ -50,8 +50,9 @@ class StudyForm(Form):
             return
         out = dialogs.choose_folder(self, "A folder for the tables", session.project.folder)
         if out and dialogs.may_replace(self, out, [f"{name}.csv" for name in self.headings]):
-            show = partial(self._show, out, self._caveat())
-            session.background.run(None, self._work(out), show, slot=self, label="Comparing")
+            with session.guarded():
+                work, show = self._work(out), partial(self._show, out, self._caveat())
+                session.background.run(None, work, show, slot=self, label="Comparing")
 
     def _show(self, out: Path, caveat: str, tables: Tables) -> None:
         sections = (

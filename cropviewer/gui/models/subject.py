@@ -7,10 +7,9 @@ from typing import ClassVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from cropviewer.gui.models.scoring import Scores, Scoring
 from cropviewer.gui.session import Session
 from cropviewer.learning.cards import Card
-
-Scores = dict[str, float]
 
 
 class Subject(QObject):
@@ -57,6 +56,6 @@ class Subject(QObject):
     def page(self, card: Card, scores: Scores) -> str:
         raise NotImplementedError
 
-    def scoring(self, path: Path, card: Card) -> Callable[..., Scores] | None:
-        """The work that scores the model afresh, if simulation can."""
+    def scoring(self, path: Path, card: Card) -> Scoring | None:
+        """How the model is scored afresh, if simulation can."""
         raise NotImplementedError

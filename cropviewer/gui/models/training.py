@@ -68,7 +68,12 @@ class TrainingPanel(QWidget):
             self._session.news.emit("A training run is unfinished. Resume it in Models.")
 
     def _resume(self) -> None:
-        if (order := self._run.order) and (workflow := self._workflows.get(order.workflow)):
+        with self._session.guarded():
+            self._carry_out(self._run.order)
+        self._show_run()
+
+    def _carry_out(self, order: Order | None) -> None:
+        if order and (workflow := self._workflows.get(order.workflow)):
             arguments = order.arguments(self._session.project.folder)
             self._stopping = False
             self._session.background.run(
@@ -79,7 +84,6 @@ class TrainingPanel(QWidget):
                 slot=_SLOT,
                 label="Getting ready to train",
             )
-        self._show_run()
 
     def _stop(self) -> None:
         self._stopping = True

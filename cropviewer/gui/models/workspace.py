@@ -3,7 +3,7 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QTabWidget, QTextBrowser, QWidget
 
@@ -12,8 +12,9 @@ from cropviewer.gui.actions import Actions
 from cropviewer.gui.models.biomass.subject import BiomassModels
 from cropviewer.gui.models.ears.subject import EarModels
 from cropviewer.gui.models.lai.subject import LaiModels
-from cropviewer.gui.models.shelf import copy_in, copy_out, read_cards
-from cropviewer.gui.models.subject import Scores, Subject
+from cropviewer.gui.models.scoring import Scores, ScoringDialog
+from cropviewer.gui.models.shelf import copy_in, copy_out, own_models, read_cards
+from cropviewer.gui.models.subject import Subject
 from cropviewer.gui.models.training import TrainingPanel
 from cropviewer.gui.session import Session
 from cropviewer.gui.table import Column, RowsTable
@@ -43,6 +44,7 @@ class ModelsWorkspace(Workspace):
         self.biomass = BiomassModels(session, self.training.start, actions)
         self._subjects: tuple[Subject, ...] = self.ears, self.lai, self.biomass
         self._cards: dict[Path, Card] = {}
+        self._own: list[Path] = []  # as they were when the cards were read
         self._chosen = Path()
         self._guessing = True  # at the subject, until the user has chosen one in this project
         self.subjects, self.forms = QTabBar(expanding=False, drawBase=False), QStackedWidget()
@@ -51,7 +53,7 @@ class ModelsWorkspace(Workspace):
         self.use = button("Use in this project", self._use, "check")
         self.add = button("Add a model file…", self._add)
         self.save = button("Save it to a file…", self._save)
-        self.score = button("Score on simulation", self._score)
+        self.score = button("Score on simulation…", self._score)
         for subject in self._subjects:
             self._take_in(subject)
         self._arrange()
@@ -60,7 +62,7 @@ class ModelsWorkspace(Workspace):
         self.table.chosen.connect(self._read)
         self.training.trained.connect(self._trained)
         session.opened.connect(self._opened)
-        session.changed.connect(self._fill)
+        session.changed.connect(self._follow)
         self._show_subject()
 
     @property
@@ -78,6 +80,20 @@ class ModelsWorkspace(Workspace):
         for forms in self.forms.findChildren(QTabWidget):
             if forms.indexOf(form) >= 0:
                 forms.setCurrentWidget(form)
+
+    def add_file(self, path: Path) -> None:
+        """It joins the list, and is not used until the user says so."""
+        with self._session.guarded():
+            kinds = [kind for subject in self._subjects for kind in subject.kinds]
+            self._present(copy_in(path, self._session.project.models, kinds))
+            self._session.news.emit(f"Added {path.name}. Read its card before you use it.")
+
+    def event(self, event: QEvent) -> bool:
+        """Models are deleted, or copied in, in a file manager."""
+        looks = event.type() in (QEvent.Type.WindowActivate, QEvent.Type.Show)
+        if looks and own_models(self._session) != self._own:
+            self._session.refresh()
+        return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         wanted = [number for number, subject in enumerate(self._subjects) if subject.is_wanted]
@@ -105,13 +121,19 @@ class ModelsWorkspace(Workspace):
         self.pages.setCurrentWidget(self.card)
         self._list()
 
+    def _follow(self) -> None:
+        if own_models(self._session) == self._own:
+            self._fill()
+        else:
+            self._list()
+
     def _settle(self) -> None:
         self._guessing = False
 
     def _list(self, new: Path | None = None) -> None:
         """A `new` model is selected, among those of its own subject."""
         shipped = [path for subject in self._subjects for path in subject.shipped]
-        self._cards = read_cards(self._session, shipped)
+        self._own, self._cards = own_models(self._session), read_cards(self._session, shipped)
         for number, subject in enumerate(self._subjects):
             if new and new in self._models_of(subject):
                 self._chosen, self._guessing = new, False
@@ -179,9 +201,7 @@ class ModelsWorkspace(Workspace):
 
     def _add(self) -> None:
         if path := dialogs.choose_file(self, "Add a model", (SUFFIX,)):
-            with self._session.guarded():
-                kinds = [kind for subject in self._subjects for kind in subject.kinds]
-                self._present(copy_in(path, self._session.project.models, kinds))
+            self.add_file(path)
 
     def _save(self) -> None:
         session, path = self._session, self._chosen
@@ -193,9 +213,13 @@ class ModelsWorkspace(Workspace):
 
     def _score(self) -> None:
         card, path = self._cards[self._chosen], self._chosen
-        if work := self.subject.scoring(path, card):
-            show, label = partial(self._present, path), f"Scoring {card.id}"
-            self._session.background.run(None, work, show, slot="score", label=label)
+        if scoring := self.subject.scoring(path, card):
+            asking, show = ScoringDialog(card.id, scoring, self), partial(self._present, path)
+            background, label = self._session.background, f"Scoring {card.id}"
+            asking.accepted.connect(
+                lambda: background.run(None, asking.work, show, slot="score", label=label)
+            )
+            asking.open()
 
     def _present(self, path: Path, scores: Scores | None = None) -> None:
         self._list(path)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from cropviewer.core.errors import InputError
+from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Command
 from cropviewer.gui.photos.build_dialog import BuildDialog
 from cropviewer.gui.photos.notice import BuildNotice
@@ -19,6 +20,7 @@ from cropviewer.workflows.photo_project import (
     Build,
     Built,
     discard_replaced,
+    discard_work,
     end_build,
     put_built,
     run_build,
@@ -26,6 +28,7 @@ from cropviewer.workflows.photo_project import (
 
 BUILDING = "build"  # the slot of its work
 _ONE_FLIGHT = "Drop one flight at a time. If its photos are in several folders, drop their parent."
+_GIVE_UP = "Give up the build of {}, and delete its working files? Your photos and marks stay."
 
 
 class Builder(QObject):
@@ -94,7 +97,11 @@ class Builder(QObject):
         self.offer([Build.latest(self._session.project, self._key).photos])
 
     def _discard(self) -> None:
-        self._session.store([end_build(self._session.project, self._key)])
+        session, build = self._session, Build.latest(self._session.project, self._key)
+        if dialogs.agrees(self._window, _GIVE_UP.format(build.order.name)) and session.store(
+            [end_build(session.project, self._key)]
+        ):
+            discard_work(build)
         self._show_unfinished()
 
     def _failed(self, build: Build, failure: Failed) -> None:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QPushButton, QVBoxLayout, QWidget
 
 from cropviewer.core.control import Mark
 from cropviewer.core.errors import CropviewerError, explain
+from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
 from cropviewer.gui.photos.marking_view import READING, MarkingView
 from cropviewer.gui.photos.point_form import IMPORTING, PointForm
@@ -16,9 +17,10 @@ from cropviewer.gui.photos.spots import ControlSpots, DistanceSpots, Spots
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner
 from cropviewer.gui.table import Column, RowsTable
-from cropviewer.gui.widgets import button, column, label, row, shrinking_label, split
-from cropviewer.project.edits import Edit
-from cropviewer.workflows.photo_marking import Lead
+from cropviewer.gui.widgets import button, column, label, row, shrinking_label, size_window, split
+from cropviewer.project import mark_edits
+from cropviewer.project.edits import Edit, note_import
+from cropviewer.workflows.photo_marking import Lead, open_ends
 from cropviewer.workflows.rows import Row
 
 _PHOTOS = (
@@ -68,12 +70,14 @@ class MarkingDialog(QDialog):
     def _arrange(self) -> None:
         self.setWindowTitle(self._spots.title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(QSize(1320, 680).boundedTo(self.screen().availableSize()))
+        size_window(self, 1320, 680)
         if self.form:
             below: list[QWidget] = [self.form, row(self.form.load, self.export)]
         else:
             self.camera = button("It is where this photo was taken", self._use_camera)
-            below = [self.camera, self.export]
+            self.load = button("Import…", self._import_ends)
+            self.load.setToolTip("A table of point, photo, pixel_x and pixel_y")
+            below = [self.camera, row(self.load, self.export)]
         left = column(self.spots, *below, grow=self.spots)
         right = column(self.photos, row(self.unmark, button("Whole photo", self.view.fit)))
         panes = split(Qt.Orientation.Horizontal, (left, 296), (self.view, 720), (right, 290))
@@ -102,7 +106,7 @@ class MarkingDialog(QDialog):
         self.spot, self._leads = name, {}
         self._fill()
         self._choose_photo(next(iter(self._leads)))
-        self.view.setFocus()
+        (self.form.name if self.form and not name else self.view).setFocus()
 
     def _choose_photo(self, photo: str) -> None:
         roll, self.photo = self._spots.guide.roll, photo
@@ -140,9 +144,16 @@ class MarkingDialog(QDialog):
     def _hint(self, count: int) -> str:
         if not self.spot:
             return "Type or import the points' names and coordinates first."
+        if camera := self._spots.row(self.spot).get("camera"):
+            return f"{self.spot} is where {camera} was taken. To mark a spot instead, click it."
         more = ("It needs two photos", "It needs one more photo", "A third photo is better")
         advice = more[count] if count < len(more) else f"It is marked in {count} photos"
-        return f"{self.spot}: zoom in, and click its middle in {self.photo}. {advice}."
+        lacking = [name for name in self._spots.marks if self._lacks_marks(name)]
+        then = f" Then select {lacking[0]} on the left." if lacking and count > 1 else ""
+        return f"{self.spot}: zoom in, and click it in {self.photo}. {advice}.{then}"
+
+    def _lacks_marks(self, name: str) -> bool:
+        return len(self._spots.marks[name]) < 2 and "camera" not in self._spots.row(name)
 
     def _photo_row(self, photo: str) -> Row:
         lead = self._leads[photo]
@@ -164,6 +175,17 @@ class MarkingDialog(QDialog):
     def _use_camera(self) -> None:
         if isinstance(self._spots, DistanceSpots):
             self._spots.put(self.spot, self.photo)
+
+    def _import_ends(self) -> None:
+        session, spots = self._session, self._spots
+        if path := dialogs.choose_file(self, "Choose the marks of the ends", TABLE_SUFFIXES):
+
+            def store(ends: list[tuple[Mark, ...]]) -> None:
+                edit = mark_edits.import_ends(session.project, spots.key, *ends)
+                session.do(edit, [note_import(session.project, path)])
+
+            work = partial(open_ends, path, spots.guide.roll)
+            session.background.run("photos", work, store, slot=IMPORTING)
 
     def _retrace(self, edits: list[Edit], step: Callable[[], None]) -> None:
         """Only steps of marking, since any other would change what this dialog hides."""

@@ -21,7 +21,7 @@ class BuildNotice(Ribbon):
         self.hide()
 
     def show_running(self, name: str) -> None:
-        self._show(f"Building {name}. You can work meanwhile, or stop and resume later.", True)
+        self._show(f"Building “{name}”. You can work meanwhile, or stop and resume later.", True)
 
     def show_stopped(self, name: str, cause: str = "") -> None:
         if cause:

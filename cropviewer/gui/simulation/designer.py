@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QHBoxLayout,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cropviewer.core.errors import InputError
 from cropviewer.formats.plants import Limits, read_plants
 from cropviewer.formats.tables import TABLE_SUFFIXES
 from cropviewer.gui import dialogs
@@ -25,8 +26,9 @@ from cropviewer.gui.simulation.mesh_dialog import MeshDialog
 from cropviewer.gui.simulation.scanner_form import ScannerForm
 from cropviewer.gui.simulation.view import CanopyView
 from cropviewer.gui.status import Banner
-from cropviewer.gui.widgets import button, column, label, row, text_panel
+from cropviewer.gui.widgets import button, column, label, row, size_window, text_panel
 from cropviewer.jobs.worker import Failed
+from cropviewer.simulate.lidar.presets import Preset
 from cropviewer.simulate.maize.design import SETTINGS
 from cropviewer.simulate.maize.season import MOST_PLOTS
 from cropviewer.workflows import simulation
@@ -63,7 +65,7 @@ class CanopyDesigner(QDialog):
         self._arrange()
         self.setWindowTitle("Canopy designer")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(QSize(1240, 660).boundedTo(self.screen().availableSize()))
+        size_window(self, 1240, 660)
         self.maize.changed.connect(self._grow)
         self._background.activities_changed.connect(self._follow_job)
         self._follow_job()
@@ -132,26 +134,35 @@ class CanopyDesigner(QDialog):
 
     def _export(self) -> None:
         field = self.maize.field
-        name = Path(f"maize_{field.stages[0]}.obj")
+        name = Path(f"maize_{field.stages[-1]}.obj")
         if out := dialogs.choose_new_file(self, "Export the mesh", name, {"OBJ mesh": ".obj"}):
             work = partial(simulation.export_canopy, out, field)
             self._start(work, lambda _: self._tell(f"Wrote {out}, in metres with z up."))
 
     def _scan(self) -> None:
-        if out := dialogs.choose_folder(self, "Folder for the scan, its mesh and its exact LAI"):
-            work = partial(simulation.simulate_lai, out, self.maize.field, self.scanner.preset)
+        title = "Folder for the scan, its mesh and its exact LAI"
+        if (preset := self._preset()) and (out := dialogs.choose_folder(self, title)):
+            work = partial(simulation.simulate_lai, out, self.maize.field, preset)
             self._start(work, lambda made: self._tell(f"{made}\nIt is in {out}."))
 
     def _simulate_trial(self) -> None:
-        trial, preset = self.maize.trial(int(self.plots.value())), self.scanner.preset
-        self._start(partial(make_trial_project, projects_folder(), trial, preset), self._open)
+        if preset := self._preset():
+            trial = self.maize.trial(int(self.plots.value()))
+            self._start(partial(make_trial_project, projects_folder(), trial, preset), self._open)
+
+    def _preset(self) -> Preset | None:
+        try:
+            return self.scanner.preset
+        except InputError as error:
+            self.banner.tell(str(error))
+            return None
 
     def _open(self, project: Path) -> None:
         self.accept()
         self._session.wanted.emit([project])
 
     def _choose_mesh(self) -> None:
-        if mesh := dialogs.choose_file(self, "Choose a mesh", (".obj",)):
+        if self._preset() and (mesh := dialogs.choose_file(self, "Choose a mesh", (".obj",))):
             asked = MeshDialog(mesh, self)
             asked.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             asked.accepted.connect(partial(self._scan_mesh, mesh, asked))
@@ -161,7 +172,7 @@ class CanopyDesigner(QDialog):
         options = asked.unit.chosen, asked.up.chosen, self.scanner.preset, asked.soil.isChecked()
         start = mesh.with_suffix(".laz")
         if out := dialogs.choose_new_file(self, "Save the scan", start, {"Point cloud": ".laz"}):
-            work = partial(simulation.scan_mesh, mesh, out, *options)
+            work = partial(simulation.scan_mesh, mesh, out, *options, int(asked.seed.value()))
             self._start(work, lambda scanned: self._tell(f"{scanned} Wrote {out}."))
 
     def _start(

@@ -8,8 +8,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from cropviewer.formats.plants import Limits
-from cropviewer.gui.models.advanced import Advanced
+from cropviewer.gui.models.advanced import Advanced, Ticks
 from cropviewer.gui.widgets import Choice, NumberBox, button
+from cropviewer.simulate.maize.canopy import PAPER_FIELD_M
 from cropviewer.simulate.maize.design import SETTINGS, STAGES, Maize
 from cropviewer.simulate.maize.season import Season, stages_up_to
 
@@ -60,7 +61,15 @@ class MaizeForm(QWidget):
         self.seed = FormBox(0, 99_999, 1, 0, "")
         self.seed.valueChanged.connect(lambda n: self._adopt(replace(self._season, seed=int(n))))
         finer = {SETTINGS[name].label: box for name, box in self.boxes.items() if name not in _MAIN}
-        self.finer = Advanced({**finer, "Random seed": self.seed})
+        self.across, self.along = sides = [FormBox(0, 50, 0.5, 1, " m") for _ in PAPER_FIELD_M]
+        for side in sides:
+            side.setSpecialValueText("Usual")
+            side.valueChanged.connect(self._resize)
+        self.stages = Ticks({stage: stage for stage in STAGES}, across=2)
+        self.stages.setToolTip("Tick any, and only those and the stage above are scanned.")
+        self.stages.changed.connect(self.changed)
+        finer |= {"Plot across the rows": self.across, "Plot along the rows": self.along}
+        self.finer = Advanced({**finer, "Stages to scan": self.stages, "Random seed": self.seed})
         self.finer.fold.setText("Finer settings")
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 4, 0)
@@ -78,11 +87,12 @@ class MaizeForm(QWidget):
 
     @property
     def field(self) -> Season:
-        return self._season
+        """With the stages that are ticked."""
+        return replace(self._season, stages=self._ticked() or self._season.stages)
 
     def trial(self, plots: int) -> Season:
         """Its plots differ in whatever the user has left alone."""
-        stages = stages_up_to(self.stage.chosen, list(self._season.limits))
+        stages = self._ticked() or stages_up_to(self.stage.chosen, list(self._season.limits))
         return replace(self._season, stages=stages, plots=plots)
 
     def keep_to(self, limits: Limits) -> None:
@@ -91,6 +101,19 @@ class MaizeForm(QWidget):
         measured = {name for spans in limits.values() for name in spans}
         settings = {n: value for n, value in self._season.settings.items() if n not in measured}
         self._adopt(replace(self._season, stages=[stage], settings=settings, limits=limits))
+
+    def _ticked(self) -> list[str]:
+        ticked = [stage for stage in self.stages.chosen if self.stages.boxes[stage].isEnabled()]
+        return list(dict.fromkeys([*ticked, self.stage.chosen])) if ticked else []
+
+    def _resize(self, changed_m: float) -> None:
+        """The two sides are given together, or are both as usual."""
+        sides = self.across, self.along
+        for side, usual_m in zip(sides, PAPER_FIELD_M, strict=True):
+            with QSignalBlocker(side):
+                side.setValue((side.value() or usual_m) if changed_m else 0)
+        plot_m = (self.across.value(), self.along.value()) if changed_m else None
+        self._adopt(replace(self._season, plot_m=plot_m))
 
     def _box(self, name: str) -> FormBox:
         (unit, scale, decimals, step), setting = _SHOWN_AS.get(name, _PERCENT), SETTINGS[name]
@@ -113,6 +136,9 @@ class MaizeForm(QWidget):
         stages = season.limits or STAGES
         words = {s: f"{s}, {_STAGE_WORDS[s]}" if s in _STAGE_WORDS else s for s in stages}
         self.stage.offer(words, stage)
+        earlier = list(stages)[: list(stages).index(stage) + 1]
+        for name, tick in self.stages.boxes.items():  # the settings describe the last stage
+            tick.setEnabled(name in earlier)
         self.reset.setEnabled(bool(season.settings))
         [maize] = season.stands(stage)
         for name, box in self.boxes.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QWidget
 
 from cropviewer.core.frames import METRES_IN, unit_in_words
+from cropviewer.gui.models.advanced import seed_box
 from cropviewer.gui.widgets import Choice, button, label, row
 
 
@@ -17,11 +18,13 @@ class MeshDialog(QDialog):
         self.up.offer({"": "Choose…", "z": "Z, as in surveys", "y": "Y, as Blender exports"})
         self.soil = QCheckBox("Stand it on level soil, if it has none")
         self.soil.setChecked(True)
+        self.seed = seed_box()
         self.scan = button("Scan…", self.accept)
         form = QFormLayout(self)
         form.addRow(label(f"{mesh.name} does not say its unit, or which way is up."))
         form.addRow("Its unit", self.unit)
         form.addRow("Up is", self.up)
+        form.addRow("Seed", self.seed)
         form.addRow(self.soil)
         form.addRow(row(None, self.scan, button("Cancel", self.reject)))
         self._check()

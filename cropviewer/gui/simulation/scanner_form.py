@@ -1,11 +1,11 @@
 """The designer's choice of scanner."""
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from cropviewer.gui.simulation.maize_form import FormBox
-from cropviewer.gui.widgets import Choice
+from cropviewer.gui.widgets import Choice, typed_number
 from cropviewer.simulate.lidar.presets import Preset
-from cropviewer.simulate.lidar.scanners import STEEPEST_DEG, Airborne, Tripod
+from cropviewer.simulate.lidar.scanners import Airborne, Tripod
 
 
 class ScannerForm(QWidget):
@@ -14,7 +14,8 @@ class ScannerForm(QWidget):
         self.kind = Choice(self._choose)
         self.kind.offer({"airborne": "Airborne", "tripod": "Tripod"})
         self.density = FormBox(1, 100_000, 100, 0, "")
-        self.angle = FormBox(0, STEEPEST_DEG, 5, 0, "°")
+        self.angles = QLineEdit("0")
+        self.angles.setToolTip("From straight down. For several flight lines, as in: -20 0 20")
         self.flying = FormBox(5, 5000, 10, 0, " m")
         self.step = FormBox(0.01, 5, 0.05, 2, "°")
         self.place = Choice(self._show_rows)
@@ -32,7 +33,7 @@ class ScannerForm(QWidget):
         rows = {
             "Scanner": self.kind,
             "Pulses per m²": self.density,
-            "Scan angle": self.angle,
+            "Scan angles (°)": self.angles,
             "Flying height": self.flying,
             "Angular step": self.step,
             "It stands": self.place,
@@ -57,7 +58,8 @@ class ScannerForm(QWidget):
         mrad, noise_m = self.divergence.value(), self.noise.value() / 1000
         beam = mrad, int(self.returns.value()) if mrad else 1, noise_m
         if self.kind.chosen == "airborne":
-            flight = self.density.value(), (self.angle.value(),), self.flying.value()
+            angles = tuple(typed_number(one.rstrip(",;°")) for one in self.angles.text().split())
+            flight = self.density.value(), angles, self.flying.value()
             return Preset("airborne", *flight, None, None, *beam)
         x, y, z = (box.value() for box in self.position)
         position = (x, y, z) if self.place.chosen else None
@@ -73,7 +75,7 @@ class ScannerForm(QWidget):
     def _show_rows(self) -> None:
         flies = self.kind.chosen == "airborne"
         for fields, shown in (
-            ((self.density, self.angle, self.flying), flies),
+            ((self.density, self.angles, self.flying), flies),
             ((self.step, self.place), not flies),
             (self.position, not flies and bool(self.place.chosen)),
         ):

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Command
+from cropviewer.gui.field.photos.export_dialog import DataSetDialog
 from cropviewer.gui.field.photos.import_dialog import IMPORTING, CamerasDialog
 from cropviewer.gui.field.surveyor import Surveyor
 from cropviewer.gui.session import Session
@@ -29,7 +30,6 @@ from cropviewer.workflows.rows import Report
 Result = TypeVar("Result")
 
 EXPORTING = "data set"
-_KINDS = {"Crops around the plot": True, "Whole photos": False}
 _NO_CAMERAS = "This survey has no cameras. Import them first."
 
 
@@ -90,20 +90,27 @@ class CameraCommands:
             session.news.emit(f"The cameras of {name} left the project. Ctrl+Z undoes it.")
 
     def _export(self) -> None:
-        session, home = self._session, self._session.project.folder
+        session = self._session
         if not (session.project.flights and session.project.plots):
             session.problem.emit("A data set needs plots, and a survey with its cameras.")
             return
-        kind = dialogs.choose_item(self._window, "What shall each plot's folder get?", [*_KINDS])
-        if kind and (out := dialogs.choose_folder(self._window, "Export the data set to", home)):
-            work = partial(size_data_set, home, out, _KINDS[kind])
-            self._run(work, partial(self._confirm, out, _KINDS[kind]), "Choosing photos")
+        asking = DataSetDialog(bool(session.project.cuts), self._window)
+        asking.accepted.connect(
+            lambda: self._size(asking.kind.chosen == "crops", int(asking.days.value()))
+        )
+        asking.open()
 
-    def _confirm(self, out: Path, crops: bool, size: str) -> None:
+    def _size(self, crops: bool, days: int) -> None:
+        home = self._session.project.folder
+        if out := dialogs.choose_folder(self._window, "Export the data set to", home):
+            size = partial(size_data_set, home, out, crops, within_days=days)
+            export = partial(export_data_set, home, out, crops, within_days=days)
+            self._run(size, partial(self._confirm, out, export), "Choosing photos")
+
+    def _confirm(self, out: Path, export: "partial[Report]", size: str) -> None:
         replacing = ", in place of the one there" * (out / TABLE).exists()
         if dialogs.agrees(self._window, f"{size} Write it to {out}{replacing}?"):
-            work = partial(export_data_set, self._session.project.folder, out, crops)
-            self._run(work, partial(self._exported, out), "Exporting")
+            self._run(export, partial(self._exported, out), "Exporting")
 
     def _run(self, work: "partial[Result]", done: Callable[[Result], None], label: str) -> None:
         self._session.background.run(None, work, done, slot=EXPORTING, label=label)

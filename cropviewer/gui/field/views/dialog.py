@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QGridLayout, QLabel, QStackedWidget, QWidget
 
@@ -12,9 +12,19 @@ from cropviewer.gui.field.views.easel import Easel
 from cropviewer.gui.field.views.lesson import Lesson
 from cropviewer.gui.field.views.solid import SolidView
 from cropviewer.gui.field.views.studio import Studio
+from cropviewer.gui.models.advanced import Advanced, number_box, seed_box
 from cropviewer.gui.scene3d import RepaintOnExpose
 from cropviewer.gui.session import Session
-from cropviewer.gui.widgets import Choice, button, label, row, shrinking_label, text_panel
+from cropviewer.gui.widgets import (
+    Choice,
+    button,
+    column,
+    label,
+    row,
+    shrinking_label,
+    size_window,
+    text_panel,
+)
 from cropviewer.jobs.worker import Failed
 from cropviewer.learning.cards import Card
 from cropviewer.photos.views import terms
@@ -27,6 +37,11 @@ _SAVED_PX = 1400
 _EFFORTS = {"100": "Briefly", str(terms.STEPS): "About a minute", "2000": "Four times that"}
 _MESHES = {"cloud": "Mesh of the cloud", "neus": "Mesh by NeuS"}
 _UNTRAINED = "Press Train to learn from this plot's photos how it looks from any side."
+_BEFORE = (
+    "Once it is trained, the plot's mesh appears on the left. Turn it, and the right shows how a "
+    "photo from that side would look.\nA radiance field gives pictures. Signed distance (NeuS) "
+    "also gives a mesh of its own."
+)
 _STALE = "The plot, the survey or its cameras have changed since this was trained. Train again."
 _ABOUT = (
     "Higher is better. PSNR tells how near the colours are, and SSIM (at most 1) the detail. "
@@ -47,6 +62,9 @@ class ViewsDialog(QDialog):
         self._framed = False
         self.method, self.effort = Choice(self._follow, 17), Choice(lambda: None, 12)
         self.effort.offer(_EFFORTS, str(terms.STEPS))
+        self.steps, self.seed = number_box(terms.MOST_STEPS, 100), seed_box()
+        self.steps.valueChanged.connect(lambda steps: self.effort.setEnabled(not steps))
+        self.advanced = Advanced({"Steps": self.steps, "Seed": self.seed})
         self.train = button("Train again", self._train, "school")
         self.mesh, self.colored = Choice(self._draw, 16), QCheckBox("In colour")
         self.colored.setChecked(True)
@@ -61,7 +79,7 @@ class ViewsDialog(QDialog):
         self._arrange()
         self.setWindowTitle(f"New views of plot {sitter.plot.id} in {survey}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(QSize(1160, 680).boundedTo(self.screen().availableSize()))
+        size_window(self, 1160, 680)
         begun = (m for m in terms.METHODS if self._is_training(m) or self._kept(m).card)
         self.method.offer(terms.METHODS, next(begun, ""))
         studio.changed.connect(self._follow)
@@ -91,12 +109,14 @@ class ViewsDialog(QDialog):
         grid.addWidget(head, 0, 1)
         grid.addWidget(self.solid, 1, 0)
         grid.addWidget(self._right, 1, 1)
-        grid.addWidget(row(self.scores, self.words, grow=self.words), 2, 0, 1, 2)
+        grid.addWidget(
+            row(self.scores, self.words, column(self.advanced, None), grow=self.words), 2, 0, 1, 2
+        )
         buttons = self.held_out, self.save, self.export, close
         grid.addWidget(row(self.news, *buttons, grow=self.news), 3, 0, 1, 2)
-        for column in 0, 1:  # alike, so that the two pictures match
-            grid.setColumnStretch(column, 1)
-            grid.setColumnMinimumWidth(column, head.sizeHint().width())
+        for side in 0, 1:  # alike, so that the two pictures match
+            grid.setColumnStretch(side, 1)
+            grid.setColumnMinimumWidth(side, head.sizeHint().width())
         grid.setRowStretch(1, 1)
 
     def _kept(self, method: str = "") -> Kept:
@@ -111,15 +131,17 @@ class ViewsDialog(QDialog):
         self._right.setCurrentWidget(self.lesson if training else self.easel)
         self.train.setEnabled(not studio.activity)
         self.train.setText("Train again" if kept.card or kept.stale else "Train")
-        for control in self.held_out, self.save, self.export, self.mesh, self.colored:
+        for control in self.held_out, self.save, self.export:
             control.setEnabled(kept.card is not None)
+        for look in self.mesh, self.colored:
+            look.setVisible(kept.card is not None)
         if studio.activity:
             self.news.setText(f"Plot {studio.plot_id} is being trained, even if you close this.")
         else:
             self.news.setText("Drag the 3D view to turn the plot." if kept.card else "")
         problem = studio.problem * (studio.files == kept.files)
         self.scores.setText(_table(kept.card) if kept.card else "")
-        lines = [problem, *_findings(kept.card)] if kept.card else []
+        lines = [problem, *_findings(kept.card)] if kept.card else [_BEFORE]
         self.words.setPlainText("\n".join(filter(None, lines)))
         if kept.card is None:
             self.easel.show_model(None, problem or (_STALE if kept.stale else _UNTRAINED))
@@ -154,7 +176,8 @@ class ViewsDialog(QDialog):
         self.solid.show_mesh(self._meshes.get(self.mesh.chosen), self.colored.isChecked())
 
     def _train(self) -> None:
-        recipe = terms.Recipe(self.method.chosen, int(self.effort.chosen))
+        steps = int(self.steps.value() or self.effort.chosen)
+        recipe = terms.Recipe(self.method.chosen, steps, int(self.seed.value()))
         self._studio.start(self._sitter, self._kept().files, recipe)
 
     def _open_sheet(self) -> None:

@@ -4,7 +4,7 @@ from html import escape
 
 from cropviewer.core.biomass import METHODS, PRETRAINED
 from cropviewer.gui.models.card import card_html, figures
-from cropviewer.gui.models.subject import Scores
+from cropviewer.gui.models.scoring import Scores
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.card_words import BIOMASS_FIGURES
 

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from cropviewer.core.biomass import METHODS
-from cropviewer.gui.models.advanced import number_box
-from cropviewer.gui.models.biomass.cuts_form import TRIES
+from cropviewer.gui.models.advanced import Ticks, value_box
+from cropviewer.gui.models.biomass.cuts_form import TICKS, TRIES
 from cropviewer.gui.models.form import training_cache
 from cropviewer.gui.models.study import StudyForm, Tables
 from cropviewer.gui.session import Session
@@ -47,11 +47,11 @@ class ComparisonForm(StudyForm):
         self.crop.offer({crop: crop.title() for crop in CROPS})
         self.sensors.offer(_SENSORS)
         self.methods.offer(TRIES)
-        self.trials = number_box(MOST_TRIALS, 1, usual=False)
-        self.trials.setMinimum(1)
+        self.trials, self.only = value_box(1, MOST_TRIALS), Ticks(TICKS, across=3)
+        self.only.outrank(self.methods)
         self._arrange(
             {"Crop": self.crop, "Surveys": self.sensors, "Try": self.methods},
-            {"Trials": self.trials, "Seed": self.seed},
+            {"Try only these": self.only, "Trials": self.trials, "Seed": self.seed},
             None, self.start,
         )  # fmt: skip
         self._say(_ABOUT)
@@ -59,8 +59,9 @@ class ComparisonForm(StudyForm):
     def _work(self, out: Path) -> Callable[..., Tables]:
         return partial(
             compare_biomass, out, crop=self.crop.chosen, sensors=self.sensors.chosen.split(),
-            methods=self.methods.chosen.split(), trials=int(self.trials.value()),
-            seed=int(self.seed.value()), work=training_cache(self._session.project),
+            methods=self.only.chosen or self.methods.chosen.split(),
+            trials=int(self.trials.value()), seed=int(self.seed.value()),
+            work=training_cache(self._session.project),
         )  # fmt: skip
 
     def _cell(self, name: str, value: object) -> str:

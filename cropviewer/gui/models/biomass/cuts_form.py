@@ -8,11 +8,11 @@ from PySide6.QtGui import QShowEvent
 
 from cropviewer.biomass.comparing import Effort
 from cropviewer.biomass.standings import ENOUGH_CUTS, FEWEST_CUTS, FEWEST_PLOTS
-from cropviewer.core.biomass import METHODS, NETWORKS_FROM
+from cropviewer.core.biomass import METHODS, NETWORKS, NETWORKS_FROM, QUICK
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.readings import MOST_DAYS
 from cropviewer.gui.actions import Actions
-from cropviewer.gui.models.advanced import number_box
+from cropviewer.gui.models.advanced import Ticks, seed_box, value_box
 from cropviewer.gui.models.biomass.fitter import Fitter
 from cropviewer.gui.models.form import Form
 from cropviewer.gui.session import Session
@@ -25,6 +25,7 @@ TRIES = {
     "quick": "Only the quick methods (seconds)",
     "all": "The quick methods and the networks (minutes)",
 }
+TICKS = {method: METHODS[method] for method in QUICK + NETWORKS}
 _PLACES = {"": "Inside the plots' outlines", "outside": "Outside them, so no plot has a hole"}
 _LAYERS = {"": "Only in their last layers", "whole": "In every layer, which is much slower"}
 _NO_CUTS = (
@@ -52,15 +53,16 @@ class CutsForm(Form):
         self.place.offer(_PLACES)
         self.keep.offer({"": "The one that is chosen"} | METHODS)
         self.layers.offer(_LAYERS)
-        self.days, self.seed = (number_box(most, 1, usual=False) for most in (MOST_DAYS, 9999))
-        self.days.setValue(NEAR_DAYS)
-        self.days.setSuffix(" days from its survey")
+        self.days = value_box(0, MOST_DAYS, NEAR_DAYS, unit=" days from its survey")
+        self.only, self.seed = Ticks(TICKS, across=3), seed_box()
+        self.only.outrank(self.methods)
         self.add = button("Import cuts…", actions["cuts"].trigger)
         self.simulate = button("Simulate a trial…", actions["simulate_cuts"].trigger, "sprout")
         self.start = button("Fit", self.fit, "school")
         self._arrange(
             {"Try": self.methods, "Cuts were taken": self.place, "A cut may be": self.days},
             {
+                "Try only these": self.only,
                 "Method to keep": self.keep,
                 "Networks learn": self.layers,
                 "Networks start from": self.starts,
@@ -89,7 +91,7 @@ class CutsForm(Form):
             starts = self._starts.get(self.starts.chosen, ())
             effort = Effort(int(self.seed.value()), bool(self.layers.chosen), starts)
             wishes = Wishes(
-                self.methods.chosen.split(),
+                self.only.chosen or self.methods.chosen.split(),
                 method or self.keep.chosen or None,
                 int(self.days.value()),
                 bool(self.place.chosen),

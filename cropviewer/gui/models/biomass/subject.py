@@ -12,7 +12,8 @@ from cropviewer.gui.models.biomass.fitter import Fitter
 from cropviewer.gui.models.biomass.pretraining_form import PretrainingForm
 from cropviewer.gui.models.biomass.standings_view import StandingsView
 from cropviewer.gui.models.form import Start
-from cropviewer.gui.models.subject import Scores, Subject
+from cropviewer.gui.models.scoring import Scores
+from cropviewer.gui.models.subject import Subject
 from cropviewer.gui.session import Session
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.biomass_pretraining import pretrain_biomass

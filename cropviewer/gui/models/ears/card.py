@@ -3,7 +3,7 @@
 from html import escape
 
 from cropviewer.gui.models.card import card_html, table_row
-from cropviewer.gui.models.subject import Scores
+from cropviewer.gui.models.scoring import Scores
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.card_words import ear_groups, ear_style
 

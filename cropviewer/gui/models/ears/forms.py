@@ -1,6 +1,6 @@
 """Asks what a completion model should learn from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from cropviewer.ears.recipes import RECIPES
 from cropviewer.gui import dialogs
 from cropviewer.gui.ears.workspace import SHAPE_NAMES
-from cropviewer.gui.models.advanced import number_box
+from cropviewer.gui.models.advanced import number_box, value_box
 from cropviewer.gui.models.form import Start, TrainingForm
 from cropviewer.gui.session import Session
 from cropviewer.gui.widgets import Choice
@@ -31,6 +31,7 @@ WORKFLOWS: dict[str, Callable[..., Card]] = {
 }
 
 _BRIEFLY = 0.04  # of a full run's ears and steps
+_PRESETS = {"": "As shipped", "compact": "SCPAN alone", "paper": "The paper's size"}
 
 
 class _Form(TrainingForm):
@@ -54,10 +55,8 @@ class CropForm(_Form):
         self.beginning.offer(
             {"": "The model in use (minutes)", "nothing": "Nothing (hours without a GPU)"}
         )
-        self.share = number_box(100 * models.SHARES[1], 10, usual=False)
-        self.share.setMinimum(100 * models.SHARES[0])
-        self.share.setValue(100 * models.SIMULATED_SHARE)
-        self.share.setSuffix("% of the views")
+        least, most, usual = (100 * share for share in (*models.SHARES, models.SIMULATED_SHARE))
+        self.share = value_box(least, most, usual, step=10, unit="% of the views")
         self._ask(
             {
                 "Learn from": self.source,
@@ -147,27 +146,48 @@ class CropForm(_Form):
 class SimulationForm(_Form):
     def __init__(self, session: Session, start: Start) -> None:
         super().__init__(session, start)
-        self.shape, self.effort, self.preset = (Choice(lambda: None) for _ in range(3))
+        self._cards: Mapping[Path, Card] = {}
+        self._patchless: dict[str, Path] = {}
+        self.shape = Choice(lambda: self.offer_patches(self._cards))
+        self.effort, self.preset = Choice(lambda: None), Choice(self._describe)
         self.shape.offer(SHAPE_NAMES)
         self.effort.offer({"briefly": "Briefly (minutes)", "full": "Fully (hours without a GPU)"})
-        self.preset.offer({"": "As shipped", "compact": "SCPAN alone", "paper": "The paper's size"})
-        self._say("Starts from nothing, and needs no captures.")
         self._ask({"For": self.shape, "How long": self.effort}, {"Network": self.preset})
+        self.offer_patches({})
+
+    def offer_patches(self, cards: Mapping[Path, Card]) -> None:
+        """A model that is SCPAN alone, and learned from simulation, can get a patch network."""
+        self._cards = cards
+        self._patchless = {
+            path.name: path
+            for path, card in cards.items()
+            if card.subject == self.shape.chosen and models.can_be_patched(card)
+        }
+        patches = {n: f"Add patches to {cards[path].id}" for n, path in self._patchless.items()}
+        self.preset.offer(_PRESETS | patches)
+        self._describe()
+
+    def _describe(self) -> None:
+        if self.preset.chosen in self._patchless:
+            self._say("Keeps that model as it is, and trains only a patch network for a copy.")
+        else:
+            self._say("Starts from nothing, and needs no captures.")
 
     def _order(self) -> Order:
         session, recipe = self._session, RECIPES[self.shape.chosen]
         in_use = recipe.shape == session.project.settings.shape
         current = session.results.model_path if in_use else shipped_model(recipe.shape)
         share = _BRIEFLY if self.effort.chosen == "briefly" else 1
+        patchless = self._patchless.get(self.preset.chosen)
         options = {
             "shape": recipe.shape,
-            "preset": self.preset.chosen or None,
+            "preset": None if patchless else self.preset.chosen or None,
             "ears": int(self.views.value()) or round(recipe.ears * share),
             "steps": int(self.steps.value()) or round(recipe.steps * share),
             "learning_rate": self.rate.value() or None,
             "seed": int(self.seed.value()),
         }
         title = f"Learning from simulated {SHAPE_NAMES[recipe.shape].lower()}"
-        return Order(
-            "train_ears", title, options, {"against": current, **self._places(recipe.shape)}
-        )
+        paths = {"against": current, **self._places(recipe.shape)}
+        paths |= {"patch_for": patchless} if patchless else {}
+        return Order("train_ears", title, options, paths)

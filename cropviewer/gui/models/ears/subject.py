@@ -1,6 +1,6 @@
 """Ears and fruit, as a subject of the workspace."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -10,11 +10,12 @@ from cropviewer.gui.models.ears.card import ear_page
 from cropviewer.gui.models.ears.comparison import ComparisonForm
 from cropviewer.gui.models.ears.forms import WORKFLOWS, CropForm, SimulationForm
 from cropviewer.gui.models.form import Start
-from cropviewer.gui.models.subject import Scores, Subject
+from cropviewer.gui.models.scoring import Scores, Scoring
+from cropviewer.gui.models.subject import Subject
 from cropviewer.gui.session import Session
 from cropviewer.learning.cards import Card, shipped_model
 from cropviewer.project import edits
-from cropviewer.workflows.models import evaluate_ears
+from cropviewer.workflows.models import MOST_VIEWS, evaluate_ears
 
 
 class EarModels(Subject):
@@ -32,6 +33,8 @@ class EarModels(Subject):
             "Train on simulation": self.simulation,
             "Compare networks": self.comparison,
         }
+        self.reports = {"Networks": self.comparison.table}
+        self.comparison.compared.connect(lambda: self.reported.emit(self.comparison.table))
 
     @property
     def shipped(self) -> list[Path]:
@@ -49,8 +52,15 @@ class EarModels(Subject):
         project, label = self._session.project, f"use {card.id if file else 'the shipped model'}"
         self._session.do(edits.change_settings(project, label, shape=card.subject, model=file))
 
+    def follow(self, cards: Mapping[Path, Card], chosen: Path) -> None:
+        self.simulation.offer_patches(cards)
+
     def page(self, card: Card, scores: Scores) -> str:
         return ear_page(card, scores)
 
-    def scoring(self, path: Path, card: Card) -> Callable[..., Scores]:
-        return partial(evaluate_ears, path, ears=500, seed=1)
+    def scoring(self, path: Path, card: Card) -> Scoring:
+        return Scoring(
+            "Ears to simulate",
+            (10, MOST_VIEWS, 500),
+            lambda ears, seed: partial(evaluate_ears, path, ears=ears, seed=seed),
+        )

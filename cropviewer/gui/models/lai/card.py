@@ -1,7 +1,7 @@
 """The page of an LAI model."""
 
 from cropviewer.gui.models.card import card_html, figures
-from cropviewer.gui.models.subject import Scores
+from cropviewer.gui.models.scoring import Scores
 from cropviewer.learning.cards import Card
 from cropviewer.workflows.card_words import LAI_FIGURES, is_scored_on_own_data
 

@@ -5,9 +5,10 @@ from PySide6.QtGui import QAction, QShowEvent
 
 from cropviewer.core.books import NEAR_DAYS
 from cropviewer.core.lai import SENSORS
+from cropviewer.core.readings import MOST_DAYS
 from cropviewer.gui.field.lai import switch_lai
 from cropviewer.gui.field.tools.sensor import SENSOR_NAMES
-from cropviewer.gui.models.advanced import number_box
+from cropviewer.gui.models.advanced import Ticks, number_box, seed_box, value_box
 from cropviewer.gui.models.form import Form
 from cropviewer.gui.models.lai.costs import duration
 from cropviewer.gui.models.lai.tuner import SLOT, Tuner
@@ -19,6 +20,7 @@ from cropviewer.lai.transfer.strategies import (
     FEWEST_SAMPLES,
     FOR_LIDAR,
     QUICK,
+    STRATEGIES,
     Budget,
 )
 from cropviewer.learning.folds import FOLDS
@@ -45,9 +47,8 @@ class ReadingsForm(Form):
         self._tuner = tuner
         self.sensor, self.effort = Choice(self._describe), Choice(self._describe)
         self.steps, self.scenes = number_box(MOST_STEPS, 50), number_box(MOST_SCENES, 50)
-        self.days, self.seed = number_box(60, 1, usual=False), number_box(9999, 1, usual=False)
-        self.days.setValue(NEAR_DAYS)
-        self.days.setSuffix(" days of a survey")
+        self.days = value_box(0, MOST_DAYS, NEAR_DAYS, unit=" days of a survey")
+        self.slow, self.seed = Ticks({n: STRATEGIES[n].title for n in _SLOW}, across=2), seed_box()
         self.add = button("Import readings…", import_readings.trigger)
         self.switch = button("Turn LAI on", lambda: switch_lai(session, True))
         self.start = button("Compare", self._start, "school")
@@ -56,13 +57,14 @@ class ReadingsForm(Form):
             {"For": self.sensor, "Try": self.effort},
             {
                 "Readings within": self.days,
+                "Slow ways to try": self.slow,
                 "Steps of a slow way": self.steps,
                 "Scenes to pool": self.scenes,
                 "Seed": self.seed,
             },
             self.add, self.switch, None, self.stop, self.start,
         )  # fmt: skip
-        for signal in (session.changed, tuner.changed):
+        for signal in (session.changed, tuner.changed, self.slow.changed):
             signal.connect(self._describe)
         for box in (self.steps, self.scenes):
             box.valueChanged.connect(self._describe)
@@ -77,7 +79,7 @@ class ReadingsForm(Form):
         with self._session.guarded():
             steps, scenes = self._spending()
             budget, days = Budget(steps, scenes, int(self.seed.value())), int(self.days.value())
-            slow = _SLOW if self.effort.chosen == "all" else ()
+            slow = self.slow.chosen or (_SLOW if self.effort.chosen == "all" else ())
             self._tuner.compare(self.sensor.chosen, days, budget, slow)
 
     def _spending(self) -> tuple[int, int]:
@@ -92,8 +94,8 @@ class ReadingsForm(Form):
             self._lack(),
         )
         self._offer_choices()
-        for control in (self.sensor, self.effort):
-            control.setEnabled(not running)
+        self.sensor.setEnabled(not running)
+        self.effort.setEnabled(not (running or self.slow.chosen))
         self.switch.setVisible(bool(lai.readings) and not lai.is_on)
         self.stop.setVisible(running)
         self.start.setVisible(not running)

@@ -1,6 +1,5 @@
 """Leaf area index, as a subject of the workspace."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,8 +14,10 @@ from cropviewer.gui.models.lai.readings_form import ReadingsForm
 from cropviewer.gui.models.lai.simulation_form import SimulationForm
 from cropviewer.gui.models.lai.standings_view import StandingsView
 from cropviewer.gui.models.lai.tuner import Tuner
-from cropviewer.gui.models.subject import Scores, Subject
+from cropviewer.gui.models.scoring import Scores, Scoring
+from cropviewer.gui.models.subject import Subject
 from cropviewer.gui.session import Session
+from cropviewer.lai.recipes import FEWEST_SCENES, MOST_SCENES
 from cropviewer.lai.surface_model import SURFACE_SUBJECT
 from cropviewer.learning.cards import Card, shipped_model
 from cropviewer.project import lai_edits
@@ -71,11 +72,15 @@ class LaiModels(Subject):
     def page(self, card: Card, scores: Scores) -> str:
         return lai_page(card, scores)
 
-    def scoring(self, path: Path, card: Card) -> Callable[..., Scores] | None:
+    def scoring(self, path: Path, card: Card) -> Scoring | None:
         if card.subject == SURFACE_SUBJECT:
             return None
         work = training_cache(self._session.project)
-        return partial(evaluate_lai, path, scenes=_TEST_SCENES, seed=1, work=work)
+        return Scoring(
+            "Fields to simulate",
+            (FEWEST_SCENES, MOST_SCENES, _TEST_SCENES),
+            lambda scenes, seed: partial(evaluate_lai, path, scenes=scenes, seed=seed, work=work),
+        )
 
     def _model_for(self, sensor: str) -> Path:
         """For photos with no calibration, there is no such file."""
