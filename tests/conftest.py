@@ -1,4 +1,6 @@
+import compileall
 import csv
+import gc
 import os
 import shutil
 import threading
@@ -21,7 +23,25 @@ from cropviewer.plots.survey import prepare_survey
 from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season, simulate_trial
 from cropviewer.workflows.demo import make_demo
 from tests.foreign import ForeignEar, see
-from tests.sharing import encoding_each_photo_once
+from tests.sharing import (
+    encoding_each_photo_once,
+    simulating_each_capture_once,
+    sorting_each_survey_once,
+)
+
+
+def pytest_configure(config):
+    """Where Python is told to keep no bytecode, each of many processes would compile it anew."""
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        compileall.compile_dir(config.rootpath / "cropviewer", quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would go through all that torch and Qt are made of
+
+
+def pytest_unconfigure():
+    gc.freeze()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -81,13 +101,22 @@ def shared_folder(tmp_path_factory):
 
 @pytest.fixture
 def shared_encodings(shared_folder):
-    with encoding_each_photo_once(shared_folder):
+    from tests.hurrying import quick_products
+
+    with encoding_each_photo_once(shared_folder), quick_products():
+        yield
+
+
+@pytest.fixture
+def shared_surveys(shared_folder):
+    """Not for tests of reading or sorting itself."""
+    with sorting_each_survey_once(shared_folder):
         yield
 
 
 @pytest.fixture(scope="session")
 def _demo(shared_folder):
-    with FileLock(shared_folder / "demo.lock"):
+    with FileLock(shared_folder / "demo.lock"), simulating_each_capture_once(shared_folder):
         return make_demo(shared_folder / "demo")  # which leaves a finished one as it is
 
 

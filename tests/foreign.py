@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from scipy import ndimage
 
 from cropviewer.core.capture import DepthFrame, Intrinsics
 
@@ -36,24 +36,35 @@ class ForeignEar:
 
 def exact_depth(ear):
     """Walks each pixel's ray in steps of a millimetre until it is inside the ear."""
-    rows, columns = np.indices((CAMERA.height, CAMERA.width))
-    rays = np.dstack([(columns - CAMERA.cx) / 700, (rows - CAMERA.cy) / 700, np.ones(rows.shape)])
-    spine = np.array([ear.at(share) for share in np.linspace(0, 1, 200)])
+    spine = ear.at(np.linspace(0, 1, 200)[:, None])
     x, y = np.rint(spine[:, :2] / spine[:, 2:] * 700 + (CAMERA.cx, CAMERA.cy)).astype(int).T
-    off_spine = np.ones(rows.shape, bool)
-    off_spine[y.clip(0, CAMERA.height - 1), x.clip(0, CAMERA.width - 1)] = False
-    near = ndimage.distance_transform_edt(off_spine) < 0.7 * ear.width_m * 700 / spine[:, 2].min()
+    off_spine = np.ones((CAMERA.height, CAMERA.width), np.uint8)
+    off_spine[y.clip(0, CAMERA.height - 1), x.clip(0, CAMERA.width - 1)] = 0
+    apart_px = cv2.distanceTransform(off_spine, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    rows, columns = np.nonzero(apart_px < 0.7 * ear.width_m * 700 / spine[:, 2].min())
+    rays = np.c_[(columns - CAMERA.cx) / 700, (rows - CAMERA.cy) / 700, np.ones(len(rows))]
     steps = np.arange(
         spine[:, 2].min() - ear.width_m / 2, spine[:, 2].max() + ear.width_m / 2, 1e-3
     )
-    offsets = (rays[near][:, None] * steps[:, None] - ear.center).astype(np.float32)
-    along = offsets @ np.float32(ear.axis)
-    table = ear.radius(np.linspace(0, 1, 2001)).astype(np.float32) ** 2
-    squared = table[((along / ear.length_m + 0.5).clip(0, 1) * 2000).astype(int)]
-    inside = (np.einsum("ijk,ijk->ij", offsets, offsets) - along**2 < squared) & (squared > 0)
-    depth = np.full(rows.shape, np.nan)
-    depth[near] = np.where(inside.any(axis=1), steps[inside.argmax(axis=1)], np.nan)
+    slopes, center = rays @ ear.axis, np.array(ear.center, float)
+    aside = rays - np.outer(slopes, ear.axis)
+    off = center - (center @ ear.axis) * np.array(ear.axis)
+    # A ray's squared distance from the axis is a parabola in its depth.
+    bend, tilt = (aside**2).sum(axis=1), -2 * aside @ off
+    table = ear.radius(np.linspace(0, 1, 2001)) ** 2
+    depth, walking = np.full(off_spine.shape, np.nan), np.ones(len(rows), bool)
+    for step in steps:
+        share = (step * slopes - center @ ear.axis) / ear.length_m + 0.5
+        squared = table[(share.clip(0, 1) * 2000).astype(int)]
+        inside = walking & ((bend * step + tilt) * step + off @ off < squared) & (squared > 0)
+        depth[rows[inside], columns[inside]] = step
+        walking &= ~inside
     return depth
+
+
+def _blurred(values, sigma):
+    side = 8 * sigma + 1
+    return cv2.GaussianBlur(values, (side, side), sigma, borderType=cv2.BORDER_REFLECT)
 
 
 def see(ear, rng, leaves=(), smear_px=5):
@@ -61,20 +72,22 @@ def see(ear, rng, leaves=(), smear_px=5):
     depth = exact_depth(ear)
     mask = np.isfinite(depth)
     depth[~mask] = ear.center[2] + rng.uniform(0.4, 1.0)
-    pixels = np.dstack(np.indices(depth.shape)[::-1])
+    y, x = np.ogrid[: CAMERA.height, : CAMERA.width]
     for shares in leaves:
         start, end = (CAMERA.project(ear.at(share)) for share in shares)
         way = end - start + rng.normal(0, 0.15, 2) * np.linalg.norm(end - start)
-        band = ((pixels - start) @ way > 0) & ((pixels - end) @ way < 0)
+        along = x * way[0] + y * way[1]
+        band = (along > start @ way) & (along < end @ way)
         nearest = min(ear.at(share)[2] for share in shares)
         depth[band], mask[band] = nearest - ear.width_m / 2 - rng.uniform(0.03, 0.12), False
-    noise = ndimage.gaussian_filter(rng.normal(size=depth.shape), 3)
-    depth = ndimage.uniform_filter(depth, smear_px) + noise / noise.std() * 0.002 * depth**2
-    depth[rng.random(depth.shape) < 0.05] = np.nan
-    mask = (
-        ndimage.gaussian_filter(mask.astype(float), 1) + 0.1 * np.roll(noise / noise.std(), 50)
-        > 0.5
+    noise = _blurred(rng.normal(size=depth.shape), 3)
+    noise /= noise.std()
+    depth = (
+        cv2.blur(depth, (smear_px, smear_px), borderType=cv2.BORDER_REFLECT)
+        + noise * 0.002 * depth**2
     )
+    depth[rng.random(depth.shape) < 0.05] = np.nan
+    mask = _blurred(mask.astype(float), 1) + 0.1 * np.roll(noise, 50) > 0.5
     return DepthFrame(depth.astype(np.float32), CAMERA), mask
 
 

@@ -7,7 +7,7 @@ from tests.conftest import read_csv
 
 
 def overlap(one, other):
-    return (one & other).sum() / (one | other).sum()
+    return np.count_nonzero(one & other) / np.count_nonzero(one | other)
 
 
 def matches(suggestions, truths):

@@ -19,6 +19,8 @@ from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.results import Results
 from cropviewer.workflows.updating import bring_up_to_date
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 OFF = np.array([0.35, -0.25])  # the first flight
 
 

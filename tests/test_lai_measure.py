@@ -18,6 +18,8 @@ from cropviewer.workflows.lai import measure_lai
 from tests.conftest import read_csv
 from tests.maize import TRIPOD, maize_field, maize_trial
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 VALUES = "lai", "lai_low", "lai_high", "lai_beer_lambert"
 SQUARE = Plot("1", (2, 1), (2, 3), 2)
 

@@ -147,7 +147,9 @@ def test_a_tuned_line_never_sees_the_plot_that_it_is_scored_on():
     assert line_of_the_others(values, truth) == pytest.approx(refitted)
 
 
-def test_one_command_writes_the_three_tables(cli, work, tmp_path):
+def test_one_command_writes_the_three_tables(cli, work, tmp_path, monkeypatch):
+    monkeypatch.setattr("cropviewer.lai.other_field._PLOTS", 6)
+    monkeypatch.setattr("cropviewer.lai.other_field._COLUMNS", 3)
     small = "--scenes", SCENES, "--steps", 1, "--test-scenes", SCENES, "--tuning-steps", 1
     assert cli("lai", "compare", "--out", tmp_path, "--work", work, *small) == (0, "")
     methods = {(r["scanner"], r["method"]): r for r in read_csv(tmp_path / "methods.csv")}
@@ -157,6 +159,6 @@ def test_one_command_writes_the_three_tables(cli, work, tmp_path):
     assert conditions[0]["rmse"] == methods["airborne", "PointNet++"]["rmse"]
     pooled = {r["strategy"]: r for r in read_csv(tmp_path / "strategies.csv") if r["date"] == "all"}
     assert {"simulated", "measured", "pooled", "fine-tuned", "recalibrated"} < set(pooled)
-    assert {row["n"] for row in pooled.values()} == {"64"}
+    assert {row["n"] for row in pooled.values()} == {"12"}
     errors = [float(pooled[name]["rmse"]) for name in ("simulated", "measured")]
     assert errors == sorted(errors)  # one step from nothing is no match for the shipped model

@@ -17,6 +17,8 @@ from cropviewer.workflows.lai_tuning import tune_project
 from tests.conftest import read_csv
 from tests.maize import maize_trial
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 
 @pytest.fixture
 def trial(shared_folder):

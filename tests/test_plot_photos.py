@@ -24,6 +24,8 @@ from cropviewer.workflows.photo_split import split_photos
 from tests.conftest import read_csv
 from tests.flights import tiny_flight
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 FLAT = PlotBox(Plot("1", (0, -6), (0, 6), 2), (0, 0, 0, 0), 0)
 # Straight down from 10 m, it sees 20 m from west to east and 16 m from south to north.
 PINHOLE = Lens(1000, 800, 500, 500, 500, 400)

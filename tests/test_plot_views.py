@@ -31,6 +31,8 @@ from cropviewer.workflows.plot_views_shown import Viewpoint, render_view
 from cropviewer.workflows.plots import measure_plots
 from tests.flights import tiny_flight
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 
 @pytest.fixture(scope="module")
 def flown(shared_folder):

@@ -158,6 +158,7 @@ def test_dense_strays_do_not_become_tops(survey_of):
 def test_the_share_of_soil_points_does_not_move_the_height(survey_of):
     even = block()
     soil = even.z < 100 + 0.05 * (even.y - NORTH) + 0.1
+    soil &= BLOCK_PLOT.covers(np.column_stack([even.x, even.y]), margin_m=0.5)
     traits = measured(survey_of, even.only(np.repeat(np.arange(len(soil)), np.where(soil, 30, 1))))
     assert traits.height_m == pytest.approx(0.8, abs=0.003)
 

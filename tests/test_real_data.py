@@ -4,7 +4,7 @@ import pytest
 from tests.accuracy import banana_error, check_apples, potato_correlation
 from tests.conftest import read_csv
 
-pytestmark = pytest.mark.usefixtures("shared_encodings")
+pytestmark = pytest.mark.usefixtures("shared_encodings", "shared_surveys")
 
 
 def measure(cli, folder, out, *options):

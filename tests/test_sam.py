@@ -5,7 +5,6 @@ import pytest
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
-from segment_anything.modeling import ImageEncoderViT
 
 from cropviewer.core.ears import Box, Click, Prompt
 from cropviewer.core.errors import InputError, UnmeasurableError
@@ -15,6 +14,8 @@ from cropviewer.ears.sam_download import download_sam
 from cropviewer.ears.segment import EncodedPhoto, segment
 from cropviewer.learning.precision import fast_products
 from tests.conftest import read_csv
+from tests.hurrying import fused_attention
+from tests.scoring import overlap
 
 ROWS, COLUMNS = np.indices((400, 700))
 EAR = ((COLUMNS - 200) / 40) ** 2 + ((ROWS - 200) / 150) ** 2 < 1
@@ -51,10 +52,6 @@ def masks_for():
     return lambda prompt: [mask.full_mask(400, 700) for mask in segment(sam, encoded, prompt)]
 
 
-def overlap(a, b):
-    return (a & b).sum() / (a | b).sum()
-
-
 def test_one_click_offers_three_masks_and_the_best_is_in_place(masks_for):
     masks = masks_for(Prompt((Click(560, 80),)))
     assert len(masks) == 3
@@ -79,6 +76,8 @@ def test_a_click_off_the_photo_is_refused(masks_for):
 @pytest.fixture
 def hurried_vit(monkeypatch):
     """ViT-B's encoder takes most of a minute on a core, unless it may use bfloat16."""
+    from segment_anything.modeling.image_encoder import Attention, ImageEncoderViT
+
     forward = ImageEncoderViT.forward
 
     def hurried(encoder, pixels):
@@ -86,6 +85,18 @@ def hurried_vit(monkeypatch):
             return forward(encoder, pixels).float()
 
     monkeypatch.setattr(ImageEncoderViT, "forward", hurried)
+    monkeypatch.setattr(Attention, "forward", fused_attention)
+    monkeypatch.setattr(torch.nn.Linear, "reset_parameters", lambda _: None)  # all are loaded
+
+
+def test_the_hurried_attention_is_segment_anythings():
+    from segment_anything.modeling.image_encoder import Attention
+
+    torch.manual_seed(0)
+    block, grid = Attention(24, 3, use_rel_pos=True, input_size=(5, 5)), torch.randn(2, 5, 5, 24)
+    block.rel_pos_h.data.normal_()
+    block.rel_pos_w.data.normal_()
+    assert torch.allclose(fused_attention(block, grid), block(grid), atol=1e-5)
 
 
 def test_an_original_checkpoint_runs_through_segment_anything(hurried_vit, cli, ears, tmp_path):

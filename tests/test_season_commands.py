@@ -19,6 +19,8 @@ from cropviewer.simulate.trial import CRS
 from tests.conftest import read_csv
 from tests.shapes import BLOCK_PLOT, EAST, NORTH, rows
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 FOOT = 0.3048
 
 

@@ -121,7 +121,7 @@ def test_cached_suggestions_are_named_by_all_that_affects_them(tmp_path):
     assert len({each.path for each in (task, *others)}) == 4
 
 
-def test_suggested_masks_measure_the_ear(cli, tmp_path):
+def test_suggested_masks_measure_the_ear(cli, shared_encodings, tmp_path):
     capture, _ = still_life(
         "a", (solid(0, 0, 0.7, 0.05, 0.2), YELLOW), (band(0.01, 0.6, 0.035), GREEN)
     )

@@ -15,7 +15,7 @@ from unittest import mock
 
 from huggingface_hub import constants as hub_settings
 
-from tests.sharing import encoding_each_photo_once
+from tests.sharing import encoding_each_photo_once, simulating_each_capture_once
 
 # Forking is unsafe on macOS and with CUDA, and Windows cannot do it.
 CAN_FORK = sys.platform == "linux" and not shutil.which("nvidia-smi")
@@ -43,5 +43,11 @@ def _work(environment, shared_folder, target, args):
     os.environ.clear()
     os.environ.update(environment)
     importlib.reload(hub_settings)  # which read the environment when they were imported
-    with encoding_each_photo_once(shared_folder):
+    from tests.hurrying import quick_products
+
+    with (
+        encoding_each_photo_once(shared_folder),
+        simulating_each_capture_once(shared_folder),
+        quick_products(),
+    ):
         target(*args)

@@ -1,24 +1,57 @@
+import multiprocessing
 import shutil
-import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from unittest import mock
 
 import psutil
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from cropviewer.core.ears import Tie
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from tests.conftest import read_csv
 from tests.flights import tiny_flight
-from tests.window.driver import LEFT, RIGHT
+from tests.window.driver import LEFT, RIGHT, App
+from tests.window.test_photo_build import offered, opened_by
 
 DOWN_THE_EAR = (320, 150), (320, 240), (320, 330)
 
 
-def test_click_ears_reopen_and_export(spawned, app, demo, tmp_path):
+def test_click_ears_reopen_and_export_with_no_torch_in_the_window(demo, shared_folder, tmp_path):
+    """In a new process, whose workers start from nothing too, just as a user's do."""
+    photos = tiny_flight(shared_folder).photos
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        loaded = process.submit(modules_after_a_session, demo, photos, tmp_path).result()
+    assert not {"torch", "open3d", "pycolmap"} & loaded
+    rows = read_csv(tmp_path / "out/ears.csv")[3:]
+    assert [(r["capture"], r["ear"], r["plot_id"]) for r in rows] == [
+        ("plot103_plant1", ear, "103") for ear in "12"
+    ]
+    for row in rows:
+        assert float(row["length_mm"]) == pytest.approx(float(row["true_length_mm"]), rel=0.12)
+        assert float(row["width_mm"]) == pytest.approx(float(row["true_width_mm"]), rel=0.08)
+
+
+def modules_after_a_session(demo, photos, tmp_path):
+    preferences = QSettings(str(tmp_path / "preferences.ini"), QSettings.IniFormat)
+    QApplication([])
+    with (
+        mock.patch("cropviewer.gui.session._preferences", return_value=preferences),
+        closing(App()) as app,
+    ):
+        click_ears_reopen_and_export(app, demo, tmp_path)
+        app.press("Ctrl+2", "Ctrl+3")
+        app.drop(photos)
+        opened_by(app, offered(app).scale.mark_control)
+    assert not multiprocessing.active_children()
+    return set(sys.modules)
+
+
+def click_ears_reopen_and_export(app, demo, tmp_path):
     app.drop(demo)
     app.press("N", "N", "N")
     app.settle()
@@ -56,13 +89,6 @@ def test_click_ears_reopen_and_export(spawned, app, demo, tmp_path):
     assert (app.marker.capture, app.marker.marking.marks) == ("plot103_plant1", ())
     assert "mm" in app.window.ears.panel.sizes.text()
     app.export(tmp_path / "out")
-    rows = read_csv(tmp_path / "out/ears.csv")[3:]
-    assert [(r["capture"], r["ear"], r["plot_id"]) for r in rows] == [
-        ("plot103_plant1", ear, "103") for ear in "12"
-    ]
-    for row in rows:
-        assert float(row["length_mm"]) == pytest.approx(float(row["true_length_mm"]), rel=0.12)
-        assert float(row["width_mm"]) == pytest.approx(float(row["true_width_mm"]), rel=0.08)
 
 
 def test_with_no_network_the_brush_does_the_job(refusing_hub, app, ears, tmp_path):
@@ -163,19 +189,3 @@ def test_a_bad_capture_and_a_killed_worker_lose_nothing(refusing_hub, app, ears)
     app.settle()
     assert app.window.ears.table.rows[0]["length_mm"] > 150
     assert "mm" in app.window.ears.panel.sizes.text()
-
-
-def test_the_windows_process_never_loads_torch(demo, shared_folder, tmp_path):
-    script = (
-        "import sys; from PySide6.QtCore import QSettings; import cropviewer.gui.session as s\n"
-        "s._preferences = lambda: QSettings(sys.argv[2], QSettings.IniFormat)\n"
-        "from PySide6.QtWidgets import QApplication; from tests.window.driver import App\n"
-        "qt = QApplication([]); app = App(); app.drop(sys.argv[1]); app.press('Ctrl+2', 'Ctrl+3')\n"
-        "from tests.window.test_photo_build import offered, opened_by\n"
-        "app.drop(sys.argv[3]); opened_by(app, offered(app).scale.mark_control)\n"
-        "print(bool(app.marker.scene), {'torch', 'open3d', 'pycolmap'} & set(sys.modules))\n"
-        "app.close()"
-    )
-    photos = tiny_flight(shared_folder).photos
-    command = [sys.executable, "-c", script, demo, tmp_path / "preferences.ini", photos]
-    assert subprocess.check_output(command, text=True) == "True set()\n"
