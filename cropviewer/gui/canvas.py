@@ -109,10 +109,14 @@ class Canvas(QWidget):
         x, y = (offset + self._center).tolist()
         return x, y
 
+    def tag_plate(self, at: QPointF, text: str) -> QRectF:
+        plate = QRectF(self.fontMetrics().boundingRect(text)).adjusted(-3, -1, 3, 1)
+        plate.moveCenter(at)
+        return plate
+
     def draw_tag(self, painter: QPainter, at: QPointF, text: str, color: str = ON_BACKDROP) -> None:
         """Text on a dark plate, centred on a point."""
-        plate = QRectF(self.fontMetrics().boundingRect(text)).adjusted(-4, -1, 4, 1)
-        plate.moveCenter(at)
+        plate = self.tag_plate(at, text)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(tinted(BACKDROP, 205))
         painter.drawRoundedRect(plate, 3, 3)

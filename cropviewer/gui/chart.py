@@ -48,7 +48,7 @@ class Chart(QWidget):
 
     def line(self, x: Any, y: Any, color: Any, width: float = 1, name: str = "") -> None:
         """NaN breaks it."""
-        pen = pyqtgraph.mkPen(color, width=width)
+        pen = pyqtgraph.mkPen(color, width=width * self.devicePixelRatioF())  # in real pixels
         self.axes.addItem(
             pyqtgraph.PlotCurveItem(
                 x, y, pen=pen, connect="finite", antialias=True, name=escape(name) or None

@@ -17,7 +17,8 @@ _LIGHT_AND_DARK = {
     (_Role.HighlightedText,): ("#ffffff", "#ffffff"),
     (_Role.Link, _Role.LinkVisited): ("#005f96", "#7cc4f0"),
 }
-_DISABLED = "#7d848c", "#8f969f"
+_DISABLED = "#747b83", "#a0a7b0"
+_DARK_BOX = "#69717c"
 
 
 class SystemTheme(QObject):
@@ -33,7 +34,12 @@ class SystemTheme(QObject):
         dark = scheme == Qt.ColorScheme.Dark
         if scheme == Qt.ColorScheme.Unknown:  # some Linux desktops give only their colours
             dark = QApplication.palette().window().color().lightnessF() < 0.5
-        QApplication.setPalette(_palette(dark))
+        palette = _palette(dark)
+        QApplication.setPalette(palette)
+        if dark:  # Fusion rims a box in a shade of the window, which is lost in the dark
+            palette.setColor(_Role.Base, QColor(_DARK_BOX))
+        for ticked in ("QCheckBox", "QRadioButton"):
+            QApplication.setPalette(palette, ticked)
 
 
 def _palette(dark: bool) -> QPalette:
@@ -44,4 +50,5 @@ def _palette(dark: bool) -> QPalette:
             palette.setColor(role, QColor(colors[dark]))
     for role in _TEXTS:
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(_DISABLED[dark]))
+    palette.setColor(QPalette.ColorGroup.Disabled, _Role.Button, palette.window().color())
     return palette

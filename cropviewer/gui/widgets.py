@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -104,9 +105,20 @@ def enlarged(words: QLabel, times: float) -> QLabel:
     return words
 
 
+class _ShrinkingLabel(QLabel):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = self.contentsRect().adjusted(max(self.indent(), 0), 0, 0, 0)
+        shown = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideRight, room.width()
+        )
+        self.setToolTip("" if shown == self.text() else f"<p>{escape(self.text())}</p>")
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), shown)
+
+
 def shrinking_label() -> QLabel:
-    """A label whose text never widens the window."""
-    made = label()
+    """A line that never widens the window. If it is cut short, its tooltip has it whole."""
+    made = _ShrinkingLabel(textFormat=Qt.TextFormat.PlainText)
     made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     return made
 

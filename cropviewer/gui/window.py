@@ -17,19 +17,20 @@ from PySide6.QtWidgets import (
 )
 
 from cropviewer.gui.actions import Actions, Command
+from cropviewer.gui.computer import Computer
 from cropviewer.gui.ears.workspace import EarsWorkspace
 from cropviewer.gui.field.workspace import FieldWorkspace
 from cropviewer.gui.file_menu import fill_file_menu
 from cropviewer.gui.files import Files
 from cropviewer.gui.help import Help
 from cropviewer.gui.models.workspace import ModelsWorkspace
+from cropviewer.gui.palettes import SystemTheme
 from cropviewer.gui.photos.builder import Builder
 from cropviewer.gui.scene3d import RepaintOnExpose, Scene
 from cropviewer.gui.session import Session
 from cropviewer.gui.status import Banner, StatusBar
-from cropviewer.gui.theme import icon
 from cropviewer.gui.welcome import Welcome
-from cropviewer.gui.widgets import column
+from cropviewer.gui.widgets import column, size_window
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project.sources import absolute
 from cropviewer.workflows.imports import Inventory
@@ -40,12 +41,14 @@ _VIEWS = {"Ears": "corn", "Field": "map-outline", "Models": "brain"}
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        SystemTheme(self)
         self.session = session = Session()
         self.files = Files(session, self)
         self.commands = Actions(self)
         fill_file_menu(self.commands, session, self.files, self)
         self._add_commands()
         self.help = Help(session, self.commands, self)
+        self.computer = Computer(session, self.commands, self)
         self.ears = EarsWorkspace(session, self.commands)
         describe = Command("camera", "Describe this folder's camera…", self._describe)
         self.commands.add("Ears > Captures", describe)
@@ -67,9 +70,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(column(self.banner, self.builder.notice, self.pages, grow=self.pages))
         self.setStatusBar(self.status)
         self.setWindowTitle("cropviewer")
-        self.setWindowIcon(icon("corn"))
         self.setAcceptDrops(True)
-        self.resize(QSize(1366, 768).boundedTo(self.screen().availableSize()))
+        size_window(self, 1366, 768)
         self._connect()
         self.go_to("")
 
@@ -78,10 +80,15 @@ class MainWindow(QMainWindow):
         session.problem.connect(self.banner.tell)
         session.edited.connect(self.banner.pass_on)
         session.opened.connect(self._opened)
+        self.welcome.lai_wanted.connect(self.field.want_lai)
+        self.welcome.biomass_wanted.connect(self.field.show_cuts)
         self.files.added.connect(self._show_added)
+        self.computer.sam_fetched.connect(self.ears.marker.retry)
         self.files.sdk_missing.connect(self.help.explain_missing_sdk)
         self.files.cameras_given.connect(self.field.photos.commands.choose)
         self.files.flights_given.connect(self.builder.offer)
+        self.files.model_given.connect(lambda _: self.go_to("Models"))
+        self.files.model_given.connect(self.models.add_file)
         self.builder.needs_map.connect(partial(self.go_to, "Field"))
         self.builder.added.connect(self.field.surveyor.show)
         self.files.shown_survey = lambda: self.field.surveyor.survey
@@ -91,6 +98,8 @@ class MainWindow(QMainWindow):
         asked = self.models.lai.readings.isVisible
         tables.readings.imported.connect(lambda: self.go_to("Models" if asked() else "Field"))
         tables.map_read.connect(self.field.tools.name_plots)
+        tables.marks.imported.connect(lambda *_: self.go_to("Ears"))
+        tables.marks.imported.connect(self.ears.marker.show)
         tables.joined.connect(self.field.show_book)
         tables.readings.imported.connect(self.field.show_readings)
         self.field.improving.connect(partial(self._show_form, self.models.lai.readings))

@@ -17,6 +17,7 @@ from cropviewer.gui.ears.review import Review
 from cropviewer.gui.ears.suggestions import Suggestions
 from cropviewer.gui.ears.tie_dialog import TieDialog
 from cropviewer.gui.session import Session
+from cropviewer.gui.tool_row import ToolRow
 from cropviewer.gui.widgets import Choice, column, label, row, tool_button
 from cropviewer.gui.workspace import Workspace
 from cropviewer.project import edits
@@ -43,8 +44,8 @@ class EarsWorkspace(Workspace):
         self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
 
         tools = "click", "brush", "eraser", "option", "suggest", "accept", "reject"
-        buttons = [tool_button(actions[name]) for name in tools]
-        middle = column(row(*buttons, None, self.shape), self.photo, grow=self.photo)
+        buttons = ToolRow((actions[name] for name in tools), self.shape)
+        middle = column(buttons, self.photo, grow=self.photo)
         names = "doubtful", "correct", "delete_ear", "calipers", "export"
         others = (tool_button(actions[name]) for name in names)
         self.husk = Choice(

@@ -1,9 +1,13 @@
 """Assembles the Field workspace."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
-from cropviewer.core.plots import LONGEST_SIDE_M, SHORTEST_SIDE_M
+from cropviewer.core.limits import PLOT_SIDE_M
+from cropviewer.core.plots import SHORTEST_SIDE_M
+from cropviewer.formats.csv_out import Cell
 from cropviewer.gui.actions import Actions, Command
 from cropviewer.gui.field.backdrop import COLOR, GREY, HEIGHT
 from cropviewer.gui.field.biomass import BiomassNotice
@@ -22,7 +26,9 @@ from cropviewer.gui.field.tools.next_cuts import NextCutsTool
 from cropviewer.gui.field.tools.tool import Desk
 from cropviewer.gui.field.views.assembly import FieldViews
 from cropviewer.gui.session import Session
+from cropviewer.gui.stepwise import Stepwise
 from cropviewer.gui.table import RowsTable
+from cropviewer.gui.tool_row import ToolRow
 from cropviewer.gui.widgets import (
     Choice,
     column,
@@ -43,7 +49,7 @@ class FieldWorkspace(Workspace):
 
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._steps = session, Stepwise(session, self._fill, self)
         self.surveyor = surveyor = Surveyor(session)
         self.map = MapView(session, surveyor)
         self.panel = PlotPanel(session, surveyor, then=self.map)
@@ -74,12 +80,10 @@ class FieldWorkspace(Workspace):
         self.coloring = Choice(self._choose_coloring, letters=16)
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
         names = "find", "grid", "line", "adjust", "snap", "exclude"
-        buttons = [
-            *(tool_button(actions[n]) for n in names),
-            tool_button(actions["fit_map"], False),
-        ]
+        whole = tool_button(actions["fit_map"], text=False)
+        buttons = ToolRow((actions[name] for name in names), whole, self.coloring)
         notices = self.notice, self.biomass_notice, self.photos.notice
-        middle = column(row(*buttons, None, self.coloring), *notices, self.map, grow=self.map)
+        middle = column(buttons, *notices, self.map, grow=self.map)
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
         self.setFocusProxy(self.map)
         surveyor.changed.connect(self._fill)
@@ -112,6 +116,10 @@ class FieldWorkspace(Workspace):
             self.readings if readings.bad_rows or readings.problem else self.table
         )
 
+    def want_lai(self) -> None:
+        if not self._session.results.field.lai.is_on:
+            self._switch()
+
     def show_cuts(self) -> None:
         self.tables.setCurrentWidget(self.cuts)
 
@@ -136,7 +144,7 @@ class FieldWorkspace(Workspace):
         self.lai.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.lai.clicked.connect(self._switch)
         self.count = label()
-        self.plot_width = metres_box(SHORTEST_SIDE_M, LONGEST_SIDE_M, self._set_width, self.map)
+        self.plot_width = metres_box(SHORTEST_SIDE_M, PLOT_SIDE_M, self._set_width, self.map)
         self.plot_width.setToolTip("The width of the selected plots, and of those drawn next.")
         buttons = (tool_button(actions[name]) for name in ("delete_plot", "export"))
         self.tables.setCornerWidget(
@@ -148,8 +156,10 @@ class FieldWorkspace(Workspace):
         results, surveyor = self._session.results, self.surveyor
         plots, survey, columns = results.project.plots, surveyor.record, table_columns(results)
         if survey and survey is not results.field.bare_soil:
-            self.table.fill(columns, list(plots), lambda key: results.plot_row(survey, plots[key]))
-            name = self.fontMetrics().elidedText(survey.name, Qt.TextElideMode.ElideMiddle, 260)
+            self.table.fill(
+                columns, list(plots), lambda key: results.plot_row(survey, plots[key]), self._values
+            )
+            name = self.fontMetrics().elidedText(survey.name, Qt.TextElideMode.ElideMiddle, 170)
             where = f" in {name}" + " (simulated)" * bool(results.truth_columns(False))
         else:
             self.table.fill(columns, list(plots), lambda key: {"plot_id": key, "flags": ""})
@@ -162,6 +172,9 @@ class FieldWorkspace(Workspace):
         self._offer_colorings()
         self._show_switch()
         self.hinted.emit()
+
+    def _values(self, name: str) -> Mapping[str, Cell] | None:
+        return self._steps.read(lambda: self._session.results.values.of(self.surveyor.survey, name))
 
     def _switch(self) -> None:
         on = not self._session.results.field.lai.is_on
