@@ -20,7 +20,7 @@ from cropviewer.formats.captures import write_capture
 from cropviewer.formats.clouds import write_cloud
 from cropviewer.formats.layouts import write_layout
 from cropviewer.plots.survey import prepare_survey
-from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season, simulate_trial
+from cropviewer.simulate.trial import CRS, Flight, TrialDesign, simulate_season
 from cropviewer.workflows.demo import make_demo
 from tests.foreign import ForeignEar, see
 from tests.sharing import (
@@ -56,6 +56,10 @@ def pytest_runtest_setup(item):
     beside_windows = "PYTEST_XDIST_WORKER" in os.environ and item.path.parent.name != "window"
     if beside_windows and hasattr(os, "nice"):
         os.nice(max(12 - os.nice(0), 0))
+
+
+def simulate_trial(design, rng):
+    return simulate_season(design, [Flight(growth=1)], rng)[0]
 
 
 def read_csv(path):

@@ -14,8 +14,8 @@ from cropviewer.formats.clouds import write_cloud
 from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.maps import crop_heights
 from cropviewer.plots.survey import prepare_survey
-from cropviewer.simulate.trial import CRS, TrialDesign, simulate_trial
-from tests.conftest import read_csv
+from cropviewer.simulate.trial import CRS, TrialDesign
+from tests.conftest import read_csv, simulate_trial
 
 _FINE_M = 0.04
 _ORIGIN = np.array([612_300.0, 5_801_700.0])

@@ -9,9 +9,9 @@ from cropviewer.cli.app import run
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
 from cropviewer.core.checks import BallResult, BallView, CaliperRow, Calipers
 from cropviewer.core.ears import EarResult, Stroke, Tie
-from cropviewer.core.flags import doubt
 from cropviewer.core.marking import Marking
 from cropviewer.core.progress import silent
+from cropviewer.ears.doubt import doubt
 from cropviewer.formats.calipers import read_calipers
 from cropviewer.formats.captures import write_capture
 from cropviewer.learning.cards import read_card, save_model

@@ -14,9 +14,9 @@ from cropviewer.plots.bare_soil import BareSoil, soil_of
 from cropviewer.plots.ground import SoilAround
 from cropviewer.plots.scene import plot_scene
 from cropviewer.plots.traits import measure_plot
-from cropviewer.simulate.trial import TrialDesign, simulate_trial
+from cropviewer.simulate.trial import TrialDesign
 from tests.blocks import Blocks
-from tests.conftest import read_csv
+from tests.conftest import read_csv, simulate_trial
 from tests.shapes import BLOCK_PLOT, EAST, USUAL, block, rows
 
 

@@ -16,7 +16,7 @@ from cropviewer.learning.metrics import mare, r_squared, r_squared_within, rmse
 from cropviewer.learning.ranks import FEWEST_TO_RANK, rank_correlation, rank_correlation_within
 
 FEWEST_CUTS, FEWEST_PLOTS = 10, FOLDS
-ENOUGH_CUTS, ENOUGH_PLOTS, ENOUGH_A_DATE = 30, 12, 8
+ENOUGH_CUTS, _ENOUGH_PLOTS, _ENOUGH_A_DATE = 30, 12, 8
 # Claiming skill takes more proof than preferring one method to another, for which a lead of one
 # standard error is the custom.
 _CHANCE, _ONE_ERROR = 0.05, 0.16
@@ -116,7 +116,7 @@ class Standings:
 
     @property
     def are_few(self) -> bool:
-        return len(self.samples) < ENOUGH_CUTS or len(set(self.plots)) < ENOUGH_PLOTS
+        return len(self.samples) < ENOUGH_CUTS or len(set(self.plots)) < _ENOUGH_PLOTS
 
     @property
     def verdict(self) -> str:
@@ -141,11 +141,11 @@ class Standings:
         if self.are_few:
             words.append(
                 f"{len(self.samples)} cuts in {plots} plots are too few to be sure of the errors "
-                f"or the intervals. Take {ENOUGH_CUTS} or more, in at least {ENOUGH_PLOTS} plots."
+                f"or the intervals. Take {ENOUGH_CUTS} or more, in at least {_ENOUGH_PLOTS} plots."
             )
-        elif np.median(list(Counter(self.dates).values())) < ENOUGH_A_DATE:
+        elif np.median(list(Counter(self.dates).values())) < _ENOUGH_A_DATE:
             words.append(
-                f"Most dates have under {ENOUGH_A_DATE} cuts, which is too few to be sure. "
+                f"Most dates have under {_ENOUGH_A_DATE} cuts, which is too few to be sure. "
                 "Cut more plots on fewer dates."
             )
         elif chosen == DATE_MEAN:

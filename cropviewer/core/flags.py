@@ -1,7 +1,5 @@
 """Why a value is missing or doubtful. The codes are stable; scripts may rely on them."""
 
-from cropviewer.core.ears import EarResult
-
 _EAR_FLAGS = {
     "end_hidden": "An end is hidden, so the length is inferred.",
     "mostly_hidden": "More than 70% is hidden, which is more than the model has learned from.",
@@ -68,26 +66,7 @@ BIOMASS_FLAGS = {
 }
 FLAGS = _EAR_FLAGS | PLOT_FLAGS | LAI_FLAGS | BIOMASS_FLAGS
 
-# What a flag adds to an ear's doubt. They rank ears for review, and estimate nothing.
-_DOUBTS = {
-    "poor_fit": 0.2,
-    "unusual_size": 0.2,
-    "end_hidden": 0.05,
-    "far": 0.05,
-    "tip_unsure": 0.01,
-}
-_USUAL_DOUBT = 0.1
-
 
 def raised(**conditions: object) -> tuple[str, ...]:
     """The flags whose conditions hold, in the order given."""
     return tuple(flag for flag, holds in conditions.items() if holds)
-
-
-def doubt(result: EarResult) -> float:
-    """From 0 to 1: the wider interval's half as a share of its size, and more for each flag."""
-    if not (ear := result.measurement):
-        return 1.0
-    sizes = (ear.length_m, ear.length_range_m), (ear.width_m, ear.width_range_m)
-    margin = max((high - low) / (2 * size) for size, (low, high) in sizes)
-    return min(margin + sum(_DOUBTS.get(flag, _USUAL_DOUBT) for flag in result.flags), 1.0)

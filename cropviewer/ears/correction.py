@@ -9,7 +9,7 @@ import numpy as np
 
 from cropviewer.core.arrays import Floats, Ints, Mask
 
-FEWEST_EARS, FEWEST_FOR_LINE = 10, 15
+FEWEST_EARS, _FEWEST_FOR_LINE = 10, 15
 _FEWEST_FOLDS, _MOST_FOLDS = 5, 20
 _COVERAGE = 0.9
 _CLEARLY = 1.645  # standard errors: 95%, one-sided
@@ -144,7 +144,7 @@ def _judged(found: Comparison, sample: _Sample, holds: Floats) -> Comparison:
     everything = np.ones(len(sample.ear), bool)
     fits = {kind: fit(sample, everything) for kind, fit in _FITS.items()}
     tilt = fits["line"].slope / fits["scale"].slope
-    if sample.ears < FEWEST_FOR_LINE or not _PLAUSIBLE_TILT[0] <= tilt <= _PLAUSIBLE_TILT[1]:
+    if sample.ears < _FEWEST_FOR_LINE or not _PLAUSIBLE_TILT[0] <= tilt <= _PLAUSIBLE_TILT[1]:
         del fits["line"]
     held_out = {kind: _held_out(sample, _FITS[kind]) for kind in fits}
     errors = {kind: sample.by_ear(np.abs(sizes - sample.true)) for kind, sizes in held_out.items()}

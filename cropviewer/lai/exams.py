@@ -29,7 +29,7 @@ from cropviewer.simulate.lidar.scanners import Airborne, Scanner, Tripod
 from cropviewer.simulate.maize.canopy import PAPER_FIELD_M, Canopy, grow_canopy
 from cropviewer.simulate.maize.variety import Variety
 
-TESTED_LAI = 0.2, 6.0
+_TESTED_LAI = 0.2, 6.0
 _PLOT_M = 3.0, 4.0
 _AROUND_M = 1.0  # of the plots, which a flight covers too
 _ORIGIN = 448_200.0, 4_652_300.0, 287.0
@@ -77,7 +77,7 @@ class Exam(Dataset):
 
     @classmethod
     def of(cls, condition: str, scenes: int, seed: int, variety: Variety) -> "Exam":
-        kind, tested = CONDITIONS[condition].kind, replace(variety, lai=TESTED_LAI)
+        kind, tested = CONDITIONS[condition].kind, replace(variety, lai=_TESTED_LAI)
         return cls(kind, "test", scenes, seed, tested, condition)
 
     @property

@@ -13,8 +13,8 @@ from cropviewer.core.plots import GROUND_CUT_M, PlotTraits
 from cropviewer.lai.estimates import Estimates, half_width
 from cropviewer.learning.cards import Card, read_card, read_weights, save_model
 
-SURFACE = "surface"  # stands where a LiDAR model has its scanner's kind
-SURFACE_SUBJECT = lai_subject(SURFACE)
+_SURFACE = "surface"  # stands where a LiDAR model has its scanner's kind
+SURFACE_SUBJECT = lai_subject(_SURFACE)
 
 _RIDGE = 0.3  # the three traits rise together, and would otherwise cancel each other
 # By which height, cover and volume per area may lie beyond those of the readings, at the least.

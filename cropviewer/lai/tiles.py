@@ -16,7 +16,7 @@ from cropviewer.lai.surfaces import surface_features
 
 # Raise it when a tile is described in another way. Models trained before then no longer fit.
 ENCODING = 1
-LEAF_POINTS, SOIL_POINTS = 232, 24
+LEAF_POINTS, _SOIL_POINTS = 232, 24
 _FEWEST_RETURNS = 20
 _LEAST_KEPT = 0.2
 _FINEST_M = 0.015  # returns that are closer are thinned, for the leaves' surfaces alone
@@ -120,7 +120,7 @@ def _describe(
     soil, leafy = rising[: max(soil_count, 1)], rising[min(soil_count, len(own) - 1) :]
     # Drawn by their shadows, the points stand for equal areas of leaf, however well it is hidden.
     leaves = leafy[_evenly(gaps.shadow[leafy], LEAF_POINTS)]
-    picked = np.append(leaves, soil[_evenly(gaps.beam_m2[soil], SOIL_POINTS)])
+    picked = np.append(leaves, soil[_evenly(gaps.beam_m2[soil], _SOIL_POINTS)])
 
     middle = *bounds.middle, own.z[rising[0]]
     cloud = np.column_stack([own.along, own.across, own.z]) - np.array(middle, np.float32)
@@ -135,7 +135,7 @@ def _describe(
     top_m = max(float(height[int(0.98 * LEAF_POINTS)]), CUT_M)
     features = np.column_stack(
         [
-            np.pad(surfaces, ((0, SOIL_POINTS), (0, 0))),
+            np.pad(surfaces, ((0, _SOIL_POINTS), (0, 0))),
             local,
             np.arange(len(picked)) >= LEAF_POINTS,
             height - 0.8,

@@ -6,8 +6,8 @@ from scipy.ndimage import find_objects, label, maximum_filter1d, minimum_filter1
 from cropviewer.core.arrays import Floats
 
 SHORTEST_STRETCH_M = 0.3  # anything shorter is the space between two plants
-LODGED_UNDER = 0.5  # of the standing height
-LOWEST_TO_LODGE_M = 0.3
+_LODGED_UNDER = 0.5  # of the standing height
+_LOWEST_TO_LODGE_M = 0.3
 _BESIDE_ROW_M = 0.1  # plants do not stand exactly in line
 _CLOSEST_ROWS_M = 0.3
 _LEVEL_M = 0.01
@@ -38,9 +38,9 @@ def row_tops(tops: Floats, cell_m: tuple[float, float], cut_m: float) -> tuple[f
 
 
 def lodged_share(tops: RowTops, standing_m: float) -> float:
-    if standing_m < LOWEST_TO_LODGE_M:
+    if standing_m < _LOWEST_TO_LODGE_M:
         return 0.0
-    return float(sum(share for top_m, share in tops if top_m < LODGED_UNDER * standing_m))
+    return float(sum(share for top_m, share in tops if top_m < _LODGED_UNDER * standing_m))
 
 
 def _row_weights(tops: Floats, lane_m: float, cut_m: float) -> Floats:

@@ -12,9 +12,9 @@ from cropviewer.core.arrays import Floats, Ints
 from cropviewer.core.clouds import Cloud
 from cropviewer.core.plots import GROUND_CUT_M, Plot
 from cropviewer.core.shift import Shift
-from cropviewer.simulate.stand import ROW_M, Canopy, Stand, TrialDesign
+from cropviewer.simulate.trial_plants import ROW_M, Canopy, Stand, TrialDesign
 
-__all__ = ["CRS", "ORIGIN", "Flight", "Trial", "TrialDesign", "simulate_season", "simulate_trial"]
+__all__ = ["CRS", "ORIGIN", "Flight", "Trial", "TrialDesign", "simulate_season"]
 
 CRS = "EPSG:32615"
 ORIGIN = (448_200.0, 4_652_300.0)  # the first plot's corner
@@ -39,10 +39,6 @@ class Trial:
     heights_m: dict[str, float]  # `height_m` as it would be with the true ground; NaN if bare
     varieties: dict[str, str]
     lodged: dict[str, float]  # the share of each plot's length that has fallen
-
-
-def simulate_trial(design: TrialDesign, rng: Generator) -> Trial:
-    return simulate_season(design, [Flight(growth=1)], rng)[0]
 
 
 def simulate_season(design: TrialDesign, flights: Sequence[Flight], rng: Generator) -> list[Trial]:

@@ -38,7 +38,7 @@ def comparison_rows(standings: Standings) -> list[Row]:
     ]
 
 
-def prediction_rows(standings: Standings) -> list[Row]:
+def _prediction_rows(standings: Standings) -> list[Row]:
     return [
         {"plot_id": sample.plot_id, "survey": sample.survey, "date": standings.dates[number]}
         | {"fold": int(standings.folds[number]) + 1, "readings": len(sample.lines)}
@@ -52,7 +52,7 @@ def prediction_rows(standings: Standings) -> list[Row]:
 
 
 def write_tables(out: Path, standings: Standings) -> None:
-    tables = comparison_rows(standings), prediction_rows(standings)
+    tables = comparison_rows(standings), _prediction_rows(standings)
     for path, rows in zip(table_paths(out), tables, strict=True):
         write_csv(path, list(rows[0]), rows)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
 from cropviewer.core.ears import EarMeasurement, EarResult, Tie
-from cropviewer.core.flags import doubt
+from cropviewer.ears.doubt import doubt
 from cropviewer.formats.csv_out import Cell
 
 Row = dict[str, Cell]

@@ -12,7 +12,7 @@ from cropviewer.photos.sfm.adjusting import NO_PULL, Pull
 from cropviewer.photos.sfm.block import Block
 from cropviewer.photos.sfm.ground import UP
 
-RTK_M = 0.1
+_RTK_M = 0.1
 _FEWEST = 3
 _BEST_M = 0.02
 _UNSTATED_M = 0.5  # between photos of one flight. Their own scatter is used where it is more
@@ -35,7 +35,7 @@ class Fixes:
 
     @property
     def rtk(self) -> int:
-        return sum(bool(sigma[0] <= RTK_M) for sigma in self.sigmas.values())
+        return sum(bool(sigma[0] <= _RTK_M) for sigma in self.sigmas.values())
 
     def pull(self, block: Block, ignored: frozenset[str] = frozenset()) -> Pull:
         """With deviations no smaller than the better fixes' scatter about the block."""
@@ -73,7 +73,7 @@ def read_fixes(tags: Mapping[str, Tags]) -> Fixes:
     places = np.clip(places - origin, -1e6, 1e6)  # one on another continent may be infinite
     if np.ptp(places[:, :2], axis=0).max() < _STUCK_M:
         return Fixes(Frame(), np.zeros(3), {}, {}, ("Every photo has the same GPS position.",))
-    stated = any(fix.accuracy_m and fix.accuracy_m[0] <= RTK_M for fix in fixes.values())
+    stated = any(fix.accuracy_m and fix.accuracy_m[0] <= _RTK_M for fix in fixes.values())
     usual = (_UNSTATED_AMONG_RTK_M if stated else _UNSTATED_M,) * 2
     sigmas = np.maximum([fix.accuracy_m or usual for fix in fixes.values()], _BEST_M)[:, [0, 0, 1]]
     notes: tuple[str, ...] = ()

@@ -24,7 +24,7 @@ class Attempt:
     def at(cls, view: View, colors: Floats) -> "Attempt":
         shown, true = view.on_plot, view.colors[view.on_plot]
         gains = true.mean(axis=0) / np.maximum(colors[shown].mean(axis=0), _SMALLEST_ERROR)
-        picture, photo = masked(view, (colors * gains).clip(0, 1)), masked(view, view.colors)
+        picture, photo = _masked(view, (colors * gains).clip(0, 1)), _masked(view, view.colors)
         psnr_db = peak_signal_noise_ratio(  # type: ignore[no-untyped-call]
             true, picture[shown] + _SMALLEST_ERROR, data_range=1
         )
@@ -34,7 +34,7 @@ class Attempt:
         return cls(picture, float(psnr_db), float(likeness[shown].mean()))
 
 
-def masked(view: View, colors: Floats) -> Floats:
+def _masked(view: View, colors: Floats) -> Floats:
     return np.where(view.on_plot[..., None], colors, view.colors[view.on_plot].mean(axis=0))
 
 

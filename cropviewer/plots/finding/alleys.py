@@ -10,8 +10,8 @@ from cropviewer.plots.finding.humps import Profile, Valleys
 from cropviewer.plots.finding.relief import mean_seen
 from cropviewer.plots.finding.view import Span, View
 
-SHORTEST_PLOT_M = 0.8
-LONGEST_PLOT_M = 25.0
+_SHORTEST_PLOT_M = 0.8
+_LONGEST_PLOT_M = 25.0
 _ALLEYS = Valleys(closest_m=1.2, least_depth=0.08, least_of_usual=0.4, reach_m=3.0)
 _PLAIN_DEPTH, _PLAIN_WIDTH_M = 0.45, 0.7
 _WAVERS = 6
@@ -32,7 +32,7 @@ def find_ranges(view: View) -> list[Span]:
     sections = sections[tops >= 0.4 * np.quantile(tops, 0.85)]
     profile = Profile(sections, view.cell_m).without_ripple(_ALLEYS)
     humps = _rejoined(profile.humps(_alleys(profile)))
-    return [hump for hump in humps if SHORTEST_PLOT_M <= hump.size <= LONGEST_PLOT_M]
+    return [hump for hump in humps if _SHORTEST_PLOT_M <= hump.size <= _LONGEST_PLOT_M]
 
 
 def _alleys(profile: Profile) -> Ints:

@@ -14,7 +14,7 @@ from cropviewer.simulate.captures.foliage import blade, plane, stem
 from cropviewer.simulate.captures.render import Surface, render
 from cropviewer.simulate.captures.stereo import imperfect_mask, random_camera, sense_depth
 
-MOST_HIDDEN = 0.7
+_MOST_HIDDEN = 0.7
 _END_SHARE = 0.05
 _LONGEST_PX = 420
 _SMALLEST_PX = 16
@@ -53,13 +53,13 @@ def random_view(rng: Generator, crop: Crop, body: Body) -> View:
         )
         visible = scene.labels == 0
         hidden = 1 - visible.sum() / _silhouette_area(alone, camera)
-        if hidden <= MOST_HIDDEN and (mask := imperfect_mask(visible, rng)).sum() >= 60:
+        if hidden <= _MOST_HIDDEN and (mask := imperfect_mask(visible, rng)).sum() >= 60:
             depth = sense_depth(scene.depth_m, camera.fx, random_camera(rng), rng)
-            end_hidden = is_end_hidden(placed, visible, camera)
+            end_hidden = _is_end_hidden(placed, visible, camera)
             return View(DepthFrame(depth, camera), mask, placed, float(hidden), end_hidden)
 
 
-def is_end_hidden(body: Body, visible: Mask, camera: Intrinsics) -> bool:
+def _is_end_hidden(body: Body, visible: Mask, camera: Intrinsics) -> bool:
     spine = body.rings.mean(axis=1, keepdims=True)
     along = (spine[:, 0] - body.center) @ body.axis / body.length_m
     areas = np.linalg.norm(body.rings - spine, axis=-1).mean(axis=1) * np.abs(np.gradient(along))

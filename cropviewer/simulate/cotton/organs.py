@@ -8,12 +8,12 @@ from cropviewer.core.arrays import Floats
 from cropviewer.core.meshes import Mesh, Organ
 from cropviewer.simulate.masses import Masses
 
-BOLL_SHAPE = 1.25  # length over diameter
+_BOLL_SHAPE = 1.25  # length over diameter
 _FOLD = 0.3  # radians by which each half of a leaf rises from its midrib
 _KITE = np.array([[0, 1, 2], [0, 2, 3]])
 _SPIKE = np.array([[0, 1, 3], [1, 2, 3], [2, 0, 3]])
 _RIM = np.array([[1, 0, 0], [-0.5, 0.866, 0], [-0.5, -0.866, 0]], np.float32)
-_BOLL = np.vstack([1.3 * _RIM, [[0, 0, BOLL_SHAPE], [0, 0, -BOLL_SHAPE]]], dtype=np.float32)
+_BOLL = np.vstack([1.3 * _RIM, [[0, 0, _BOLL_SHAPE], [0, 0, -_BOLL_SHAPE]]], dtype=np.float32)
 _BOLL_FACES = np.vstack([_SPIKE, np.where(_SPIKE == 3, 4, _SPIKE)])
 
 
@@ -75,7 +75,7 @@ class Bolls:
     kg_m3: Floats
 
     def masses(self) -> Masses:
-        volumes = 4 / 3 * np.pi * BOLL_SHAPE * self.radius_m**3
+        volumes = 4 / 3 * np.pi * _BOLL_SHAPE * self.radius_m**3
         return Masses(self.centers, 1000 * self.kg_m3 * volumes)
 
     def mesh(self) -> Mesh:
