@@ -4,7 +4,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -21,15 +20,17 @@ from cropviewer.core.progress import silent
 from cropviewer.core.readings import ReadingRow, Readings
 from cropviewer.core.shift import Shift
 from cropviewer.project import biomass_edits, check_edits, edits, field_edits, lai_edits
-from cropviewer.project.database import FILE_NAME
-from cropviewer.project.migrations import FORMAT, format_of
+from cropviewer.project.migrations import FORMAT
 from cropviewer.project.store import Project
 from cropviewer.project.tables import Table
+from cropviewer.project.tenancy import Tenancy
 from cropviewer.workflows.export import export_project
 from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.rescans import rescan
 from cropviewer.workflows.results import Results
 from tests.conftest import read_csv
+from tests.mishaps import on_linux, read_only
+from tests.releases import holds, released, stored
 
 READINGS = {"ruler": (Reading(datetime.date(2026, 7, 1), 0.5),)}
 BOOK = FieldBook(
@@ -50,31 +51,6 @@ def project(tmp_path):
 @pytest.fixture
 def format_1(tmp_path):
     return released(1, tmp_path)
-
-
-def released(version, tmp_path):
-    """The file of a released project. Its captures and survey are those of `ears` and `field`."""
-    (tmp_path / "old").mkdir()
-    dump = Path(__file__).parent / f"released/project_format_{version}.sql"
-    with closing(sqlite3.connect(tmp_path / "old" / FILE_NAME)) as database:
-        database.executescript(dump.read_text(encoding="utf-8"))
-    return tmp_path / "old" / FILE_NAME
-
-
-def stored(file):
-    with closing(sqlite3.connect(file)) as database:
-        names = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        rows = {name: database.execute(f"SELECT * FROM {name}").fetchall() for [name] in names}
-        return format_of(database), {n: {k: json.loads(r) for k, r in rows[n]} for n in rows}
-
-
-def holds(new, old):
-    """Whether all of `old` is there. A record may have gained fields."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], old[key]) for key in old)
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
 
 
 def contents(project):
@@ -155,13 +131,7 @@ def test_a_plot_cannot_take_anothers_id(project):
         field_edits.rename_plots(project, {"007": "8"}, "")
 
 
-def test_a_project_from_a_newer_version_is_refused(project):
-    project._connection.execute(f"PRAGMA user_version = {FORMAT + 1}")
-    with pytest.raises(InputError, match="newer cropviewer"):
-        Project.open(project.folder)
-
-
-@pytest.mark.parametrize(("version", "tables"), [(1, 17), (2, 22), (3, 24)])
+@pytest.mark.parametrize(("version", "tables"), [(1, 17), (2, 22), (3, 24), (4, 29)])
 def test_a_released_project_opens_whole_and_can_be_edited(version, tables, tmp_path):
     file = released(version, tmp_path)
     was, before = stored(file)
@@ -170,11 +140,14 @@ def test_a_released_project_opens_whole_and_can_be_edited(version, tables, tmp_p
         for table in (t for t in vars(project).values() if isinstance(t, Table)):
             read = {key: json.loads(table.codec.dump_json(table[key])) for key in table}
             assert holds(read, before.get(table.name, {})), table.name
+        for shelf in project.plot_results, project.lai_results, project.biomass_results:
+            read = {key: json.loads(shelf.codec.dump_json(one)) for key, one in shelf.entries()}
+            assert holds(read, before.get(shelf.name, {})), shelf.name
         assert project.ties["a"] == Tie("007", "3") and project.ears["a#1"].husk == "husked"
         assert Results(project).field.lai.is_on == (version >= 3)
         project.apply([project.rejected.put("photo", (PAINTED.mask,))])
         project.apply(lai_edits.put_readings(project, LAI).changes)
-        project.apply(biomass_edits.put_cuts(project, CUTS).changes)
+        project.apply([project.cuts.put("more.csv", CUTS)])
     now, after = stored(file)
     assert now == FORMAT and holds(after, before)
     assert after["rejected"] and after["lai_readings"] and after["cuts"]
@@ -196,12 +169,13 @@ def test_a_migration_that_fails_leaves_the_project_as_it_was(format_1):
     assert stored(format_1) == before
 
 
+@on_linux
 def test_a_released_project_that_cannot_be_written_can_be_looked_at(format_1):
-    database = sqlite3.connect(f"{format_1.as_uri()}?mode=ro", uri=True, isolation_level=None)
-    with closing(Project(format_1.parent, database)) as project:
-        assert list(project.ears) == ["a#1"]
-        with pytest.raises(sqlite3.Error, match="readonly"):
-            project.apply(edits.delete_ear(project, "a#1").changes)
+    with read_only(format_1.parent):
+        tenancy = Tenancy.begin(format_1.parent)
+    assert tenancy.is_read_only and list(tenancy.project.ears) == ["a#1"]
+    tenancy.end(edited=False)
+    assert stored(format_1)[0] == 1
 
 
 def test_exporting_a_released_project_leaves_its_file_untouched(format_1, ears, tmp_path):

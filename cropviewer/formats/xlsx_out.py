@@ -2,6 +2,7 @@
 
 import io
 import math
+import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,9 @@ def write_xlsx(path: Path, sheets: Mapping[str, Sheet]) -> None:
     except XlsxInputError as error:
         raise InputError(f"{path.name} cannot be written: {error} Export CSV instead.") from error
     except FileCreateError as error:
-        raise error.args[0] from None  # the disk's own error
+        cause = error.args[0]  # the disk's own error
+        traceback.clear_frames(cause.__traceback__)  # or the unclosed archive complains at exit
+        raise cause from None
     with whole_file(path) as draft:
         draft.write_bytes(content.getvalue())
 
