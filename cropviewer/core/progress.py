@@ -1,7 +1,10 @@
 """How long work reports to whoever waits for it."""
 
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
+
+Item = TypeVar("Item")
 
 
 class Progress(Protocol):
@@ -26,6 +29,15 @@ def part(progress: Progress, start: float, end: float) -> Progress:
 def nth(progress: Progress, index: int, count: int) -> Progress:
     """The progress of one of `count` stages that are alike in length."""
     return part(progress, index / count, (index + 1) / count)
+
+
+def reporting(items: Collection[Item], progress: Progress, doing: str) -> Iterator[Item]:
+    """The items, with a report at each hundredth of them."""
+    step = len(items) // 100 + 1
+    for done, item in enumerate(items):
+        if done % step == 0:
+            progress(done / len(items), doing)
+        yield item
 
 
 @dataclass(frozen=True)

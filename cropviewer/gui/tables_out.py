@@ -11,7 +11,7 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.session import Session
 from cropviewer.workflows.export import CLOUDS_FOLDER, export_layout, export_project, files_of
 from cropviewer.workflows.report import SUFFIX, write_report
-from cropviewer.workflows.rows import Report
+from cropviewer.workflows.rows import Report, without_rows
 
 _LAYOUT_KINDS = {
     "Plot endpoints": ".csv",
@@ -33,7 +33,7 @@ class Exporter:
         names = files_of(session.project) + [CLOUDS_FOLDER] * clouds
         if not dialogs.may_replace(self._window, out, names):
             return
-        work = partial(export_project, session.project.folder, out, clouds=clouds)
+        work = partial(without_rows, export_project, session.project.folder, out, clouds=clouds)
         session.background.run(
             None, work, partial(self._done, out), slot="export", label="Exporting"
         )
@@ -49,7 +49,7 @@ class Exporter:
         folder = self._session.project.folder
         start, kinds = folder / f"{folder.name}{SUFFIX}", {"Web page": SUFFIX}
         if out := dialogs.choose_new_file(self._window, "Write a report", start, kinds):
-            work, done = partial(write_report, folder, out), partial(self._offer, out)
+            work, done = partial(without_rows, write_report, folder, out), partial(self._offer, out)
             self._session.background.run(None, work, done, slot="report", label="Writing a report")
 
     def _offer(self, out: Path, report: Report) -> None:

@@ -1,17 +1,18 @@
 """Writes a project's tables."""
 
+import shutil
 from contextlib import closing
 from pathlib import Path
 
-from cropviewer.core.progress import Progress, part, silent
+from cropviewer.core.progress import Progress, nth, part, reporting, silent
 from cropviewer.formats.csv_out import write_csv
 from cropviewer.formats.files import check_output, whole_files
 from cropviewer.formats.layouts import write_geopackage, write_layout
-from cropviewer.formats.xlsx_out import write_xlsx
+from cropviewer.formats.xlsx_out import Sheet, write_xlsx
 from cropviewer.project.store import Project
 from cropviewer.workflows.field import Field
 from cropviewer.workflows.plot_clouds import check_cloud_folders, export_clouds
-from cropviewer.workflows.project_tables import LEFT_OUT, tables_of
+from cropviewer.workflows.project_tables import LEFT_OUT, Tables, tables_of
 from cropviewer.workflows.results import Results
 from cropviewer.workflows.rows import Report
 from cropviewer.workflows.snapshots import inputs_of
@@ -39,15 +40,18 @@ def export_project(
             check_output(out / name, inputs_of(project))
         if clouds:
             check_cloud_folders(out / CLOUDS_FOLDER, list(project.surveys), inputs_of(project))
-        report = bring_up_to_date(project, part(progress, 0, 0.4 if clouds else 0.9))
+        of_tables = part(progress, 0, 0.4 if clouds else 1)
+        report = bring_up_to_date(project, part(of_tables, 0, 0.5))
         results, plots = Results(project), list(project.plots.values())
-        tables, site = tables_of(results), results.field.site
+        tables, site = tables_of(results, part(of_tables, 0.5, 0.6)), results.field.site
         with whole_files(out) as draft:
-            for name, table in (tables | {"plots": tables["traits"]}).items():
+            for name, table in _reported(tables, part(of_tables, 0.6, 0.7)).items():
                 write_csv(draft / f"{name}.csv", *table)
+            shutil.copyfile(draft / "traits.csv", draft / "plots.csv")
             write_layout(draft / "plot_layout.csv", plots, site)
             write_geopackage(draft / "traits.gpkg", plots, site, *tables["traits"])
-            write_xlsx(draft / "tables.xlsx", {name: one for name, one in tables.items() if one[1]})
+            sheets = {name: one for name, one in tables.items() if one[1]}
+            write_xlsx(draft / "tables.xlsx", _reported(sheets, part(of_tables, 0.7, 1)))
             if clouds:
                 visits = results.field.visits
                 export_clouds(draft / CLOUDS_FOLDER, visits, plots, report, part(progress, 0.4, 1))
@@ -55,6 +59,14 @@ def export_project(
         report.note_all("Older than this export, and left as it was:", _left_over(project, out))
     report.rows = tables["ears"][1] + tables["traits"][1]
     return report
+
+
+def _reported(tables: Tables, progress: Progress) -> dict[str, Sheet]:
+    """A season's tables take minutes to write, and the user may want to cancel that."""
+    return {
+        name: (columns, reporting(rows, nth(progress, done, len(tables)), "Writing the tables"))
+        for done, (name, (columns, rows)) in enumerate(tables.items())
+    }
 
 
 def _left_over(project: Project, out: Path) -> list[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from cropviewer.core.flags import FLAGS
+from cropviewer.core.progress import Progress, reporting, silent
 from cropviewer.workflows.biomass_rows import LEFT_OUT_COLUMNS, left_out_rows
 from cropviewer.workflows.ear_summary import SUMMARY_COLUMNS, summarise_ears
 from cropviewer.workflows.field import Field
@@ -17,12 +18,14 @@ LEFT_OUT = "cuts_left_out"
 Tables = dict[str, tuple[list[str], list[Row]]]
 
 
-def tables_of(results: Results) -> Tables:
+def tables_of(results: Results, progress: Progress = silent) -> Tables:
     project, field = results.project, results.field
     joined, added = field.joined, field.estimated_traits
     estimated = {one.names.table: one for one in field.estimates if one.is_on}
     ears = [results.ear_row(ear) for ear in project.ears.values()]
-    traits = [results.plot_row(s, p) for s in field.crops for p in project.plots.values()]
+    plots = reporting(project.plots.values(), progress, "Making the tables")
+    by_plot = [[results.plot_row(survey, plot) for survey in field.crops] for plot in plots]
+    traits = [row for rows in zip(*by_plot, strict=True) for row in rows]
     ear_columns = [*EAR_COLUMNS, *results.truth_columns(of_ears=True)]
     plot_columns = [*PLOT_COLUMNS, *added, *results.truth_columns(of_ears=False)]
     dictionary = _dictionary(

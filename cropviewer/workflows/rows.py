@@ -1,9 +1,10 @@
 """Rows and reports, and the ear table: its columns, and a result as a row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 
 from cropviewer.core.ears import EarMeasurement, EarResult, Tie
+from cropviewer.core.progress import Progress
 from cropviewer.ears.doubt import doubt
 from cropviewer.formats.csv_out import Cell
 
@@ -78,6 +79,13 @@ class Report:
         if names:
             more = f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
             self.problems.append(f"{lead} {', '.join(names[:_MOST_NAMED])}{more}.")
+
+
+def without_rows(
+    work: Callable[..., Report], *arguments: object, progress: Progress, **options: object
+) -> Report:
+    """For the window, which would freeze while a season's rows were handed back to it."""
+    return Report(problems=work(*arguments, progress=progress, **options).problems)
 
 
 def ear_row(
