@@ -9,6 +9,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from cropviewer.core.errors import InputError, explain
@@ -67,6 +68,21 @@ class Inventory:
         return tuple(change for change in changes if change.before != change.after)
 
 
+class _Whereabouts:
+    """Captures by their place and, if they are not there, by their photo. Many folders share it."""
+
+    def __init__(self, known: Inventory) -> None:
+        self.by_place: dict[Path, CaptureRecord] = {}
+        self.lost: dict[tuple[str, str], CaptureRecord] = {}
+        self.add(known)
+
+    def add(self, found: Inventory) -> None:
+        for one in found.captures.values():
+            self.by_place[absolute(f"{one.root}/{one.stem}", found.folder)] = one
+            if one.color and not one.color.locate(found.folder).exists():
+                self.lost[one.color.digest, Path(one.stem).name] = one
+
+
 def scan(
     known: Inventory, paths: Sequence[Path], progress: Progress, shown: str = ""
 ) -> tuple[Inventory, list[str]]:
@@ -76,6 +92,7 @@ def scan(
     """
     found = Inventory(known.folder, {}, {})
     problems: list[str] = []
+    whereabouts = cache(partial(_Whereabouts, known))
     photos = [path for path in paths if is_orthophoto(path)]
     for done, path in enumerate([*(path for path in paths if path not in photos), *photos]):
         here = part(progress, done / len(paths), (done + 1) / len(paths))
@@ -85,7 +102,9 @@ def scan(
                 survey = with_orthophoto(known.folder, path, models)
                 found |= Inventory(known.folder, {}, {survey.name: survey})
             elif path.suffix.lower() == RECORDING or path.is_dir() and not is_survey(path):
-                found |= scan_captures(known | found, path, here)
+                captures = scan_captures(known | found, path, here, whereabouts())
+                whereabouts().add(captures)
+                found |= captures
             else:
                 found |= scan_survey(known | found, path, here)
         except NotTilesError as error:  # a season's folder
@@ -107,15 +126,13 @@ def zed_folder(home: Path) -> Path:
     return home / "data" / "zed"
 
 
-def scan_captures(known: Inventory, root: Path, progress: Progress) -> Inventory:
+def scan_captures(
+    known: Inventory, root: Path, progress: Progress, whereabouts: _Whereabouts | None = None
+) -> Inventory:
     """The folder's captures. One that the project knows keeps its name, even if it has moved."""
     home, place = known.folder, relative(root, known.folder)
-    by_place = {absolute(f"{c.root}/{c.stem}", home): c for c in known.captures.values()}
-    lost = {
-        (c.color.digest, Path(c.stem).name): c
-        for c in known.captures.values()
-        if c.color and not c.color.locate(home).exists()
-    }
+    whereabouts = whereabouts or _Whereabouts(known)
+    by_place, lost = whereabouts.by_place, whereabouts.lost
     described = _description(home, root, lost.values())
     found, whole_path = find_captures(root, described), absolute(place, home)
     captures: dict[str, CaptureRecord] = {}

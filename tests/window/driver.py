@@ -8,6 +8,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from cropviewer.gui.stepwise import Stepwise
 from cropviewer.gui.window import MainWindow
 
 LEFT, RIGHT, MIDDLE = Qt.LeftButton, Qt.RightButton, Qt.MiddleButton
@@ -73,14 +74,17 @@ class App:
         """Lets the window work. QTest's own wait would keep the workers' threads from running."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            QApplication.processEvents()
+            self.turn()
             time.sleep(0.001)
+
+    def turn(self):
+        QApplication.processEvents()
 
     def settle(self):
         """Waits for everything except SAM's own preparations."""
         background = self.window.session.background
         slots = ["scan", "photo", "mask", "scene", "survey", "plot", "detail", "demo", "export"]
-        slots += ["table", "find", "snap", "units", "layout"]
+        slots += ["table", "find", "snap", "units", "layout", "sweep"]
         slots += self.window.files.recomputers
         while True:
             self.wait(lambda: not any(map(background.is_running, slots)))
@@ -93,8 +97,12 @@ class App:
         requests = self.window.session.background._requests
         before = set(requests.values())
         for _ in range(3):
-            QApplication.processEvents()
-        return bool(set(requests.values()) - before)
+            self.turn()
+        return bool(set(requests.values()) - before) or self._is_reading()
+
+    def _is_reading(self):
+        homes = self.window, self.window.session
+        return any(steps.is_busy for home in homes for steps in home.findChildren(Stepwise))
 
     def drop(self, *paths):
         data = QMimeData()
@@ -108,12 +116,16 @@ class App:
         for key in keys:
             QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
 
-    def type(self, box, text):
+    def type(self, box, text, then="Return"):
         QTest.mouseClick(box, LEFT)
         box.setFocus()
         self.press("Ctrl+A")
         QTest.keyClicks(box, text)
-        self.press("Return")
+        self.press(then)
+
+    def fill(self, box, text):
+        """In a dialog, which Enter would close."""
+        self.type(box, text, then="Tab")
 
     def choose(self, combo, text):
         combo.showPopup()
