@@ -35,7 +35,7 @@ from cropviewer.workflows.report import write_report
 from cropviewer.workflows.results import Results
 from tests.known_sizes import misjudged_project
 
-PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.png"
+PICTURE = Path(__file__).parents[1] / "docs" / "images" / "report.jpg"
 _PLOTS_A_SIDE, _SURVEYS, _CAPTURES, _CORNER = 100, 30, 5000, (448_000, 4_652_000)
 _SHOWN_PX = 1000, 1400
 _OFFLINE = (
@@ -62,7 +62,7 @@ def take_picture(scratch: Path, demo: Path | None) -> None:
         subprocess.run(command, check=True, capture_output=True, timeout=300)
         picture.paste(Image.open(shot), (place * _SHOWN_PX[0], 0))
     smaller = picture.resize((1500, 1050), Image.Resampling.LANCZOS)
-    smaller.quantize(256, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+    smaller.save(PICTURE, quality=85, subsampling=0, optimize=True)
 
 
 def time_a_large_one(scratch: Path, out: Path | None) -> None:

@@ -26,11 +26,10 @@ def write_report(folder: Path, out: Path, progress: Progress = silent) -> Report
         if out.suffix.lower() not in (SUFFIX, ".htm"):
             raise InputError(f"A report is a web page. End its name in {SUFFIX}.")
         report = bring_up_to_date(project, part(progress, 0, 0.6))
-        progress(0.6, "Writing the report")
         results = Results(project)
         note_unmatched_books(results.field, report)
-        contents = Contents(results, report.problems)
-        page = page_of(contents, datetime.date.today(), part(progress, 0.7, 1))
+        contents = Contents(results, report.problems, part(progress, 0.6, 0.75))
+        page = page_of(contents, datetime.date.today(), part(progress, 0.75, 1))
     with whole_file(out) as draft:
         draft.write_bytes(page.encode(errors="replace"))
     return report

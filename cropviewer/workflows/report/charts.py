@@ -106,11 +106,11 @@ def curves(
 ) -> None:
     """Over surveys at ascending `places`. Lines are in the order of `COLORS`."""
     named = dict(zip(places, titles, strict=True))
-    room, ticks = (max(places) - min(places)) / 4.5, [places[0]]
+    room, ticks = (max(places) - min(places)) / 3.4, [places[0]]
     for place in places:
         ticks += [place] * (place - ticks[-1] > room)
     axes.set_xticks(ticks, [_shortened(named[place], 12) for place in ticks])
-    axes.set_xlim(places[0] - room / 2, places[-1] + room / 2)
+    axes.set_xlim(places[0] - room / 3, places[-1] + room / 3)
     if band:
         axes.fill_between(places, *band, color=BAND, linewidth=0)
     for line, color in zip(lines, COLORS, strict=False):
@@ -166,7 +166,7 @@ def _name_x(axes: Axes, column: Column) -> None:
         axes.xaxis.set_major_formatter(_percent)
 
 
-def _percent(share: float, position: int) -> str:
+def _percent(share: float, position: float) -> str:
     return f"{round(100 * share, 6):zg}%"
 
 

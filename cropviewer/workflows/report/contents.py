@@ -9,6 +9,7 @@ from natsort import natsorted
 
 from cropviewer.core.arrays import Floats, Mask
 from cropviewer.core.books import VARIETY
+from cropviewer.core.progress import Progress
 from cropviewer.workflows.project_tables import tables_of
 from cropviewer.workflows.report.heat_maps import Stencil
 from cropviewer.workflows.results import Results
@@ -20,12 +21,12 @@ _MOST_COLORED, _MAPPED_SURVEYS = 24_000, (4, 30)  # for each trait
 class Contents:
     """Arrays are (plots, surveys of the crop), and NaN is unknown."""
 
-    def __init__(self, results: Results, problems: Sequence[str]) -> None:
+    def __init__(self, results: Results, problems: Sequence[str], progress: Progress) -> None:
         self.results, self.project, self.field = results, results.project, results.field
         self.problems = list(dict.fromkeys(problems))
         self.plots, self.crops = list(self.project.plots.values()), self.field.crops
         self.noun = "Fruit" if results.settings.shape == "round" else "Ears"
-        tables = tables_of(results)
+        tables = tables_of(results, progress)
         self.ears, self.ears_by_plot = list(tables["ears"][1]), list(tables["ears_by_plot"][1])
         self.meanings: dict[str, dict[str, str]] = defaultdict(dict)  # by table and column
         for entry in tables["dictionary"][1]:

@@ -45,9 +45,9 @@ class Aerial:
         bare = np.dstack([colors, np.isfinite(self.heights_m) * np.uint8(255)])
         bare[bare[..., 3] == 0] = 128, 128, 128, 60  # so that outlines show on any page
         drawn = bare.copy()
-        for corners, color in (plots, _OUTLINE), (excluded, _EXCLUDED):
+        for corners, color, width_px in (plots, _OUTLINE, 1), (excluded, _EXCLUDED, 2):
             outlines = list(self.land.subpixels(corners))
-            cv2.polylines(drawn, outlines, True, color, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+            cv2.polylines(drawn, outlines, True, color, width_px, cv2.LINE_AA, SUBPIXEL_BITS)
         sides_m = np.linalg.norm(np.diff(plots, axis=1), axis=2).min(axis=1)
         side_px = np.median(sides_m) / self.land.pixel_m if len(plots) else np.inf
         strength = min(side_px / _CLEAR_FROM_PX, 1)

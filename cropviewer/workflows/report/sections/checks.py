@@ -38,8 +38,6 @@ _BALLS = (
 def blocks(contents: Contents) -> Iterator[Block]:
     checks = contents.results.checks
     if not (checks.calipers or checks.balls):
-        if contents.ears:
-            yield Text("These sizes have not been checked against calipers or a reference ball.")
         return
     yield Heading("Against known sizes")
     links = [("Method", method_of("ears", "correction").anchor)]

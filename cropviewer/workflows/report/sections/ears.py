@@ -59,7 +59,9 @@ def blocks(contents: Contents) -> Iterator[Block]:
 def _sizes(contents: Contents, by_husk: dict[str, list[Row]]) -> Iterator[Block]:
     """Ears in husk are larger, so they are never pooled with husked ones."""
     links = [("Method", method_of("ears", "length_mm").anchor)]
-    yield Text("Every measurement that has a size. Each view counts here.", "aside", links)
+    known = contents.results.checks.calipers or contents.results.checks.balls
+    unchecked = " They have not been checked against calipers or a reference ball." * (not known)
+    yield Text(f"Every measurement that has a size; each view counts.{unchecked}", "aside", links)
     key = [Swatch(HUSKS[husk], c, "area") for husk, c in zip(by_husk, charts.COLORS, strict=False)]
     drawn = [
         charts.histogram([_values(rows, size.name) for rows in by_husk.values()], size, "Views")

@@ -48,7 +48,7 @@ def _table(found: dict[str, tuple[int, str]]) -> Table:
 def _places(contents: Contents, raised: Mask) -> str:
     """A line for each survey, and one for those that have the same plots."""
     surveys = defaultdict(list)
-    for survey in np.flatnonzero(raised.any(axis=0)):
+    for survey in np.flatnonzero(raised.any(axis=0)).tolist():
         surveys[tuple(np.flatnonzero(raised[:, survey]).tolist())].append(contents.title_of(survey))
     lines = []
     for plots, titles in surveys.items():

@@ -28,9 +28,10 @@ def blocks(contents: Contents) -> Iterator[Block]:
         yield from _facts(card, contents.noun.lower())
         yield Text(_SIMULATED.format("shapes"), "warning")
         grouped, overall = ear_groups(card.scores)
-        for columns in filter(None, (grouped, overall and {"All": overall})):
+        for columns in filter(None, [grouped, {"All": overall} if overall else {}]):
             names = dict.fromkeys(name for scores in columns.values() for name in scores)
             yield _scores({name: ear_style(name) for name in names}, columns)
+        yield Text("Size errors are means; centre and axis errors are medians.", "aside")
     for subject, words, own, figures in (
         ("lai", "LAI", "readings", LAI_FIGURES),
         ("biomass", "biomass", "cuts", BIOMASS_FIGURES),
