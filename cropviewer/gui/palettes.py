@@ -18,7 +18,7 @@ _LIGHT_AND_DARK = {
     (_Role.Link, _Role.LinkVisited): ("#005f96", "#7cc4f0"),
 }
 _DISABLED = "#747b83", "#a0a7b0"
-_DARK_BOX = "#69717c"
+_DARK_BOX = "#59616b"
 
 
 class SystemTheme(QObject):

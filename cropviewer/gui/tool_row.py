@@ -12,9 +12,9 @@ _Style = Qt.ToolButtonStyle
 
 
 class ToolRow(QWidget):
-    """Where room is short, buttons keep only their icons, starting with the last."""
+    """Where room is short, buttons keep only their icons, starting with the plainest."""
 
-    def __init__(self, actions: Iterable[QAction], *at_the_end: QWidget) -> None:
+    def __init__(self, actions: Iterable[QAction], *at_the_end: QWidget, plain_first: bool) -> None:
         super().__init__()
         self._buttons = [tool_button(action) for action in actions]
         self._layout = layout = QHBoxLayout(self)
@@ -25,6 +25,8 @@ class ToolRow(QWidget):
         layout.addStretch()
         for widget in at_the_end:
             layout.addWidget(widget)
+        if plain_first:
+            self._buttons.reverse()
         self._words_px = [_words_px(one) for one in self._buttons]
 
     def minimumSizeHint(self) -> QSize:

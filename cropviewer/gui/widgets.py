@@ -128,6 +128,7 @@ def text_panel(lines: int) -> QPlainTextEdit:
     panel = QPlainTextEdit(readOnly=True)
     panel.setFrameShape(QPlainTextEdit.Shape.NoFrame)
     panel.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    panel.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     panel.viewport().setAutoFillBackground(False)
     panel.document().setDocumentMargin(0)
     panel.setFixedHeight(lines * (panel.fontMetrics().lineSpacing() + 1) + 2)

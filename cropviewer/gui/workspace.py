@@ -21,7 +21,7 @@ class Workspace(QWidget):
         """Esc was pressed in a box that is typed in."""
 
     def arrange(self, left: QWidget, middle: QWidget, right: QWidget, below: QWidget) -> None:
-        above = split(Qt.Orientation.Horizontal, (left, 245), (middle, 670), (right, 360))
+        above = split(Qt.Orientation.Horizontal, (left, 245), (middle, 700), (right, 335))
         self.fill_with(split(Qt.Orientation.Vertical, (above, 500), (below, 190)))
 
     def fill_with(self, content: QWidget) -> None:

@@ -44,7 +44,7 @@ class EarsWorkspace(Workspace):
         self.shape.setToolTip("What this project measures. Changing it measures every ear again.")
 
         tools = "click", "brush", "eraser", "option", "suggest", "accept", "reject"
-        buttons = ToolRow((actions[name] for name in tools), self.shape)
+        buttons = ToolRow((actions[name] for name in tools), self.shape, plain_first=True)
         middle = column(buttons, self.photo, grow=self.photo)
         names = "doubtful", "correct", "delete_ear", "calipers", "export"
         others = (tool_button(actions[name]) for name in names)

@@ -57,6 +57,7 @@ class PlotPanel(QWidget):
                 "Compare": self.comparison,
             }
         )
+        self.views.setUsesScrollButtons(False)  # so that the pane is as wide as its tabs
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)

@@ -81,7 +81,9 @@ class FieldWorkspace(Workspace):
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
         names = "find", "grid", "line", "adjust", "snap", "exclude"
         whole = tool_button(actions["fit_map"], text=False)
-        buttons = ToolRow((actions[name] for name in names), whole, self.coloring)
+        buttons = ToolRow(
+            (actions[name] for name in names), whole, self.coloring, plain_first=False
+        )
         notices = self.notice, self.biomass_notice, self.photos.notice
         middle = column(buttons, *notices, self.map, grow=self.map)
         self.arrange(self.surveys, middle, self.tools, self._make_tables(actions))
@@ -183,6 +185,7 @@ class FieldWorkspace(Workspace):
         self._show_switch()
 
     def _opened(self) -> None:
+        self.tables.setCurrentWidget(self.table)
         self._biomass_model = ""
         if self.map.look == GREY:
             self.map.set_look(HEIGHT)

@@ -109,10 +109,11 @@ class ModelsWorkspace(Workspace):
         subject.reported.connect(self._show_report)
 
     def _arrange(self) -> None:
+        self.subjects.setDocumentMode(True)
         self.subjects.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         buttons = column(row(self.use, self.score), row(self.add, self.save))
         listed = column(self.subjects, self.table, buttons, grow=self.table)
-        left = split(Qt.Orientation.Vertical, (listed, 250), (self.forms, 430))
+        left = split(Qt.Orientation.Vertical, (listed, 215), (self.forms, 465))
         right = split(Qt.Orientation.Vertical, (self.training, 340), (self.pages, 340))
         self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
 
