@@ -1,6 +1,7 @@
 """The limits are those that the manual states, and lie above what a large trial needs."""
 
 import re
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,8 @@ from cropviewer.formats.photos import read_photo
 from cropviewer.formats.readings import read_lai_readings
 from cropviewer.formats.scans import find_scans, read_scan
 from cropviewer.plots.survey import prepare_survey
-from tests.cloud_files import POINTS, save_ply
+from tests.cloud_files import CORNER, POINTS, save_ply, save_text
+from tests.conftest import read_csv
 from tests.fuzzing.readers import READERS
 from tests.saving import save
 
@@ -74,6 +76,32 @@ def test_a_survey_that_is_too_wide_or_too_far_is_refused(tmp_path, points, cause
     files = find_survey(save_ply(tmp_path / "a.ply", points))
     with pytest.raises(InputError, match=cause):
         prepare_survey(files, tmp_path / "cache", silent)
+
+
+def measured(cli, folder, points, plot):
+    layout = save(
+        folder, f"plot_id,x1,y1,x2,y2,width_m\n1,{plot}\n2,296612,4888205,296618,4888205,2"
+    )
+    cloud, out = save_text(folder / "a.xyz", "x y z", points=points), folder / "out.csv"
+    assert cli("plots", "measure", cloud, "--plots", layout, "--out", out)[0] == 0
+    return read_csv(out)
+
+
+def test_absurd_heights_cost_only_their_own_plot(cli, tmp_path):
+    risen = POINTS[POINTS[:, 0] < 296_605] + (0, 0, 1e9)
+    tall, other = measured(cli, tmp_path, np.r_[POINTS, risen], "296602,4888205,296608,4888205,2")
+    assert (tall["flags"], tall["height_m"]) == ("too_tall", "") and float(other["height_m"]) < 2
+
+
+def test_the_largest_plot_is_measured_in_little_memory(cli, tmp_path):
+    dense = CORNER + np.random.default_rng(0).uniform(0, (20, 10, 0.02), (20_000, 3))
+    tracemalloc.start()
+    try:
+        largest, _ = measured(cli, tmp_path, dense, "296200,4888205,297200,4888205,1000")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert largest["points"] == "20000" and peak < 800e6
 
 
 def test_a_row_for_every_plot_and_date_of_a_large_trial_is_read(tmp_path):

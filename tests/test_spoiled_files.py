@@ -151,6 +151,8 @@ REFUSED = {
     "grid that claims less": ("esri grid", "asc", swap(b"ncols 3", b"ncols 2"), "holds 6 points"),
     "text that ends in zeros": ("xyz", "xyz", lambda old: old + old[6:] * 400 + ZEROS, "a line of"),
     "text with no z": ("named text", "csv", whole(b"id;x;y;z\n1;2;3\n"), "no values under z"),
+    "date for a number": ("named text", "csv", swap(b"3,5", b"31.12."), "not a point"),
+    "unit of no length": ("poses pix4d", "prj", swap(b'metre",1', b'metre",.'), "a unit of"),
     "OBJ of one endless line": ("obj", "obj", whole(ZEROS), "a line of over 10 MB"),
     "COLMAP that claims more": ("poses colmap_binary", "images.bin", put(0, "<Q", 2**60), DAMAGED),
     "COLMAP that claims less": ("poses colmap_binary", "images.bin", put(0, "<Q", 0), DAMAGED),
@@ -220,6 +222,11 @@ def test_a_file_that_lies_or_is_past_a_limit_is_refused(trial, case):
     [name] = (name for name in files if name.endswith(ending))
     outcome = trial.read(reader, files | {name: change(files[name])})
     assert cause in outcome.refusal, outcome
+
+
+@pytest.mark.parametrize(("reader", "number"), [("obj", 667), ("tiff", 114)])
+def test_other_cases_that_once_broke_the_rule(trial, reader, number):
+    assert not trial.read(reader, trial.spoiled(reader, number)).fault
 
 
 @pytest.mark.parametrize("reader", MODELS)

@@ -28,6 +28,7 @@ PLOT_FLAGS = {
     "part_excluded": "Part of the plot is excluded. The traits are those of the rest.",
     "excluded": "Over 90% of the plot is excluded, so it has no traits.",
     "too_many_points": "The plot has over 20 million points. Divide it.",
+    "too_tall": "Its points lie over 1,000 m apart in height. Check the unit of z.",
     "not_aligned": "Its place could not be checked against the other surveys, so it was not moved.",
     "bad_survey": "The survey's file is missing or cannot be used.",
 }

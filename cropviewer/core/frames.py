@@ -166,6 +166,8 @@ def _frame_of(crs: str) -> Frame:
     level = level.to_2d()
     unit_m = 1.0 if level.is_geographic else level.axis_info[0].unit_conversion_factor
     unit_m = METRES_IN.get(unit_of_size(unit_m), unit_m)
+    if not 1e-6 <= unit_m <= 1e6:
+        raise InputError(f"{level.name} has a unit of {unit_m:g} m. Give it as in EPSG:32616.")
     if level.is_engineering:  # it has a unit, but no place on Earth
         return Frame("", unit_m)
     return Frame(f"EPSG:{code}" if (code := level.to_epsg()) else level.to_wkt(), unit_m)

@@ -13,6 +13,7 @@ TILES = 5_000
 SURVEY_KM = 20
 COORDINATE_KM = 1_000_000
 PLOT_POINTS = 20_000_000
+PLOT_HEIGHT_M = 1_000
 COMPRESSED_PCD_MB = 800  # unpacked: it is one block, and is held twice
 RASTER_BLOCK_MB = 2_000  # of a GeoTIFF's strip or tile, which is unpacked whole
 LINE_MB = 10

@@ -33,6 +33,9 @@ def _inside(outline: Floats) -> Ints:
     polygon = shapely.Polygon(outline)
     if not polygon.is_valid:
         return np.empty((0, 3), int)
-    rings = shapely.get_coordinates(shapely.constrained_delaunay_triangles(polygon))
+    try:
+        rings = shapely.get_coordinates(shapely.constrained_delaunay_triangles(polygon))
+    except shapely.errors.GEOSException:  # rounding can leave a sliver with no corner to cut
+        return np.empty((0, 3), int)
     corner = {tuple(place): number for number, place in enumerate(outline.tolist())}
     return np.array([corner[tuple(place)] for place in rings.tolist()]).reshape(-1, 4)[:, :3]

@@ -162,8 +162,12 @@ def _under_canopy(strip: Strip, sample: Patch, cell_m: float) -> Floats | None:
 def _alleys(strip: Strip, sample: Patch, cell_m: float) -> list[Alley]:
     length, (lane, lanes) = strip.plot.length_m, _lanes(strip, sample, cell_m)
     places = np.arange(-ALLEY_WITHIN_M, length + ALLEY_WITHIN_M + cell_m, cell_m) + cell_m / 2
-    cells = ((sample.along + ALLEY_WITHIN_M) / cell_m).astype(int) * lanes + lane
-    slices = CellLevels(cells, sample.z, len(places) * lanes).medians().reshape(-1, lanes)
+    # Only the ends are sliced: a plot of a kilometre each way would take gigabytes.
+    near = (places < _ALLEY_INSIDE_M) | (places > length - _ALLEY_INSIDE_M)
+    rows, places = ((sample.along + ALLEY_WITHIN_M) / cell_m).astype(int), places[near]
+    kept = near[rows]
+    cells = (np.cumsum(near) - 1)[rows[kept]] * lanes + lane[kept]
+    slices = CellLevels(cells, sample.z[kept], len(places) * lanes).medians().reshape(-1, lanes)
     ends = places < _ALLEY_INSIDE_M, places > length - _ALLEY_INSIDE_M
     return [found for end in ends if (found := _alley(slices[end], places[end])) is not None]
 

@@ -128,7 +128,8 @@ def _index(runs: Ints) -> Ints:
 
 def _without_outliers(tiles: Ints, counts: Ints, bounds: Bounds) -> Bounds:
     """The bounds less a few points far from all others, which would coarsen every grid."""
-    low, high = np.quantile(tiles, [1e-4, 1 - 1e-4], axis=0, weights=counts, method="inverted_cdf")
+    few = np.clip(5 / counts.sum(), 1e-4, 0.01)
+    low, high = np.quantile(tiles, [few, 1 - few], axis=0, weights=counts, method="inverted_cdf")
     (west, south), (east, north) = ((low - 5) * TILE_M).tolist(), ((high + 6) * TILE_M).tolist()
     return Bounds(
         max(bounds.west, west),

@@ -15,6 +15,7 @@ from cropviewer.plots.grid import Grid, Raster
 from cropviewer.plots.store import PointStore
 
 ALLEY_WITHIN_M = 2.0  # of a plot's end
+MOST_STRAYS = 0.02  # of a plot's points
 _ALLEY_POINTS_PER_M2 = 800
 _GROUND_CELL_M = 0.05
 _MOST_GROUND_CELLS = 200_000
@@ -58,6 +59,13 @@ class Strip:
         return self.plot.to_world(np.stack(self.grid.centers(), axis=-1))
 
 
+def _is_too_tall(z: Floats) -> bool:
+    """Layers and voxels are counted from the ground to the top, once the strays are left out."""
+    if not len(z) or np.ptp(z) <= limits.PLOT_HEIGHT_M:
+        return False
+    return bool(np.mean(np.abs(z - np.median(z)) > limits.PLOT_HEIGHT_M) > MOST_STRAYS)
+
+
 def crop_strip(store: PointStore, plot: Plot, echoes: bool = False) -> Strip:
     runs = store.select(Bounds.around(plot.corners(ALLEY_WITHIN_M)))
     centers, reach_m = (runs[:, :2] + 0.5) * store.cell_m, store.cell_m * math.sqrt(0.5)
@@ -76,5 +84,7 @@ def crop_strip(store: PointStore, plot: Plot, echoes: bool = False) -> Strip:
         return found[kept], points.echoes, kept
 
     inside, codes, kept = patch(0, math.inf)
+    if _is_too_tall(inside.z):
+        raise UnmeasurableError("too_tall", FLAGS["too_tall"])
     sample, _, _ = patch(ALLEY_WITHIN_M, _ALLEY_POINTS_PER_M2)
     return Strip(plot, inside, sample, codes[kept] if echoes else None)

@@ -14,7 +14,7 @@ from cropviewer.core.flags import raised
 from cropviewer.core.plots import Plot, PlotTraits, TraitOptions
 from cropviewer.plots.ground import Ground
 from cropviewer.plots.stand import SHORTEST_STRETCH_M, row_tops
-from cropviewer.plots.strip import Patch, crop_strip
+from cropviewer.plots.strip import MOST_STRAYS, Patch, crop_strip
 from cropviewer.plots.survey import Survey
 
 _TOP_CELL_M = 0.05
@@ -22,7 +22,6 @@ _POINTS_PER_CELL = 2  # on average, or the cells grow
 _LAYER_M = 0.01
 _STRAY_GAP_M = 0.5
 _THIN_AIR = 0.003  # the share of the points under which that much air counts as empty
-_MOST_STRAYS = 0.02
 _LEAST_CANOPY = 0.01
 _FEW_POINTS, _TOO_FEW_POINTS = 50, 5
 LEAST_KEPT = 0.1
@@ -145,7 +144,7 @@ def without_strays(ordered: Floats, thin_air: float = _THIN_AIR) -> Floats:
     count = len(ordered)
     if count < _FEW_POINTS:
         return ordered
-    few, thin = math.ceil(_MOST_STRAYS * count), math.ceil(thin_air * count)
+    few, thin = math.ceil(MOST_STRAYS * count), math.ceil(thin_air * count)
     apart = np.flatnonzero(ordered[-few:] - ordered[-few - thin : -thin] > _STRAY_GAP_M)
     first = np.searchsorted(ordered, min(np.float32(-_STRAY_GAP_M), ordered[few]))
     return ordered[first : count - few + apart.min(initial=few)]

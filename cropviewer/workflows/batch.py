@@ -150,11 +150,12 @@ class Trial:
         if shift := visit.crop.shift:
             moved = describe_shift(shift)
             report.note(f"{visit.name} was moved {moved} to line up with the layout.")
-        missed, crowded = (
+        missed, crowded, tall = (
             [plot.id for plot, its in zip(plots, flags, strict=True) if flag in its]
-            for flag in ("off_cloud", "too_many_points")
+            for flag in ("off_cloud", "too_many_points", "too_tall")
         )
         report.note_all(f"{visit.name} has too many points to measure in plot", crowded)
+        report.note_all(f"Check the unit of z: {visit.name} is absurdly tall in plot", tall)
         if problem:
             report.note(f"{visit.name}: {problem}")
         if len(missed) == len(plots):

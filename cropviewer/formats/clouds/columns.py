@@ -15,7 +15,7 @@ from cropviewer.core.frames import DEGREES, METRES_IN, unit_named
 _HEAD_BYTES = 100_000
 _TITLE_LINES = 200
 _SEPARATORS = ";", "\t", "|", None, ","  # None is any run of spaces
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)?\.?|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d+|\.)?|\.\d+)(e[+-]?\d+)?|[+-]?(nan|inf)", re.IGNORECASE)
 _AXES = (
     ("x", "easting", "east", "e", "longitude", "long", "lon", "lng"),
     ("y", "northing", "north", "n", "latitude", "lat"),
