@@ -22,6 +22,8 @@ from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.plot_tasks import METHOD, Placed, PlotTask, SurveyFiles, Visit
 from cropviewer.workflows.rows import Row
 
+_KEPT_PLOTS = 100
+
 
 class Field:
     """A view of the project at one moment. Make a new one after each change."""
@@ -32,7 +34,7 @@ class Field:
         self.site = project.current_site
         self._keep = project.ledger.keep
         self.bare_soil = project.surveys.get(self.settings.bare_soil)
-        self._rows: dict[str, dict[str, Row]] = {}
+        self._rows: dict[str, dict[str, Row]] = {}  # of the last few plots, without estimates
 
     @cached_property
     def surveys(self) -> list[SurveyRecord]:
@@ -190,12 +192,18 @@ class Field:
 
     def rows_of(self, plot: Plot) -> dict[str, Row]:
         """The plot's row in each survey of the crop, by the survey's name."""
+        return {visit.name: self.row(plot, visit.name) for visit in self.visits}
+
+    def row(self, plot: Plot, survey: str) -> Row:
+        """Lodging needs a plot's whole season, so ask plot by plot and not survey by survey."""
         if plot.id not in self._rows:
+            if len(self._rows) == _KEPT_PLOTS:
+                self._rows.clear()
             keys = [visit.key(plot) for visit in self.visits]
             found = dict(zip(keys, self.project.plot_results.get_all(keys), strict=True))
             rows = plot_rows(plot, self.visits, found, self.joined)
-            self._rows[plot.id] = {str(r["survey"]): self.with_estimates(r, plot) for r in rows}
-        return self._rows[plot.id]
+            self._rows[plot.id] = {str(row["survey"]): row for row in rows}
+        return self.with_estimates(self._rows[plot.id][survey], plot)
 
     def with_estimates(self, row: Row, plot: Plot) -> Row:
         for estimates in self.estimates:

@@ -1,10 +1,11 @@
 """A project's tables as they stand: which results are current, and which are still to compute."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container, Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 from cropviewer.core.checks import BallView
 from cropviewer.core.ears import EarResult, EarView
@@ -27,6 +28,8 @@ from cropviewer.workflows.truths import Truths
 # Raise it when the method changes what it computes, so that stored results are computed again.
 EAR_METHOD, BALL_METHOD = 2, 1
 _NO_CHECKS = Checks()
+
+Value = TypeVar("Value")
 
 
 class Results:
@@ -131,8 +134,14 @@ class Results:
         basis = view, self._checks_now, self._truths
         return dict(self._keep(("ear", ear.capture, ear.number), basis, make))
 
+    def from_ear_rows(self, name: Hashable, make: Callable[[Mapping[str, Row]], Value]) -> Value:
+        """What `make` gives for every ear's row, kept under that name until one of them changes."""
+        ears, ties = self.project.ears, self.project.ties
+        basis = self._ears_basis, ties.version, self._checks_now, self._truths
+        return self._keep(name, basis, lambda: make({key: self.ear_row(ears[key]) for key in ears}))
+
     def plot_row(self, survey: SurveyRecord, plot: Plot) -> Row:
-        row, truth = self.field.rows_of(plot)[survey.name], self._truths.of_plot(survey.name, plot)
+        row, truth = self.field.row(plot, survey.name), self._truths.of_plot(survey.name, plot)
         return row | truth if truth else row
 
     @cached_property

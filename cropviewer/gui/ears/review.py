@@ -68,11 +68,19 @@ class Review(QObject):
         columns = with_truth(_COLUMNS, results.truth_columns(of_ears=True))
         if not results.checks.corrects:
             columns.remove(_CORRECTED)
-        self.table.fill(columns, list(ears), lambda key: _shown(results.ear_row(ears[key])))
+        self.table.fill(
+            columns, list(ears), lambda key: _shown(results.ear_row(ears[key])), self._values
+        )
         self.table.select(self._marker.selected)
         if self.tabs.currentWidget() is self.by_plot:
-            rows = summarise_ears(map(results.ear_row, ears.values()))
+            rows = results.from_ear_rows("ears by plot", lambda ears: summarise_ears(ears.values()))
             self.by_plot.fill(_SUMMARY, range(len(rows)), rows.__getitem__)
+
+    def _values(self, name: str) -> Row:
+        return self._session.results.from_ear_rows(
+            ("ears by", name),
+            lambda ears: {key: _shown(row).get(name) for key, row in ears.items()},
+        )
 
     def _show(self, key: str) -> None:
         self._marker.show(self._session.project.ears[key].capture, key)

@@ -99,7 +99,8 @@ class MapView(Canvas):
             return
         self.backdrop.draw(painter, self, self._surveyor.shift)
         heat, hidden = self.heat, self.tool.hidden if self.tool else ()
-        self.outlines.draw(painter, self, ON_BACKDROP, heat.colors if heat else None, hidden)
+        fills, zooming = heat.colors if heat else None, self._sharpening.isActive()
+        self.outlines.draw(painter, self, ON_BACKDROP, fills, hidden, zooming=zooming)
         hatching = {area.id: tinted(EXCLUDED, 150) for area in self.exclusions.plots}
         self.exclusions.draw(painter, self, EXCLUDED, hatching, tags=False)
         for overlay in self.overlays:
@@ -152,6 +153,7 @@ class MapView(Canvas):
         self.update()
 
     def _sharpen(self) -> None:
+        self.update()
         summary = self._surveyor.summary
         if summary and self.backdrop:
             wanted_m = max(1 / (self.scale * self.devicePixelRatioF()), summary.spacing_m)

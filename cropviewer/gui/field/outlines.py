@@ -10,9 +10,11 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen, QPixmap, QPolygonF, QR
 from cropviewer.core.arrays import Floats
 from cropviewer.core.plots import Plot
 from cropviewer.gui.canvas import Canvas, Place
+from cropviewer.gui.theme import tinted
 
 _MOST_TAGS = 250
 _MOST_DRAWN_AFRESH = 1000  # in each frame
+_ROOMY_PX = 8  # in a crowd of narrower plots, the outlines would hide the colours
 _MARGIN = 0.5  # of the view, on each side: how far it can pan before the sheet is drawn again
 
 Fills = Mapping[str, QColor | QBrush] | None
@@ -23,11 +25,13 @@ class _Sheet:
     """The plots in and around the view, as a picture."""
 
     basis: object
+    scale: float
     corner: Place  # its top left
     picture: QPixmap
 
     def area(self, canvas: Canvas) -> QRectF:
-        return QRectF(canvas.point(self.corner), self.picture.deviceIndependentSize())
+        size = self.picture.deviceIndependentSize() * (canvas.scale / self.scale)
+        return QRectF(canvas.point(self.corner), size)
 
 
 class Outlines:
@@ -60,14 +64,19 @@ class Outlines:
         fills: Fills = None,
         without: Container[str] = (),
         tags: bool = True,
+        zooming: bool = False,
     ) -> None:
+        """While `zooming`, a picture of very many plots may only be stretched."""
         view = QRectF(canvas.rect())
         if len(seen := self._seen(canvas, view)) > _MOST_DRAWN_AFRESH:
-            sheet = self._sheet_for(canvas, view, color, fills, without)
-            painter.drawPixmap(sheet.area(canvas).topLeft(), sheet.picture)
+            sheet, basis = self._sheet, (canvas.devicePixelRatioF(), color, fills, without)
+            fits = sheet and sheet.basis == basis and (zooming or sheet.scale == canvas.scale)
+            if not (sheet and fits and sheet.area(canvas).contains(view)):
+                sheet = self._sheet = self._new_sheet(canvas, basis, color, fills, without)
+            painter.drawPixmap(sheet.area(canvas), sheet.picture, sheet.picture.rect())
             return
         shown = [index for index in seen if self.plots[index].id not in without]
-        self._paint(painter, canvas, shown, color, fills)
+        self._paint(painter, canvas, shown, QPen(QColor(color), 0), fills)
         if tags and len(shown) <= _MOST_TAGS:
             self._tag(painter, canvas, shown, color)
 
@@ -94,13 +103,14 @@ class Outlines:
     def _seen(self, canvas: Canvas, area: QRectF) -> list[int]:
         return self._meeting(canvas.place(area.bottomLeft()), canvas.place(area.topRight()))
 
-    def _sheet_for(
-        self, canvas: Canvas, view: QRectF, color: str, fills: Fills, without: Container[str]
+    def _new_sheet(
+        self, canvas: Canvas, basis: object, color: str, fills: Fills, without: Container[str]
     ) -> _Sheet:
-        sheet, ratio = self._sheet, canvas.devicePixelRatioF()
-        basis = canvas.scale, ratio, color, fills, without
-        if sheet and sheet.basis == basis and sheet.area(canvas).contains(view):
-            return sheet
+        view, ratio = QRectF(canvas.rect()), canvas.devicePixelRatioF()
+        room = min(self.plots[0].width_m * canvas.scale / _ROOMY_PX, 1)
+        pen = QPen(tinted(color, round(60 + 195 * room)), 0)
+        if fills and room < 1:
+            pen.setStyle(Qt.PenStyle.NoPen)
         x, y = round(_MARGIN * view.width()), round(_MARGIN * view.height())
         area = view.adjusted(-x, -y, x, y)
         picture = QPixmap((area.size() * ratio).toSize())
@@ -110,17 +120,16 @@ class Outlines:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.translate(x, y)
             shown = [i for i in self._seen(canvas, area) if self.plots[i].id not in without]
-            self._paint(painter, canvas, shown, color, fills)
-        self._sheet = _Sheet(basis, canvas.place(area.topLeft()), picture)
-        return self._sheet
+            self._paint(painter, canvas, shown, pen, fills)
+        return _Sheet(basis, canvas.scale, canvas.place(area.topLeft()), picture)
 
     def _paint(
-        self, painter: QPainter, canvas: Canvas, shown: Sequence[int], color: str, fills: Fills
+        self, painter: QPainter, canvas: Canvas, shown: Sequence[int], pen: QPen, fills: Fills
     ) -> None:
         painter.save()
         painter.translate(canvas.point(self._origin))
         painter.scale(canvas.scale, -canvas.scale)
-        painter.setPen(QPen(QColor(color), 0))
+        painter.setPen(pen)
         painter.setBrush(bare := QBrush())
         for index in shown:
             if fills:
