@@ -31,6 +31,7 @@ from cropviewer.workflows.field import Field
 from cropviewer.workflows.updating import bring_up_to_date
 from tests.conftest import read_csv
 from tests.cotton import DATES, cotton_trial
+from tests.reports import report_of
 from tests.test_lai_project import add, do
 
 pytestmark = pytest.mark.usefixtures("shared_surveys")
@@ -230,3 +231,19 @@ def test_the_comparison_is_kept_and_a_change_of_the_cuts_is_noticed(project, fit
     do(project, biomass_edits.remove_cuts, "cuts.csv")
     with pytest.raises(InputError, match="no cuts"):
         fit_project(project.folder, project.models / "other.safetensors")
+
+
+def test_the_report_has_the_comparison_and_says_when_it_is_outdated(project, fitted, cotton):
+    do(project, field_edits.put_plots, [replace(project.plots["102"], width_m=1.8)], "")
+    biomass, standings = report_of(project.folder).section("biomass"), fitted[1].standings
+    assert standings.verdict in biomass.text and "Fit it again" in biomass.text
+    [height] = (one for one in biomass.tables("MARE")[0] if one["Method"] == "Height")
+    error = np.abs(standings.estimates["height"] - standings.cuts).mean()
+    assert float(height["MAE (g/m²)"]) == round(error) and "in use" in height[""]
+    first = biomass.tables("90% from")[0][0]
+    low, grams, high, cut = (
+        float(first[name].replace(",", ""))
+        for name in ("90% from", "Dry biomass (g/m²)", "90% to", "Cuts")
+    )
+    assert low < grams < high and cut == round(cotton.truth("cut_g_m2")["101", DATES[-1]])
+    assert grams == pytest.approx(cotton.truth()["101", DATES[-1]], rel=0.3)
