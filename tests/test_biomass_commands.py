@@ -21,6 +21,8 @@ from tests.accuracy import potato_r2
 from tests.conftest import read_csv
 from tests.cotton import DATES, cotton_trial
 
+pytestmark = pytest.mark.usefixtures("shared_surveys")
+
 
 @pytest.fixture
 def cotton(shared_folder):
@@ -317,6 +319,15 @@ def test_suggested_plots_reach_both_ends_of_the_true_range(cli, cotton, tmp_path
     truth = {plot: value for (plot, date), value in cotton.truth().items() if date == DATES[1]}
     ranks = [sorted(truth, key=truth.get).index(r["plot_id"]) for r in read_csv(options[-1])]
     assert len(set(ranks)) == 4 and min(ranks) < 3 and max(ranks) > 12
+
+
+def test_suggesting_needs_no_unit_to_know_which_plots_are_cut(cli, cotton, tmp_path):
+    left = [row["plot_id"] for row in read_csv(cotton.layout)]
+    cuts = "".join(f"{left.pop()},{DATES[1]},412\n" for _ in left[2:]) + f"{left[0]},{DATES[1]},\n"
+    (tmp_path / "cuts.csv").write_text(f"plot,date,dry weight\n{cuts}")
+    options = "--plots", cotton.layout, "--cuts", tmp_path / "cuts.csv", "--out", tmp_path / "n.csv"
+    assert cli("biomass", "suggest", cotton.surveys()[1], *options) == (0, "")
+    assert sorted(row["plot_id"] for row in read_csv(options[-1])) == left
 
 
 def test_networks_follow_the_quick_methods_and_their_model_is_saved(cotton, predict, tmp_path):

@@ -7,10 +7,11 @@ from scipy.spatial.distance import cdist
 from cropviewer.ears.comparing.entrants import ENTRANTS, SIZE, Posed
 from cropviewer.ears.comparing.estimate import Estimate, errors_of
 from cropviewer.ears.comparing.table import figures
-from cropviewer.ears.comparing.unlearned import fitted_capsule, fragment_box
+from cropviewer.ears.comparing.unlearned import UNLEARNED, fitted_capsule, fragment_box
 from cropviewer.ears.encoding import encode
 from cropviewer.ears.examples import examples_of, simulated_views
 from cropviewer.ears.fragment import lift_fragment
+from cropviewer.ears.recipes import METHODS
 from cropviewer.learning.nets.pose import Clouds
 from cropviewer.learning.nets.sampling import farthest, nearest, take
 from tests.conftest import read_csv
@@ -73,6 +74,10 @@ def test_intervals_are_those_of_the_mean_and_differences_are_paired():
 @pytest.fixture(scope="module")
 def example(view):
     return {name: torch.tensor(rows) for name, rows in examples_of([view], "maize", SIZE).items()}
+
+
+def test_every_method_has_its_words():
+    assert [*METHODS] == [*ENTRANTS, *UNLEARNED]
 
 
 @pytest.mark.parametrize("name", ENTRANTS)

@@ -46,6 +46,8 @@ def test_a_tuned_model_measures_as_the_readings_do(cli, trial, readings, tmp_pat
 
     code, said = cli(*tune, "--out", model, "--clumping", 0.5)
     assert code == 0
+    given = f"--readings {readings.name} --out my.safetensors"
+    assert given in read_card(model).command and read_card(model).command.endswith(f"--use {use}")
     assert "line 2: The layout has no plot 999" in said and "line 3: Its LAI is -1" in said
     predictions = read_csv(tmp_path / "my_predictions.csv")
     truth = np.array([2 * trial.lai[row["plot_id"]] for row in predictions])

@@ -150,3 +150,11 @@ def test_control_points_are_marked_undone_kept_and_exported(app, shared_folder, 
     QTest.mouseClick(marking.finish, LEFT)
     assert dialog.scale.options("full").distance == distance
     assert [mark.x for mark in distance.end] == pytest.approx([300, 300], abs=0.5)
+
+    marking = opened_by(app, dialog.scale.mark_ends)
+    app.press(*["Ctrl+Z"] * 4)
+    assert [row["photos"] for row in marking.spots.rows] == [0, 0]
+    with mock.patch("cropviewer.gui.dialogs.choose_file", return_value=tmp_path / "ends.csv"):
+        QTest.mouseClick(marking.load, LEFT)
+    app.wait(lambda: marking.spots.rows[0]["photos"])
+    assert dialog.scale.options("full").distance == distance

@@ -4,7 +4,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from cropviewer.core.shift import Shift
 from cropviewer.project.field_edits import align_survey
@@ -48,11 +48,13 @@ def test_from_a_surveys_cameras_to_a_plots_photos_and_a_data_set(app, shared_fol
     app.type(pane.rule.most, "2")
     app.wait(lambda: pane.strip.count() == 2)
     with (
-        mock.patch.object(QInputDialog, "getItem", return_value=("Whole photos", True)),
         mock.patch.object(QFileDialog, "getExistingDirectory", return_value=str(tmp_path / "set")),
         mock.patch.object(QMessageBox, "question", return_value=QMessageBox.Yes) as asked,
     ):
         QTest.mouseClick(pane.exporting, LEFT)
+        asking = app.front()
+        QTest.keyClicks(asking.kind, "W")
+        QTest.mouseClick(asking.confirm, LEFT)
         app.wait(lambda: not session.background.is_running("data set"))
     assert "6 photos of 3 plots" in asked.call_args.args[2]
     views = [

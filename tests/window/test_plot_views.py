@@ -1,6 +1,5 @@
 """From a simulated flight to new views of one of its plots."""
 
-from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -9,7 +8,6 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from cropviewer.gui.field.views.easel import RENDERING
-from cropviewer.workflows.photo_simulation_project import make_flight_project
 from tests.window.driver import LEFT
 
 
@@ -19,13 +17,16 @@ def leave(app, dialog):
 
 
 def simulate(app):
-    small = partial(make_flight_project, width_px=240, height_m=8)
     app.window.commands["simulate_flight"].trigger()
     asking = app.front()
-    asking.plots.setValue(1)
-    with mock.patch("cropviewer.gui.simulation.flight_dialog.make_flight_project", small):
-        QTest.mouseClick(asking.simulate, LEFT)
+    QTest.mouseClick(asking.advanced.fold, LEFT)
+    typed = {"plots": "1", "flying_height": "8", "width_px": "240", "altitude": "50"}
+    for name, text in typed.items():
+        app.fill(getattr(asking, name), text)
+    QTest.mouseClick(asking.confirm, LEFT)
     app.wait(lambda: app.project.plots)
+    for shot in app.project.flights["true_surface"].flight.shots:
+        assert shot.lens.width == 240 and abs(shot.center[2] - 58) < 0.5
     leave(app, app.front())  # the offer to build a survey
     app.settle()
 
@@ -50,8 +51,11 @@ def test_a_plot_is_trained_turned_and_exported_and_goes_stale_when_moved(app, tm
     app.click_map(app.project.plots["101"].middle)
     dialog, studio = open_views(app), app.window.field.views.studio
     app.choose(dialog.method, "Signed distance (NeuS)")
+    QTest.mouseClick(dialog.advanced.fold, LEFT)
+    dialog.steps.setValue(480)
     QTest.mouseClick(dialog.train, LEFT)
     app.wait(dialog.lesson.stop.isEnabled)
+    assert studio.activity.curves.steps == 480
     assert dialog.lesson.chart.checks
     QTest.mouseClick(dialog.lesson.stop, LEFT)
     app.wait(lambda: not studio.activity)

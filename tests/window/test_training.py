@@ -1,14 +1,10 @@
-from functools import partial
 from unittest import mock
 
 import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
-from cropviewer.ears.recipes import Budget
-from cropviewer.gui.models.ears import comparison
 from cropviewer.learning.cards import read_card
-from cropviewer.workflows.comparison import compare_ears
 from tests.conftest import read_csv
 from tests.own_crop import LENGTHS_M, make_project
 from tests.window.driver import LEFT
@@ -74,15 +70,16 @@ def test_the_comparison_is_brief_by_default_and_shows_its_means(refusing_hub, ap
     models, out = app.window.models, tmp_path / "table.csv"
     assert models.ears.simulation.effort.currentText().startswith("Briefly")
     app.open_tab(models.forms.currentWidget(), "Compare networks")
-    with (
-        mock.patch("cropviewer.gui.dialogs.choose_new_file", return_value=out),
-        mock.patch.dict(comparison.BUDGETS, briefly=Budget(test_ears=10)),
-        mock.patch.object(comparison, "compare_ears", partial(compare_ears, methods=["box"])),
-    ):
-        QTest.mouseClick(models.ears.comparison.start, LEFT)
-    app.wait(lambda: models.ears.comparison.table.rows or app.problem)
-    [shown] = models.ears.comparison.table.rows
-    assert (shown["method"], shown["length_pct"]) == ("box", float(read_csv(out)[0]["mean"]))
+    form = models.ears.comparison
+    QTest.mouseClick(form.advanced.fold, LEFT)
+    app.tick(form.only.boxes["box"])
+    app.type(form.test_ears, "10")
+    with mock.patch("cropviewer.gui.dialogs.choose_new_file", return_value=out):
+        QTest.mouseClick(form.start, LEFT)
+    app.wait(lambda: form.table.rows or app.problem)
+    [shown], written = form.table.rows, read_csv(out)[0]
+    assert (shown["method"], shown["length_pct"]) == ("The fragment's box", float(written["mean"]))
+    assert form.table.isVisible()
 
 
 def test_scans_wait_for_their_unit_and_a_refused_run_leaves_nothing(refusing_hub, app, tmp_path):

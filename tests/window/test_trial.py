@@ -164,7 +164,8 @@ def test_a_survey_far_off_is_aligned_by_matching_points(app, field, trial):
     write_cloud(field / "later_2026-07-08.laz", cloud, CRS)
     app.drop(field / "later_2026-07-08.laz")
     assert all("not_aligned" in flags for flags in column(app, "flags"))
-    assert app.window.field.surveys.as_ground.isVisible()
+    surveys = app.window.field.surveys
+    assert "press Align" in surveys.facts.toPlainText() and not surveys.as_ground.isVisible()
     app.window.commands["match"].trigger()
     for mark in (trial.plots[0].start, trial.plots[7].end):
         app.click_map(mark + off)

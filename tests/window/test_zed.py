@@ -50,7 +50,9 @@ def plots(app):
 def test_from_the_live_view_to_a_measured_ear(zed, app):
     QTest.mouseClick(app.window.welcome.zed, LEFT)
     dialog = shown(app)
-    scan("007", Qt.Key_Return)
+    scan("007", Qt.Key_F8)
+    scan("03", Qt.Key_Return)
+    assert dialog.plot.text() == "Plot 007, plant 03"
     app.press("F9")
     QTest.mouseClick(dialog.view, LEFT)
     scan(" x/D 8=b", Qt.Key_Enter, Qt.Key_Return)  # a space, shortcuts, and both line ends
@@ -58,6 +60,7 @@ def test_from_the_live_view_to_a_measured_ear(zed, app):
     scan("9", Qt.Key_Tab)
     close(app)  # while they are still being saved
     assert plots(app) == ["007", "x/D 8=b"]
+    assert [app.project.ties[name].plant_id for name in app.project.captures] == ["03", ""]
     assert "pyzed" not in sys.modules
 
     rows, columns = np.nonzero(scene()["mask"])

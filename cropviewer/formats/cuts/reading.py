@@ -170,7 +170,7 @@ class CutsFile:
             (row.cells[self.id_column], self.dates.get(self._date_text(row, column)))
             for row in self._candidates
             for column in self.series.columns
-            if is_number(rows.split_unit(row.cells[column])[0])
+            if re.search(r"\d", row.cells[column])  # "about 400" was cut too
         )
         if not (taken := [(str(plot), day) for plot, day in weighed if not isinstance(day, str)]):
             raise InputError(f"No row of {self._file} has a plot, a weight and a usable date.")
