@@ -1,16 +1,19 @@
 """Batch work on a real Dask cluster gives the files that this computer gives."""
 
+import os
 import shutil
 import socket
 import sys
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from cropviewer.core.errors import CropviewerError
 from cropviewer.core.progress import silent
+from cropviewer.learning.cards import shipped_model
 from cropviewer.parallel.parcels import Parcel, run_parcel
 from cropviewer.parallel.pieces import ARRAYS
 from cropviewer.parallel.spreading import cluster, spread
@@ -103,6 +106,23 @@ def test_a_worker_must_see_the_folder_that_it_writes_into(tmp_path):
     scratch.rmdir()
     with pytest.raises(CropviewerError, match="cannot see .*scratch"):
         run_parcel(parcel)
+
+
+def test_a_worker_that_may_not_write_there_fails_the_job(tmp_path, monkeypatch):
+    parcel = Parcel.of(partial(_read, tmp_path / "to come"), ARRAYS)
+    monkeypatch.setattr(os, "access", lambda path, mode: not mode & os.W_OK)
+    with pytest.raises(CropviewerError, match="is not allowed to use"):
+        run_parcel(parcel)
+
+
+def test_a_worker_needs_neither_our_installation_nor_our_current_folder(tmp_path, monkeypatch):
+    card = shipped_model("maize").with_suffix(".json")
+    parcel = Parcel.of(partial(_read, card), ARRAYS)
+    assert not parcel.files and not Parcel.of(partial(_read, Path()), ARRAYS).files
+    (tmp_path / "resources/models").mkdir(parents=True)
+    (tmp_path / "resources/models" / card.name).write_text("the worker's own")
+    monkeypatch.setattr("cropviewer.parallel.parcels._PACKAGE", tmp_path)
+    assert run_parcel(parcel) == "the worker's own"
 
 
 @pytest.mark.parametrize("name", ["cropviewer", "numpy"])

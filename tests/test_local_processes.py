@@ -101,5 +101,11 @@ def test_processes_start_only_if_they_repay_it(
     monkeypatch, needs, done, left, clock_s, cpu_s, repays
 ):
     monkeypatch.setattr(local, "_processes", lambda needs, pieces: min(4, pieces))
-    monkeypatch.setattr(local, "_has_gpu", lambda: False)
     assert local._repays_processes(needs, done, left, clock_s, cpu_s) == repays
+
+
+def test_networks_share_a_gpu_through_one_process(monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 16)
+    monkeypatch.setattr(local, "_has_gpu", lambda: True)
+    small = [replace(needs, memory_gb=0.001) for needs in (NETWORKS, ARRAYS)]
+    assert [local._processes(needs, 100) for needs in small] == [1, 16]

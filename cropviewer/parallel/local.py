@@ -44,7 +44,7 @@ def _repays_processes(needs: Needs, done: int, left: int, clock_s: float, cpu_s:
         return False
     here_s = (min(clock_s, cpu_s) - needs.start_s) / done * left
     there_s = (cpu_s - needs.start_s) / done * left / _processes(needs, left) + needs.start_s
-    return there_s < here_s and not (needs.torch and _has_gpu())
+    return there_s < here_s
 
 
 def _in_processes(
@@ -81,6 +81,8 @@ def _in_processes(
 def _processes(needs: Needs, pieces: int) -> int:
     from loky import cpu_count
 
+    if needs.torch and _has_gpu():
+        return 1
     fitting = int(psutil.virtual_memory().available / 2**30 / needs.memory_gb)
     return max(min(cpu_count(), fitting, pieces), 1)
 

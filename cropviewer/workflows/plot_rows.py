@@ -24,7 +24,7 @@ PLOT_COLUMNS = {
     "height_mean_m": "The mean height of the points above the ground cut.",
     "height_top_m": "The 95th percentile of the cells' tops; the figure closest to a ruler.",
     "cover": "The share of the cells' tops that are above the ground cut.",
-    "volume_m3": "Top times area, summed over the cells above the ground cut.",
+    "volume_m3": "Top times area, over the whole plot. Empty and excluded cells count as average.",
     "index_3dvi": "Occupied cubes for each square of ground. It grows with point density.",
     "index_3dpi": "The sum over 1 cm layers of a layer's share of points times exp(share above).",
     "flags": "Why a value is missing or doubtful.",
