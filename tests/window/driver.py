@@ -98,9 +98,9 @@ class App:
         before = set(requests.values())
         for _ in range(3):
             self.turn()
-        return bool(set(requests.values()) - before) or self._is_reading()
+        return bool(set(requests.values()) - before) or self.is_reading()
 
-    def _is_reading(self):
+    def is_reading(self):
         homes = self.window, self.window.session
         return any(steps.is_busy for home in homes for steps in home.findChildren(Stepwise))
 
