@@ -104,10 +104,11 @@ def shared_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def shared_encodings(shared_folder):
+def shared_encodings(request, shared_folder):
     from tests.hurrying import quick_products
 
-    with encoding_each_photo_once(shared_folder), quick_products():
+    roughly = "real_data" not in request.fixturenames
+    with encoding_each_photo_once(shared_folder, roughly), quick_products():
         yield
 
 

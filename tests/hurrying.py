@@ -13,7 +13,8 @@ def quick_products():
 
     def forward(layer, values):
         plain = values.is_cpu and values.dtype == torch.float32 and values.numel() >= _LARGE
-        if plain and torch.is_inference_mode_enabled() and torch.backends.mkldnn.is_available():
+        plain &= torch.is_inference_mode_enabled() and not torch.is_autocast_enabled("cpu")
+        if plain and torch.backends.mkldnn.is_available():
             return torch.ops.mkldnn._linear_pointwise(
                 values.contiguous(), layer.weight, layer.bias, "none", [], ""
             )

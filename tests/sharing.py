@@ -5,6 +5,7 @@ There are no locks: the window freezes its workers at times, and that would hold
 
 import hashlib
 import pickle
+from contextlib import nullcontext
 from unittest import mock
 
 from cropviewer.formats.files import whole_file
@@ -20,15 +21,22 @@ def once(folder, inputs, work):
     return pickle.loads(path.read_bytes())
 
 
-def encoding_each_photo_once(folder):
-    """The window, the commands and the suggestions all have SAM 2.1 read the same real photos."""
+def encoding_each_photo_once(folder, roughly):
+    """The window, the commands and the suggestions all have SAM 2.1 read the same real photos.
+
+    `roughly` allows bfloat16, which is three times as fast. It is not for figures on real data.
+    """
     from cropviewer.ears.sam import _Sam2
+    from cropviewer.learning.precision import fast_products
 
     embed = _Sam2.embed
 
     def embed_once(sam, photo, progress):
-        inputs = "embedding", photo.shape, photo.tobytes()
-        return once(folder, inputs, lambda: embed(sam, photo, progress))
+        def levels():
+            with fast_products(sam.network.device) if roughly else nullcontext():
+                return {name: level.float() for name, level in embed(sam, photo, progress).items()}
+
+        return once(folder, (f"embedding {photo.shape} {roughly}", photo.tobytes()), levels)
 
     return mock.patch.object(_Sam2, "embed", embed_once)
 

@@ -6,6 +6,9 @@ import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
 
+# Up here, it loads torch's compiler before any window draws. After Mesa, that would crash.
+from segment_anything.modeling.image_encoder import Attention, ImageEncoderViT
+
 from cropviewer.core.ears import Box, Click, Prompt
 from cropviewer.core.errors import InputError, UnmeasurableError
 from cropviewer.core.progress import silent
@@ -76,8 +79,6 @@ def test_a_click_off_the_photo_is_refused(masks_for):
 @pytest.fixture
 def hurried_vit(monkeypatch):
     """ViT-B's encoder takes most of a minute on a core, unless it may use bfloat16."""
-    from segment_anything.modeling.image_encoder import Attention, ImageEncoderViT
-
     forward = ImageEncoderViT.forward
 
     def hurried(encoder, pixels):
@@ -90,8 +91,6 @@ def hurried_vit(monkeypatch):
 
 
 def test_the_hurried_attention_is_segment_anythings():
-    from segment_anything.modeling.image_encoder import Attention
-
     torch.manual_seed(0)
     block, grid = Attention(24, 3, use_rel_pos=True, input_size=(5, 5)), torch.randn(2, 5, 5, 24)
     block.rel_pos_h.data.normal_()

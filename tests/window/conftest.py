@@ -23,7 +23,8 @@ def spawned():
 @pytest.fixture
 def _workers(request, _fork_server, shared_folder):
     forked = forks.CAN_FORK and "spawned" not in request.fixturenames
-    with forks.forking_workers(shared_folder) if forked else nullcontext():
+    roughly = "real_data" not in request.fixturenames
+    with forks.forking_workers(shared_folder, roughly) if forked else nullcontext():
         yield
 
 

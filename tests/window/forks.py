@@ -29,16 +29,16 @@ def start_server():
         forkserver.ensure_running()
 
 
-def forking_workers(shared_folder):
+def forking_workers(shared_folder, roughly=False):
     def process(target, args):
-        arguments = dict(os.environ), shared_folder, target, args
+        arguments = dict(os.environ), shared_folder, roughly, target, args
         return multiprocessing.get_context("forkserver").Process(target=_work, args=arguments)
 
     context = SimpleNamespace(Pipe=multiprocessing.Pipe, Process=process)
     return mock.patch("cropviewer.jobs.worker.multiprocessing", get_context=lambda _: context)
 
 
-def _work(environment, shared_folder, target, args):
+def _work(environment, shared_folder, roughly, target, args):
     """A fork has the server's environment, where a spawned process would have the test's."""
     os.environ.clear()
     os.environ.update(environment)
@@ -46,7 +46,7 @@ def _work(environment, shared_folder, target, args):
     from tests.hurrying import quick_products
 
     with (
-        encoding_each_photo_once(shared_folder),
+        encoding_each_photo_once(shared_folder, roughly),
         simulating_each_capture_once(shared_folder),
         quick_products(),
     ):
