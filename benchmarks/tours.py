@@ -108,7 +108,8 @@ def training(guide: Guide) -> None:
     app.press("Ctrl+3")
     form = models.ears.simulation
     models.show_form(form)
-    form.steps.setValue(150)
+    form.views.setValue(100)
+    form.steps.setValue(60)
     QTest.mouseClick(form.train, LEFT)
     app.wait(lambda: len(models.training.chart.checks) >= 5, PATIENCE_S)
     guide.stop("training")

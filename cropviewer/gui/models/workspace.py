@@ -115,7 +115,7 @@ class ModelsWorkspace(Workspace):
         listed = column(self.subjects, self.table, buttons, grow=self.table)
         left = split(Qt.Orientation.Vertical, (listed, 215), (self.forms, 465))
         right = split(Qt.Orientation.Vertical, (self.training, 340), (self.pages, 340))
-        self.fill_with(split(Qt.Orientation.Horizontal, (left, 520), (right, 760)))
+        self.fill_with(split(Qt.Orientation.Horizontal, (left, 490), (right, 790)))
 
     def _opened(self) -> None:
         self._chosen, self._guessing = Path(), True

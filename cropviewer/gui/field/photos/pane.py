@@ -58,6 +58,7 @@ class PhotosPane(Pane):
         self.buttons.addWidget(self.exporting)
         self._foot = QWidget()
         self._foot.setLayout(self.buttons)
+        self._foot.hide()
         self._head = row(self.count, None, self.ruling)
         parts = self._head, self.rule, self.picture, self.caption, self.strip
         self.arrange(*parts, row(self.importing, self._foot, None), grow=self.picture)

@@ -30,6 +30,7 @@ from cropviewer.workflows.snapshots import inputs_of
 
 _COLUMNS = (
     Column("title", "Method", 120),
+    Column("standing", "", 112),
     Column("mae", "MAE", 56, ",.0f", "The mean error in g/m², on plots that it never saw."),
     Column("mare", "MARE", 56, ".1%", "The mean error as a share of the cut. Zeros are left out."),
     Column("rmse", "RMSE", 56, ",.0f", "The root of the mean squared error, in g/m²."),
@@ -38,7 +39,6 @@ _COLUMNS = (
     Column("r2_within_dates", "R² in dates", 0, "z.2f", "Over 0, it tells a date's plots apart."),
     Column("spearman_within_dates", "Rank in dates", 0, "z.2f", "The same, within each date."),
     Column("n", "n", 40, "d", "Cuts: plots, once for each survey."),
-    Column("standing", "", 60),
 )
 _EMPTY = "Under “Fit to my cuts”, press Fit. The results appear here."
 _ELSEWHERE = "This model was not fitted in this project, so only its card tells how it did."
