@@ -13,6 +13,7 @@ import pytest
 from cropviewer.biomass.model import ModelFile
 from cropviewer.core.books import Entry, FieldBook
 from cropviewer.core.capture import Capture, DepthFrame, Intrinsics
+from cropviewer.core.errors import InputError
 from cropviewer.core.exclusions import Exclusion
 from cropviewer.core.lai import Sensing
 from cropviewer.core.progress import silent
@@ -27,6 +28,7 @@ from cropviewer.project.sources import Source
 from cropviewer.project.store import Project
 from cropviewer.project.tables import Shelf
 from cropviewer.workflows import biomass_tasks
+from cropviewer.workflows.export import export_project
 from cropviewer.workflows.field_biomass import FieldBiomass
 from cropviewer.workflows.imports import Inventory, scan
 from cropviewer.workflows.outdated import outdated_results
@@ -182,6 +184,18 @@ def test_damaged_and_unused_results_are_dropped_and_the_damaged_are_due_again(pr
     assert [one.key for one in dropped if one.table is project.plot_results] == [damaged, unused]
     project.apply(dropped)
     assert due(Results(project))[0] == [damaged]
+
+
+def test_a_damaged_page_of_results_stops_an_export_and_gives_no_empty_rows(tmp_path):
+    with closing(Project.open(tmp_path / "project", create=True)) as project:
+        large.lay_out(project, plots=60, surveys=1)
+        large.measure(project)
+    content = bytearray((path := project.folder / "project.sqlite").read_bytes())
+    page = content.rindex(b"row_tops") // 4096 * 4096
+    content[page : page + 4096] = bytes(4096)
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="is damaged"):
+        export_project(project.folder, tmp_path / "out")
 
 
 def test_keys_are_spelled_as_released_projects_have_them(project):

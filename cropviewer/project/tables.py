@@ -99,9 +99,12 @@ class Shelf(Generic[Record]):
         return {key for (key,) in self._among("key", keys)}
 
     def entries(self) -> Iterator[tuple[str, Record | None]]:
-        """All that it has now, and none that is added meanwhile. None is a damaged record."""
-        last = self._select("rowid", "1 ORDER BY rowid DESC LIMIT 1", [])
-        return self._entries(last[0][0] if last else 0)
+        """All that it has now, and none that is added meanwhile. None is a damaged record.
+
+        Only this raises if the file itself is damaged, so an export must go through it first.
+        """
+        [last] = self._database.execute(f"SELECT max(rowid) FROM {self.name}").fetchone()
+        return self._entries(last or 0)
 
     def put(self, key: str, record: Record) -> Change:
         return Change(self, key, None, record)
@@ -110,8 +113,12 @@ class Shelf(Generic[Record]):
         return Change(self, key, None, None)
 
     def _entries(self, last: int) -> Iterator[tuple[str, Record | None]]:
-        done, following = 0, f"rowid > ? AND rowid <= ? ORDER BY rowid LIMIT {_AT_ONCE}"
-        while rows := self._select("rowid, key, record", following, [done, last]):
+        done, query = (
+            0,
+            f"SELECT rowid, key, record FROM {self.name} WHERE rowid > ? AND rowid <= ?",
+        )
+        query += f" ORDER BY rowid LIMIT {_AT_ONCE}"
+        while rows := self._database.execute(query, (done, last)).fetchall():
             done = rows[-1][0]
             yield from ((key, self._decode(record)) for _, key, record in rows)
 

@@ -19,7 +19,6 @@ from cropviewer.workflows.rows import Report, Row
 
 _NO_DOUBTS = {"was_cut"}  # they go last, lest they hide a doubt in a narrow column
 
-
 Result = TypeVar("Result")
 Value = TypeVar("Value")
 
