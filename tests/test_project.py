@@ -2,6 +2,7 @@ import datetime
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from dataclasses import replace
 
@@ -178,6 +179,7 @@ def test_a_released_project_that_cannot_be_written_can_be_looked_at(format_1):
     assert stored(format_1)[0] == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="the project knows the PNG that Linux writes")
 def test_exporting_a_released_project_leaves_its_file_untouched(format_1, ears, tmp_path):
     before = format_1.read_bytes()
     export_project(format_1.parent, tmp_path / "out")
