@@ -20,7 +20,7 @@ from cropviewer.core.errors import InputError
 from cropviewer.core.frames import LONGITUDE_LATITUDE, Frame, Site
 from cropviewer.core.plots import Plot
 from cropviewer.formats.csv_out import Cell
-from cropviewer.formats.files import needing_room, whole_file, whole_files
+from cropviewer.formats.files import needing_room, sync, whole_file, whole_files
 from cropviewer.formats.gis_in import SHAPEFILE_PARTS
 from cropviewer.formats.polygon_plots import BEARING
 from cropviewer.formats.rectangles import bearing_deg
@@ -57,7 +57,7 @@ def write_shapefile(path: Path, plots: Sequence[Plot], site: Site) -> None:
         written = [part.suffix for part in made.parent.iterdir()]
         for suffix in written:
             part = path if suffix == ".shp" else path.with_suffix(suffix)
-            shutil.copyfile(made.with_suffix(suffix), draft / part.name)
+            sync(shutil.copyfile(made.with_suffix(suffix), draft / part.name))
     # An earlier file's coordinate system or index would be taken for this one's.
     for suffix in {*SHAPEFILE_PARTS, ".qix", ".sbn", ".sbx"} - set(written):
         path.with_suffix(suffix).unlink(missing_ok=True)

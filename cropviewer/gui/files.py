@@ -23,18 +23,26 @@ from cropviewer.gui.ears.zed_dialog import ZedDialog
 from cropviewer.gui.ears.zed_link import ZedLink
 from cropviewer.gui.recompute import SUBJECTS, Recomputer
 from cropviewer.gui.session import Session
+from cropviewer.gui.sweeper import Sweeper
 from cropviewer.gui.tables_in import EXCLUSIONS, LAYOUT, TableImporter
 from cropviewer.jobs.worker import Failed
+from cropviewer.learning.cards import SUFFIX as MODEL
+from cropviewer.learning.cards import read_card
 from cropviewer.project.database import FILE_NAME, is_project
+from cropviewer.project.sources import absolute
 from cropviewer.workflows.demo import make_demo, projects_folder
-from cropviewer.workflows.imports import Inventory, described_camera, rescan, scan, zed_folder
+from cropviewer.workflows.imports import Inventory, described_camera, scan, zed_folder
+from cropviewer.workflows.marked_ears import holds_masks
 from cropviewer.workflows.photo_project import is_flight
+from cropviewer.workflows.rescans import describe_missing, rescan
 
 _LONG_JOBS = {
     "train": "A model is being trained.",
     "tune": "A model is being improved.",
     "build": "A survey is being built, and can be resumed later.",
+    "marks": "Ears are being imported.",
     "export": "The tables are being exported.",
+    "report": "A report is being written.",
     "data set": "A data set is being exported.",
 }
 
@@ -44,6 +52,7 @@ class Files(QObject):
     rechecked = Signal()
     sdk_missing = Signal()
     flights_given = Signal(object)  # folders of drone photos
+    model_given = Signal(Path)
     cameras_given = Signal(object)  # their file, once the surveys that came with it are in
 
     def __init__(self, session: Session, window: QWidget) -> None:
@@ -52,7 +61,7 @@ class Files(QObject):
         self._queue: list[Path] = []
         self._cameras: Path | None = None
         self._stale = False
-        self._zed = ZedLink(session)
+        self._zed, self._sweeper = ZedLink(session), Sweeper(session)
         self.shown_survey: Callable[[], str] = str
         self.tables = TableImporter(session, window)
         self.recomputers = [Recomputer(session, subject) for subject in SUBJECTS]
@@ -76,6 +85,10 @@ class Files(QObject):
             with session.guarded():
                 if is_project(path):
                     self._switch(path)
+                elif path.suffix.lower() == MODEL:
+                    read_card(path)  # before a project is made for it
+                    self._have_project(path)
+                    self.model_given.emit(path)
                 elif is_cameras(path):
                     self._cameras = path
                 elif _is_table(path):
@@ -87,8 +100,8 @@ class Files(QObject):
                         self._queue.append(path.resolve())
                 else:
                     raise InputError(
-                        f"{path.name} is not a project, a folder of captures, a survey, a layout "
-                        "or a table."
+                        f"{path.name} is not a project, a folder of captures, a survey, a layout, "
+                        "a table or a model."
                     )
         if self._cameras and not session.is_open:
             self._cameras = None
@@ -156,6 +169,12 @@ class Files(QObject):
         if path := dialogs.choose_file(self._window, f"Choose a {kind}", suffixes):
             self.tables.add(path, kind)
 
+    def choose_layout_by_column(self) -> None:
+        path = dialogs.choose_file(self._window, f"Choose a {LAYOUT}", LAYOUT_SUFFIXES)
+        question = f"Which column of {path and path.name} holds the plot IDs? Type its heading:"
+        if path and (column := dialogs.ask_text(self._window, question)):
+            self.tables.add(path, LAYOUT, column)
+
     def choose_project(self) -> None:
         if folder := dialogs.choose_folder(self._window, "Open a project", projects_folder()):
             with self._session.guarded():
@@ -169,6 +188,7 @@ class Files(QObject):
     def check_again(self) -> None:
         """Notices files that have changed, and measures whatever has no result."""
         self._stale = True
+        self._session.project.ledger.clear()
         self._scan_next()
 
     def _zed_closed(self, names: Sequence[str], later: Sequence[Path]) -> None:
@@ -193,6 +213,8 @@ class Files(QObject):
         if session.background.is_running("scan") or not session.is_open:
             return
         known, paths = Inventory.of(session.project), self._queue
+        if self._stale or paths:
+            self._sweeper.stop()  # it has the same worker, and starts again after the scan
         run = partial(session.background.run, "batch", failed=self._failed, slot="scan")
         if self._stale:
             self._stale = False
@@ -211,6 +233,8 @@ class Files(QObject):
     def _checked(self, known: Inventory, found: Inventory) -> None:
         session = self._session
         session.store(found.without_removed(known, session.project).changes(session.project))
+        if found.missing and not self._queue:  # or they may be about to be found
+            session.problem.emit(describe_missing(found))
         self._settle()
 
     def _scanned(self, paths: Sequence[Path], outcome: tuple[Inventory, list[str]]) -> None:
@@ -222,15 +246,25 @@ class Files(QObject):
         known = found.surveys or any(
             one and not one.path.lower().endswith(".conf") for one in cameras
         )
-        if not (found.captures or found.surveys) and (flights := [*filter(is_flight, paths)]):
+        if masks := self._masks_among(paths, found):
+            for folder in masks:
+                self.tables.marks.read_masks(folder)
+            if problems[len(masks) :]:  # each of them was refused as holding no captures
+                session.problem.emit(" ".join(problems))
+        elif not (found.captures or found.surveys) and (flights := [*filter(is_flight, paths)]):
             self.flights_given.emit(flights)
         elif (known or len(paths) > 1 or not self.describe_camera(paths[0])) and problems:
             session.problem.emit(" ".join(problems))
         self._settle()
 
+    def _masks_among(self, paths: Sequence[Path], found: Inventory) -> list[Path]:
+        known = Inventory.of(self._session.project)
+        roots = {absolute(capture.root, known.folder) for capture in found.captures.values()}
+        return [path for path in paths if path not in roots and holds_masks(path, known)]
+
     def _settle(self) -> None:
         self._session.refresh()
-        self._session.store(self._session.results.outdated())
+        self._sweeper.start()
         self.rechecked.emit()
         self._scan_next()
 
@@ -244,7 +278,9 @@ def _is_table(path: Path) -> bool:
 
 
 def _meant_by(path: Path) -> Path:
-    """One file of a project, a capture or a shapefile stands for the whole."""
+    """One file of a project, a capture, a shapefile or a model stands for the whole."""
+    if path.suffix.lower() == ".json" and path.with_suffix(MODEL).exists():
+        return path.with_suffix(MODEL)
     if path.suffix.lower() in (".dbf", ".shx", ".prj") and path.with_suffix(".shp").exists():
         return path.with_suffix(".shp")
     stands_in = (

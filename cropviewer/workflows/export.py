@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cropviewer.core.progress import Progress, nth, part, reporting, silent
 from cropviewer.formats.csv_out import write_csv
-from cropviewer.formats.files import check_output, whole_files
+from cropviewer.formats.files import check_output, sync, whole_files
 from cropviewer.formats.layouts import write_geopackage, write_layout
 from cropviewer.formats.xlsx_out import Sheet, write_xlsx
 from cropviewer.project.store import Project
@@ -47,7 +47,7 @@ def export_project(
         with whole_files(out) as draft:
             for name, table in _reported(tables, part(of_tables, 0.6, 0.7)).items():
                 write_csv(draft / f"{name}.csv", *table)
-            shutil.copyfile(draft / "traits.csv", draft / "plots.csv")
+            sync(shutil.copyfile(draft / "traits.csv", draft / "plots.csv"))
             write_layout(draft / "plot_layout.csv", plots, site)
             write_geopackage(draft / "traits.gpkg", plots, site, *tables["traits"])
             sheets = {name: one for name, one in tables.items() if one[1]}

@@ -67,7 +67,7 @@ def _left_behind(captures: Mapping[str, CaptureRecord], home: Path) -> dict[str,
     for name, capture in captures.items():
         if capture.last_seen and Path(capture.last_seen) != absolute(capture.root, home):
             by_root[Path(capture.last_seen)][name] = capture
-    found = {}
+    found: dict[str, CaptureRecord] = {}
     for root, lost in by_root.items():
         there = scan(Inventory(home, lost, {}), [root], silent)[0].captures if root.exists() else {}
         found |= {name: capture for name, capture in there.items() if name in lost}

@@ -1,13 +1,24 @@
-"""Jobs that do not end. Workers' children import this from nothing, so it needs little."""
+"""Jobs that take their time. Workers' children import this from nothing, so it needs little."""
 
+import sqlite3
 import time
+from contextlib import closing
 
 from cropviewer.parallel.pieces import Needs
 from cropviewer.parallel.spreading import spread
 
 
 def linger(progress):
+    progress(0.5, "Deaf from now on")
     time.sleep(600)
+
+
+def read_slowly(file, progress):
+    with closing(sqlite3.connect(file)) as database:
+        database.execute("BEGIN")
+        database.execute("SELECT * FROM plots").fetchall()
+        progress(0.5, "Reading")
+        time.sleep(1)
 
 
 def linger_in_children(progress):

@@ -14,7 +14,6 @@ import time
 import traceback
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from multiprocessing import Pipe, forkserver, get_context, resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -32,7 +31,7 @@ from tests.window import chores, forks
 from tests.window.driver import App
 
 _WRITES = "BEGIN", "REPLACE", "DELETE", "CREATE", "PRAGMA user_version =", "COMMIT"
-_UNSEEN_AND_ONE_THREAD = {"QT_QPA_PLATFORM": "offscreen"} | dict.fromkeys(
+_UNSEEN_AND_ONE_THREAD = {"QT_QPA_PLATFORM": "offscreen", "DISPLAY": ""} | dict.fromkeys(
     ("QT_NO_GLIB", "QT_NO_GUI_THREADPOOL", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
 )
 
@@ -207,12 +206,12 @@ class _User(App):
     def click_during_a_job(self):
         """The click is one that SAM never answers."""
         background = self.window.session.background
-        background.run("batch", partial(chores.linger))
-        self.wait(lambda: background.lanes["batch"].pid, 60)
-        background.run("field", partial(chores.linger), urgent=True)
+        for lane, urgent in ("batch", False), ("field", True):
+            background.run(lane, chores.linger, slot=lane, label="Starting", urgent=urgent)
+            self.wait(lambda lane=lane: background.activity(lane).share, 60)
 
     def spread_a_job(self):
-        self.window.session.background.run(None, partial(chores.linger_in_children))
+        self.window.session.background.run(None, chores.linger_in_children)
 
     def _map(self):
         self.wait(lambda: self.window.field.surveyor.summary, 60)

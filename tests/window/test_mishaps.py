@@ -3,17 +3,20 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from functools import partial
 from unittest import mock
 
 import pytest
 
 from cropviewer.formats.layouts import write_layout
 from cropviewer.project.database import BACKUP_NAME, FILE_NAME
+from cropviewer.project.edits import change_settings
 from cropviewer.project.migrations import FORMAT
 from tests.conftest import read_csv
 from tests.mishaps import contents, full_disk, on_linux, read_only, rewrite_in_secret
 from tests.releases import holds, released, stored
 from tests.terraces import HEIGHTS_M, PLOTS, make_project, write_survey
+from tests.window import chores
 
 
 @pytest.fixture
@@ -115,6 +118,16 @@ def test_a_moved_project_follows_its_survey_wherever_that_goes(app, survey, cli,
     app.press("F5")
     app.settle()
     assert shown_heights(app) == taller
+
+
+def test_a_worker_that_is_frozen_while_it_reads_does_not_block_an_edit(app, tmp_path):
+    session, background = app.window.session, app.window.session.background
+    session.open(tmp_path / "project", create=True)
+    reading = partial(chores.read_slowly, app.project.folder / FILE_NAME)
+    background.run("batch", reading, slot="reading", label="Starting")
+    app.wait(lambda: background.activity("reading").share)
+    background.run("batch", chores.linger, urgent=True)
+    assert session.do(change_settings(app.project, "", ground_cut_m=0.1))
 
 
 def test_a_newer_or_damaged_project_is_refused_and_the_open_one_stays(app, survey, tmp_path):
