@@ -27,7 +27,7 @@ def encoding_each_photo_once(folder, roughly):
     `roughly` allows bfloat16, which is three times as fast. It is not for figures on real data.
     """
     from cropviewer.ears.sam import _Sam2
-    from cropviewer.learning.precision import fast_products
+    from cropviewer.learning.devices import fast_products
 
     embed = _Sam2.embed
 

@@ -15,7 +15,7 @@ from cropviewer.core.progress import silent
 from cropviewer.ears.sam import load_sam
 from cropviewer.ears.sam_download import download_sam
 from cropviewer.ears.segment import EncodedPhoto, segment
-from cropviewer.learning.precision import fast_products
+from cropviewer.learning.devices import fast_products
 from tests.conftest import read_csv
 from tests.hurrying import fused_attention
 from tests.scoring import overlap

@@ -13,9 +13,9 @@ from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.biomass import Pretraining
 from cropviewer.core.progress import Curves, Progress, Watch
 from cropviewer.learning.checkpoints import Checkpoint
-from cropviewer.learning.loop import Batch, Schedule, best_device, fit
+from cropviewer.learning.devices import best_device, fast_products
+from cropviewer.learning.loop import Batch, Schedule, fit
 from cropviewer.learning.metrics import mare
-from cropviewer.learning.precision import fast_products
 from cropviewer.learning.tensors import tensors
 from cropviewer.simulate.stands import CROPS
 

@@ -19,8 +19,9 @@ from cropviewer.biomass.tiles import TILES
 from cropviewer.core.arrays import Arrays, Floats
 from cropviewer.core.progress import Watch, silent
 from cropviewer.learning.cards import building_from, read_card, read_weights
+from cropviewer.learning.devices import best_device
 from cropviewer.learning.folds import grouped_folds
-from cropviewer.learning.loop import Batch, Epochs, best_device, fit
+from cropviewer.learning.loop import Batch, Epochs, fit
 from cropviewer.learning.tensors import weights_of
 from cropviewer.learning.weights import ready
 

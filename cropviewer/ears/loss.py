@@ -5,10 +5,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from cropviewer.learning.chamfer import chamfer
+from cropviewer.learning.devices import fast_products
 from cropviewer.learning.loop import Batch
 from cropviewer.learning.nets.pose import Pose
 from cropviewer.learning.nets.scpan import Scpan
-from cropviewer.learning.precision import fast_products
 
 _CHAMFER_WEIGHT, _RINGS_WEIGHT = 0.5, 8.0
 _POSE_WEIGHTS = {

@@ -16,7 +16,7 @@ from cropviewer.core.arrays import Picture
 from cropviewer.core.errors import InputError
 from cropviewer.core.progress import Progress
 from cropviewer.formats.sizes import check_file
-from cropviewer.learning.loop import best_device
+from cropviewer.learning.devices import best_device
 
 SIDE_PX = 1024
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -14,7 +14,8 @@ from cropviewer.lai.estimates import Estimates, half_width
 from cropviewer.lai.network import BACKBONES, LaiNetwork
 from cropviewer.lai.tiles import ENCODING, per_plot
 from cropviewer.learning.cards import Card, building_from, read_card, read_weights, save_model
-from cropviewer.learning.loop import Batch, best_device
+from cropviewer.learning.devices import best_device
+from cropviewer.learning.loop import Batch
 from cropviewer.learning.tensors import tensors, weights_of
 from cropviewer.learning.weights import ready
 

@@ -15,8 +15,8 @@ from cropviewer.lai.network import turned
 from cropviewer.lai.recipes import BATCH, NETWORKS, Recipe
 from cropviewer.lai.tiles import per_plot
 from cropviewer.learning.checkpoints import Checkpoint
-from cropviewer.learning.loop import Batch, Schedule, best_device, fit
-from cropviewer.learning.precision import fast_products
+from cropviewer.learning.devices import best_device, fast_products
+from cropviewer.learning.loop import Batch, Schedule, fit
 from cropviewer.learning.tensors import tensors
 from cropviewer.simulate.maize.variety import Variety
 

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from cropviewer.core.errors import CancelledError, CropviewerError
 from cropviewer.core.progress import Check, Curves, Progress, Watch, unwatched
 from cropviewer.learning.checkpoints import Checkpoint, State
+from cropviewer.learning.devices import best_device
 from cropviewer.learning.muon import Muon
 from cropviewer.parallel import team
 
@@ -41,10 +42,6 @@ class Epochs:
     learning_rate: float
     patience: int  # it ends after this many with no better validation loss
     seed: int = 0
-
-
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
 def fit(

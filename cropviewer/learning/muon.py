@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from cropviewer.learning.precision import fast_products
+from cropviewer.learning.devices import fast_products
 
 _MOMENTUM = 0.95
 _WEIGHT_DECAY = 0.05

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from cropviewer.core.arrays import Floats
-from cropviewer.learning.loop import best_device
+from cropviewer.learning.devices import best_device
 
 Network = TypeVar("Network", bound=nn.Module)
 

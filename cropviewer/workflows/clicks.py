@@ -65,7 +65,7 @@ def preload() -> None:
 
 def warm_up(weights: Path) -> str:
     """Loads SAM, and returns the name of the device that it runs on."""
-    from cropviewer.learning.loop import best_device
+    from cropviewer.learning.devices import best_device
 
     kept_sam(weights)
     return "GPU" if best_device().type == "cuda" else "CPU"
@@ -117,7 +117,7 @@ def kept_embedding(path: Path) -> "EncodedPhoto":
     from safetensors.torch import load_file
 
     from cropviewer.ears.segment import EncodedPhoto
-    from cropviewer.learning.loop import best_device
+    from cropviewer.learning.devices import best_device
 
     stored = load_file(path)
     height, width = stored.pop("size").tolist()

@@ -18,14 +18,14 @@ from cropviewer.ears.loss import completion_loss, pose_loss, true_size_m
 from cropviewer.ears.mirrors import mirror_images, pooled
 from cropviewer.ears.model import PlacedBox, as_array, ask, place_box
 from cropviewer.learning.chamfer import chamfer
-from cropviewer.learning.loop import Batch, Loss, best_device
+from cropviewer.learning.devices import best_device, fast_products
+from cropviewer.learning.loop import Batch, Loss
 from cropviewer.learning.nets.attention import mlp, start_at_zero
 from cropviewer.learning.nets.pcn import Pcn
 from cropviewer.learning.nets.pointattn import PointAttN
 from cropviewer.learning.nets.pose import POSE_OUTPUTS, Clouds, Pose
 from cropviewer.learning.nets.scpan import PRESETS, Scpan, with_context
 from cropviewer.learning.nets.snowflake import SnowflakeNet
-from cropviewer.learning.precision import fast_products
 
 SIZE = PRESETS["compact"]
 

@@ -17,9 +17,9 @@ from cropviewer.lai.network import LaiNetwork, turned
 from cropviewer.lai.recipes import BATCH, LEARNING_RATE
 from cropviewer.lai.transfer.plot_batches import chosen, plot_batch, plot_lai, thinned
 from cropviewer.lai.transfer.strategies import AS_IT_IS, Budget
+from cropviewer.learning.devices import best_device, fast_products
 from cropviewer.learning.folds import grouped_folds
-from cropviewer.learning.loop import Batch, Epochs, Schedule, best_device, fit
-from cropviewer.learning.precision import fast_products
+from cropviewer.learning.loop import Batch, Epochs, Schedule, fit
 from cropviewer.learning.tensors import tensors
 
 FINE_TUNING = Epochs(most=30, batch=4, learning_rate=5e-5, patience=6)  # the paper's

@@ -7,7 +7,7 @@ from pathlib import Path
 from cropviewer.core.arrays import Floats
 from cropviewer.core.progress import Progress, part
 from cropviewer.core.shots import Flight
-from cropviewer.learning.loop import best_device
+from cropviewer.learning.devices import best_device
 from cropviewer.parallel.pieces import one_torch_thread
 from cropviewer.photos.dense import DenseReport, Products
 from cropviewer.photos.dense.album import Album

@@ -1,9 +1,14 @@
-"""Training in bfloat16, which is twice as fast where the hardware has it and slow elsewhere."""
+"""Where networks run, and in what precision."""
 
 import torch
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def has_bfloat16(device: torch.device) -> bool:
+    """It is twice as fast where the hardware has it, and slow elsewhere."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
