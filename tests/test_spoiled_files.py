@@ -125,6 +125,7 @@ REFUSED = {
     "PNG of 100 megapixels": ("mask", "png", png_of(10**4, 10**4), "over 50 megapixels"),
     "PNG that claims more": ("capture", "d1.png", png_of(7000, 7000), DAMAGED),
     "PNG that claims less": ("capture", "d1.png", png_of(16, 6), "the depth is 16 x 6"),
+    "PNG that fails its checksum": ("capture", "d1.png", put((b"IEND", -8), "I", 0), DAMAGED),
     "PostScript as PNG": ("mask", "png", whole(b"%!PS\n%%BoundingBox: 0 0 9 9\n%%EOF\n"), DAMAGED),
     "JPEG past the limit": ("jpeg", "jpg", put((b"\xff\xc0", 5), ">HH", 13300, 13300), "175 mega"),
     "JPEG that claims more": ("jpeg", "jpg", put((b"\xff\xc0", 5), ">HH", 9000, 9000), DAMAGED),
@@ -162,6 +163,7 @@ REFUSED = {
     "lens of a vast width": ("poses colmap_text", "cameras.txt", swap(b"4000", b"9" * 30), "lens"),
     "another planet": ("poses metashape_xml", "xml", swap(b"6378137", b"65536"), "no way from"),
     "psx that leads out": ("poses metashape_project", "psx", swap(b'"{', b'"../case/{'), DAMAGED),
+    "psx of a vast name": ("poses metashape_project", "psx", swap(b"zip", b"a" * 300), DAMAGED),
     "xlsx of every cell": ("xlsx", "xlsx", cell_at(b"ALL1048576"), "30,000,000 cells"),
     "xlsx of too many columns": ("xlsx", "xlsx", cell_at(b"XFD4"), "over 5,000 columns"),
     "ods of repeated cells": (
@@ -224,7 +226,7 @@ def test_a_file_that_lies_or_is_past_a_limit_is_refused(trial, case):
     assert cause in outcome.refusal, outcome
 
 
-@pytest.mark.parametrize(("reader", "number"), [("obj", 667), ("tiff", 114)])
+@pytest.mark.parametrize(("reader", "number"), [("obj", 667), ("tiff", 114), ("height model", 859)])
 def test_other_cases_that_once_broke_the_rule(trial, reader, number):
     assert not trial.read(reader, trial.spoiled(reader, number)).fault
 

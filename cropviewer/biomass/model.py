@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ConfigDict, TypeAdapter, with_config
+from pydantic import ConfigDict, FiniteFloat, TypeAdapter, with_config
 
 from cropviewer.biomass.calibration import Calibration, center_of
 from cropviewer.biomass.forest import Forest
@@ -45,6 +45,7 @@ class Settings:
 
 
 _SETTINGS = TypeAdapter(Settings)
+_NUMBER = TypeAdapter(FiniteFloat)
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def _loaded(file: ModelFile) -> BiomassModel:
         return BiomassModel(settings, Tuned.load(settings.method, file.path), card.id)
     weights = read_weights(file.path, card)
     with building_from(file.path):
-        points_per_m2 = float(settings.scorer["points_per_m2"])
+        points_per_m2 = _NUMBER.validate_python(settings.scorer["points_per_m2"])
         if settings.method in INDICES:
             scorer = Index(settings.method, settings.scorer["setting"], points_per_m2)
         else:

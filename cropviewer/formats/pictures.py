@@ -30,6 +30,9 @@ def open_picture(path: Path, most_megapixels: int) -> Iterator[Image.Image]:
             # A JPEG's decoder would make up in grey whatever its header claims beyond its data.
             if pixels > _MOST_PIXELS_A_BYTE * path.stat().st_size:
                 raise ValueError("it is too short for its size")
+            if image.format == "PNG":  # decoding skips the checksums of its pixels
+                with Image.open(path, formats=_FORMATS) as twin:
+                    twin.verify()
             yield image
     except Image.DecompressionBombError as error:
         raise _too_large(path, most_megapixels) from error

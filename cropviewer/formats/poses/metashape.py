@@ -148,8 +148,8 @@ def sensor_lens(sensor: Element) -> tuple[Lens, str]:
 def _part(document: Path, name: str) -> Path:
     """A file that a document names. Metashape keeps them all in the project's own folder."""
     named = PureWindowsPath(name)
-    if named.anchor or ".." in named.parts:
-        raise ValueError("it leads out of its folder")
+    if named.anchor or ".." in named.parts or any(len(p.encode()) > 255 for p in named.parts):
+        raise ValueError("it is no file of its folder")
     return document.parent / name
 
 
