@@ -114,6 +114,7 @@ def test_a_row_for_every_plot_and_date_of_a_large_trial_is_read(tmp_path):
     assert len(read_calipers(table("length_mm,plant", "180,")).rows) == 20_002
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")  # pytest undoes ours
 def test_a_mapping_cameras_100_megapixels_are_read(tmp_path):
     Image.new("L", (11_664, 8_750), 90).save(tmp_path / "a.jpg")
     small = read_photo(tmp_path / "a.jpg", 400)
