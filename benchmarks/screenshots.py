@@ -16,6 +16,7 @@ _PICTURES = (
     "biomass", "biomass-fit", "photo-build", "plot-photos", "plot-views",
 )  # fmt: skip
 _IN_BOTH_THEMES = "field"
+_MOST_BYTES = 400_000  # a larger picture gets only 256 colours
 
 
 def take(toured: Path) -> None:
@@ -33,9 +34,10 @@ def take(toured: Path) -> None:
 
 
 def _save(picture: Image.Image, name: str) -> None:
-    """In 256 colours, which makes it a third of the size."""
-    few = picture.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    few.save(IMAGES / f"{name}.png", optimize=True)
+    path, picture = IMAGES / f"{name}.png", picture.convert("RGB")
+    picture.save(path)
+    if path.stat().st_size > _MOST_BYTES:
+        picture.quantize(method=Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ def plots(guide: Guide) -> None:
     guide.menus("Field")
     guide.command("about_survey")
     guide.leave("about the survey")
-    guide.tabs("plot", field.panel.views)
+    guide.tabs("pane", field.panel.views)
     guide.tabs("field", field.tables)
     app.choose(field.coloring, "Plots: Height (m)")
     app.open_tab(field.panel.views, "Growth")

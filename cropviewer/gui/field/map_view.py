@@ -100,7 +100,8 @@ class MapView(Canvas):
         self.backdrop.draw(painter, self, self._surveyor.shift)
         heat, hidden = self.heat, self.tool.hidden if self.tool else ()
         fills, zooming = heat.colors if heat else None, self._sharpening.isActive()
-        self.outlines.draw(painter, self, ON_BACKDROP, fills, hidden, zooming=zooming)
+        first = self._surveyor.selected
+        self.outlines.draw(painter, self, ON_BACKDROP, fills, hidden, zooming=zooming, first=first)
         hatching = {area.id: tinted(EXCLUDED, 150) for area in self.exclusions.plots}
         self.exclusions.draw(painter, self, EXCLUDED, hatching, tags=False)
         for overlay in self.overlays:

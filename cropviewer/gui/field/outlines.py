@@ -65,6 +65,7 @@ class Outlines:
         without: Container[str] = (),
         tags: bool = True,
         zooming: bool = False,
+        first: str = "",  # this plot gets its tag before its neighbours take the room
     ) -> None:
         """While `zooming`, a picture of very many plots may only be stretched."""
         view = QRectF(canvas.rect())
@@ -78,6 +79,7 @@ class Outlines:
         shown = [index for index in seen if self.plots[index].id not in without]
         self._paint(painter, canvas, shown, QPen(QColor(color), 0), fills)
         if tags and len(shown) <= _MOST_TAGS:
+            shown.sort(key=lambda index: self.plots[index].id != first)
             self._tag(painter, canvas, shown, color)
 
     def _tag(self, painter: QPainter, canvas: Canvas, shown: Sequence[int], color: str) -> None:

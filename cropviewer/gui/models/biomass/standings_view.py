@@ -62,6 +62,8 @@ class StandingsView(QStackedWidget):
         self.export = button("Export the comparison…", self._export, "table-arrow-right")
         self.stop = button("Stop and keep what is done", fitter.stop, "flag-checkered")
         self.cancel = button("Cancel", fitter.cancel)
+        for only_while_fitting in (self.stop, self.cancel):
+            only_while_fitting.hide()
         self._arrange()
         self.table.chosen.connect(self._pick)
         fitter.changed.connect(self._fill)

@@ -53,6 +53,7 @@ class ReadingsForm(Form):
         self.switch = button("Turn LAI on", lambda: switch_lai(session, True))
         self.start = button("Compare", self._start, "school")
         self.stop = button("Stop and keep what is done", tuner.stop, "flag-checkered")
+        self.stop.hide()
         self._arrange(
             {"For": self.sensor, "Try": self.effort},
             {
