@@ -62,7 +62,7 @@ def add(project, *paths):
 
 
 def pretend_measured(project):
-    for task in Field(project).lai_tasks.values():
+    for task in Field(project).lai.tasks.values():
         traits = project.plot_results.put(task.base.key, PlotTraits(points=100))
         project.apply([traits, project.lai_results.put(task.key, PlotLai(7.0, 6.0, 8.0))])
 

@@ -27,10 +27,12 @@ from cropviewer.learning.checkpoints import Checkpoint
 from cropviewer.project import field_edits
 from cropviewer.project.database import BACKUP_NAME, FILE_NAME
 from cropviewer.project.migrations import FORMAT
+from cropviewer.project.sources import Source
 from cropviewer.project.store import Project
 from cropviewer.project.tenancy import Tenancy
 from cropviewer.workflows.ear_tasks import run_ear_tasks
 from cropviewer.workflows.imports import Inventory, described_camera, scan
+from cropviewer.workflows.rescans import rescan
 from cropviewer.workflows.results import Results
 from tests import test_loop
 from tests.conftest import read_csv
@@ -374,6 +376,57 @@ def test_a_newer_project_is_refused_and_untouched(newer, export, out, tmp_path):
     with pytest.raises(InputError, match="newer cropviewer"):
         Tenancy.begin(file.parent, create=True)
     assert file.read_bytes() == before and not out.exists()
+
+
+def test_a_snapshot_lets_the_window_save_between_its_results(project, monkeypatch):
+    connect, saved = sqlite3.connect, []
+
+    def watched(name, **options):
+        def save(statement):
+            if statement.startswith("REPLACE INTO main.plot_results"):
+                with closing(connect(project / FILE_NAME, timeout=0)) as window, window:
+                    window.execute("DELETE FROM plots")
+                saved.append(statement)
+
+        database = connect(name, **options)
+        database.set_trace_callback(save)
+        return database
+
+    monkeypatch.setattr("cropviewer.project.database._RESULTS_A_TURN", 3)
+    monkeypatch.setattr(sqlite3, "connect", watched)
+    with closing(Project.snapshot(project)) as copy:
+        assert list(copy.plots.values()) == PLOTS and len(list(copy.plot_results.entries())) == 4
+    assert len(saved) == 2
+
+
+def test_one_damaged_result_is_computed_again_and_spoils_no_other(project, export, out):
+    with closing(sqlite3.connect(project / FILE_NAME)) as database, database:
+        database.execute("UPDATE plot_results SET record = CAST(x'7bff7d' AS TEXT) WHERE rowid = 2")
+    with closing(Project.open(project)) as opened:
+        assert len(Results(opened).trait_values("crop", "height_m")) == 3
+    assert export(project) == (0, "") and heights(out) == HEIGHTS_M
+
+
+def test_a_survey_that_is_busy_for_a_moment_keeps_its_results(project, monkeypatch):
+    def busy(files):
+        raise PermissionError
+
+    monkeypatch.setattr("cropviewer.workflows.survey_imports.read_header", busy)
+    with closing(Project.open(project)) as opened:
+        assert rescan(Inventory.of(opened), silent).surveys == dict(opened.surveys)
+
+
+def test_an_orthophoto_stays_with_its_survey_and_is_missed_when_it_goes(project, survey, tmp_path):
+    (photo := survey.parent / "colours/july.tif").parent.mkdir()
+    photo.write_bytes(b"a picture")
+    chosen = {"orthophoto": Source.of(photo, project)}
+    edit(project, lambda opened: field_edits.change_survey(opened, "crop", "", **chosen).changes)
+    (tmp_path / "archive").mkdir()
+    with closing(Project.open(project.rename(tmp_path / "archive/project"))) as moved:
+        found = rescan(Inventory.of(moved), silent)
+        assert found.surveys["crop"].orthophoto.locate(moved.folder) == photo and not found.missing
+        photo.unlink()
+        assert [path.name for path in rescan(Inventory.of(moved), silent).missing] == ["july.tif"]
 
 
 def lose_a_row(whole):

@@ -21,7 +21,7 @@ from cropviewer.gui import dialogs
 from cropviewer.gui.ears.camera_dialog import CameraDialog
 from cropviewer.gui.ears.zed_dialog import ZedDialog
 from cropviewer.gui.ears.zed_link import ZedLink
-from cropviewer.gui.recompute import SUBJECTS, Recomputer
+from cropviewer.gui.recompute import CHORES, Recomputer
 from cropviewer.gui.session import Session
 from cropviewer.gui.sweeper import Sweeper
 from cropviewer.gui.tables_in import EXCLUSIONS, LAYOUT, TableImporter
@@ -64,10 +64,11 @@ class Files(QObject):
         self._zed, self._sweeper = ZedLink(session), Sweeper(session)
         self.shown_survey: Callable[[], str] = str
         self.tables = TableImporter(session, window)
-        self.recomputers = [Recomputer(session, subject) for subject in SUBJECTS]
+        self.recomputers = [Recomputer(session, subject) for subject in CHORES]
         for recomputer in self.recomputers:
             self.rechecked.connect(recomputer.retry)
         session.opened.connect(self.check_again)
+        session.files_restored.connect(self.check_again)
         session.wanted.connect(self.open_paths)
         session.leaving.connect(lambda: self._queue.clear())
 

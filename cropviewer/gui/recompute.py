@@ -27,7 +27,7 @@ _MOST_SHARING = 500  # more in a chunk would stall the window while they are sto
 
 
 @dataclass(frozen=True)
-class Subject:
+class Chore:
     doing: str
     pending: Callable[[Results], Backlog[Any]]
     run: Callable[..., dict[str, Any]]
@@ -45,8 +45,8 @@ class Subject:
         return [*some, *takewhile(partial(self.share_work, some[-1]), islice(rest, _MOST_SHARING))]
 
 
-SUBJECTS = (
-    Subject(
+CHORES = (
+    Chore(
         "Measuring ears",
         Results.pending_ears,
         run_ear_tasks,
@@ -55,7 +55,7 @@ SUBJECTS = (
         "batch",
         25,
     ),
-    Subject(
+    Chore(
         "Measuring reference balls",
         lambda results: Backlog.of(results.pending_balls()),
         run_ball_tasks,
@@ -64,7 +64,7 @@ SUBJECTS = (
         "batch",
         25,
     ),
-    Subject(
+    Chore(
         "Aligning surveys",
         lambda results: Backlog.of(results.field.pending_alignments()),
         run_align_tasks,
@@ -74,7 +74,7 @@ SUBJECTS = (
         1,
         lambda stored: stored.by_hand,
     ),
-    Subject(
+    Chore(
         "Measuring plots",
         lambda results: results.field.pending_plots(),
         run_plot_tasks,
@@ -83,7 +83,7 @@ SUBJECTS = (
         "field",
         100,
     ),
-    Subject(
+    Chore(
         "Estimating LAI",
         lambda results: results.field.lai.pending(),
         run_lai_tasks,
@@ -93,7 +93,7 @@ SUBJECTS = (
         32,
         tells_problems=False,
     ),
-    Subject(
+    Chore(
         "Estimating biomass",
         lambda results: results.field.biomass.pending(),
         estimate_biomass,
@@ -110,9 +110,9 @@ SUBJECTS = (
 class Recomputer(QObject):
     """Works a chunk at a time, so that results are stored as they come and clicks get a turn."""
 
-    def __init__(self, session: Session, subject: Subject) -> None:
+    def __init__(self, session: Session, chore: Chore) -> None:
         super().__init__(session)
-        self._session, self._subject = session, subject
+        self._session, self._chore = session, chore
         self._held: set[str] = set()  # failed or cancelled, and not tried again until asked
         self._activity: Activity | None = None
         self._most = 0
@@ -127,10 +127,10 @@ class Recomputer(QObject):
         self._soon.start()
 
     def _pending(self) -> Backlog[Any]:
-        return self._subject.pending(self._session.results).without(self._held)
+        return self._chore.pending(self._session.results).without(self._held)
 
     def _continue(self) -> None:
-        background, subject = self._session.background, self._subject
+        background, chore = self._session.background, self._chore
         if background.is_running(self):
             return
         if (tasks := self._steps.read(self._pending)) is None:
@@ -140,22 +140,22 @@ class Recomputer(QObject):
             return
         self._most = max(self._most, len(tasks))
         if self._most > _FEW:
-            self._activity = self._activity or Activity(subject.doing, self._hold)
+            self._activity = self._activity or Activity(chore.doing, self._hold)
             self._activity.share = 1 - len(tasks) / self._most
             background.show(self._activity)
-        lane = subject.lane_for_many if self._most > _FEW else subject.lane_for_few
-        work = partial(subject.run, subject.first_chunk(tasks))
-        label = subject.doing * (subject.chunk == 1)
+        lane = chore.lane_for_many if self._most > _FEW else chore.lane_for_few
+        work = partial(chore.run, chore.first_chunk(tasks))
+        label = chore.doing * (chore.chunk == 1)
         background.run(lane, work, self._store, self._failed, slot=self, rank=2, label=label)
 
     def _store(self, results: dict[str, Any]) -> None:
-        table = self._subject.table(self._session.project)
+        table = self._chore.table(self._session.project)
         stored = table.records if isinstance(table, Table) else {}
-        wanted = (k for k in results if not (k in stored and self._subject.outranks(stored[k])))
+        wanted = (k for k in results if not (k in stored and self._chore.outranks(stored[k])))
         problems = [result.problem for result in results.values() if result.problem]
         if not self._session.store(table.put(key, results[key]) for key in wanted):
             self._hold()
-        elif problems and self._subject.tells_problems:
+        elif problems and self._chore.tells_problems:
             self._session.problem.emit(problems[0])
 
     def _failed(self, failure: Failed) -> None:

@@ -29,6 +29,7 @@ class Session(QObject):
     wanted = Signal(object)  # paths to open, as if they had been dropped
     changed = Signal()
     edited = Signal()  # by the user
+    files_restored = Signal()  # by an undo, to what was known of them then
     problem = Signal(str)
     news = Signal(str)
     saved = Signal(bool)
@@ -110,9 +111,11 @@ class Session(QObject):
         if not edits:
             self.news.emit(f"There is nothing to {verb}.")
             return
-        label = edits[-1].label
+        edit, of_files = edits[-1], (self.project.surveys, self.project.captures)
         if self._write(step):
-            self.news.emit(f"{past}: {label}.")
+            self.news.emit(f"{past}: {edit.label}.")
+            if any(change.table in of_files and change.before for change in edit.changes):
+                self.files_restored.emit()
 
     def _write(self, write: Callable[[], object]) -> bool:
         try:

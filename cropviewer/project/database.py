@@ -3,15 +3,17 @@
 import datetime
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from itertools import filterfalse
 from pathlib import Path
 
 from cropviewer.core.errors import InputError
 from cropviewer.formats.files import whole_file
-from cropviewer.project.migrations import FORMAT, format_of, migrate
+from cropviewer.project.migrations import FORMAT, format_of, migrate, tables_of
 
 FILE_NAME = "project.sqlite"
 BACKUP_NAME = "backup.sqlite"
+_RESULTS_A_TURN = 5000
 
 # What SQLite says of a missing table is a plain error, and text that is not UTF-8 has no code.
 _DAMAGE = sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, None
@@ -46,20 +48,44 @@ def connect(folder: Path, create: bool = False) -> sqlite3.Connection:
     return database
 
 
-def in_memory(stored: sqlite3.Connection) -> sqlite3.Connection:
-    copy = sqlite3.connect(":memory:", isolation_level=None)
-    stored.backup(copy)
+def in_memory(folder: Path) -> sqlite3.Connection:
+    """The user's work is copied as of one moment. Results, which may be a gigabyte, follow in
+    brief turns, so that the window can go on saving."""
+    with closing(connect(folder)) as stored:
+        tables = tables_of(format_of(stored))
+    with ExitStack() as failing, naming_damage(folder):
+        copy = failing.enter_context(closing(_new(":memory:")))
+        _copy_work(folder, tables, copy)
+        for name in filter(holds_results, tables):
+            _copy_results(name, copy)
+        copy.execute("DETACH stored")
+        failing.pop_all()
     return copy
 
 
 def back_up(folder: Path) -> None:
     """Copies the user's work to a file that can take the place of a damaged project."""
     with whole_file(folder / BACKUP_NAME) as draft, closing(_new(draft)) as copy:
-        tables = copy.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        copy.execute("ATTACH ? AS stored", (str(folder / FILE_NAME),))
-        for [name] in tables:
-            if not holds_results(name):
-                copy.execute(f"INSERT INTO main.{name} SELECT * FROM stored.{name}")
+        _copy_work(folder, tables_of(FORMAT), copy)
+
+
+def _copy_work(folder: Path, tables: list[str], copy: sqlite3.Connection) -> None:
+    copy.execute("ATTACH ? AS stored", (str(folder / FILE_NAME),))
+    with copy:
+        copy.execute("BEGIN")
+        for name in filterfalse(holds_results, tables):
+            if copy.execute(f"PRAGMA stored.integrity_check({name})").fetchall() != [("ok",)]:
+                raise damaged(folder)
+            copy.execute(f"INSERT INTO main.{name} SELECT * FROM stored.{name}")
+
+
+def _copy_results(table: str, copy: sqlite3.Connection) -> None:
+    """One that is missed, because the window rewrote it meanwhile, is only computed again."""
+    rows, done = f"FROM stored.{table} WHERE rowid > ? ORDER BY rowid LIMIT {_RESULTS_A_TURN}", 0
+    last = f"SELECT max(number) FROM (SELECT rowid AS number {rows})"
+    while end := copy.execute(last, [done]).fetchone()[0]:
+        copy.execute(f"REPLACE INTO main.{table} SELECT * {rows}", [done])
+        done = end
 
 
 @contextmanager
@@ -88,7 +114,7 @@ def too_new(folder: Path) -> InputError:
     return InputError(f"{folder.name} was saved by a newer cropviewer. Upgrade to open it.")
 
 
-def _new(draft: Path) -> sqlite3.Connection:
+def _new(draft: Path | str) -> sqlite3.Connection:
     database = sqlite3.connect(draft, isolation_level=None)
     # A draft is synced once it is whole, and thrown away if it is not.
     database.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")

@@ -17,6 +17,10 @@ def format_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
 
 
+def tables_of(format_: int) -> list[str]:
+    return " ".join(_STEPS[:format_]).split()
+
+
 def migrate(database: sqlite3.Connection) -> None:
     """Takes every step that is due or, if one fails, none. A new database is at format 0."""
     if format_of(database) >= FORMAT:

@@ -3,7 +3,6 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import fields
 from functools import cached_property
 from pathlib import Path
@@ -40,7 +39,7 @@ from cropviewer.project.records import (
     SurveyRecord,
     Truth,
 )
-from cropviewer.project.tables import Change, Shelf, Table
+from cropviewer.project.tables import RECORD, Change, Shelf, Table
 
 
 class Project:
@@ -102,8 +101,7 @@ class Project:
     def snapshot(cls, folder: Path) -> "Project":
         """A copy in memory. It can be changed freely, and the file keeps even its format."""
         folder = folder.resolve()
-        with closing(database.connect(folder)) as stored, database.naming_damage(folder):
-            return cls(folder, database.in_memory(stored))
+        return cls(folder, database.in_memory(folder))
 
     @cached_property
     def cache(self) -> Path:
@@ -182,7 +180,7 @@ class Project:
         execute, is_work = self._connection.execute, not database.holds_results(table.name)
         if is_work and execute(f"PRAGMA integrity_check({table.name})").fetchall() != [("ok",)]:
             raise database.damaged(self.folder)
-        for key, record in execute(f"SELECT key, record FROM {table.name}").fetchall():
+        for key, record in execute(f"SELECT key, {RECORD} FROM {table.name}").fetchall():
             try:
                 table.records[key] = table.codec.validate_json(record)
             except ValidationError as error:

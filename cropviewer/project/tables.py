@@ -13,6 +13,7 @@ Record = TypeVar("Record")
 
 natural = lru_cache(100_000)(natsort_keygen())  # a key to sort by: plot 2 before plot 10
 _codec = cache(TypeAdapter)
+RECORD = "CAST(record AS BLOB)"  # so that text which is damaged spoils only its own row
 _AT_ONCE = 500  # rows in a query, which is brief so that it keeps no writer waiting
 
 
@@ -87,11 +88,11 @@ class Shelf(Generic[Record]):
         self.codec: TypeAdapter[Record] = _codec(kind)
 
     def get(self, key: str) -> Record | None:
-        rows = self._select("record", "key = ?", [key])
+        rows = self._select(RECORD, "key = ?", [key])
         return self._decode(rows[0][0]) if rows else None
 
     def get_all(self, keys: Sequence[str]) -> list[Record | None]:
-        found = dict(self._among("key, record", keys))
+        found = dict(self._among(f"key, {RECORD}", keys))
         return [self._decode(found[key]) if key in found else None for key in keys]
 
     def holding(self, keys: Sequence[str]) -> set[str]:
@@ -115,7 +116,7 @@ class Shelf(Generic[Record]):
     def _entries(self, last: int) -> Iterator[tuple[str, Record | None]]:
         done, query = (
             0,
-            f"SELECT rowid, key, record FROM {self.name} WHERE rowid > ? AND rowid <= ?",
+            f"SELECT rowid, key, {RECORD} FROM {self.name} WHERE rowid > ? AND rowid <= ?",
         )
         query += f" ORDER BY rowid LIMIT {_AT_ONCE}"
         while rows := self._database.execute(query, (done, last)).fetchall():
@@ -134,7 +135,7 @@ class Shelf(Generic[Record]):
         except sqlite3.Error:  # the project is closed, or its disk has gone
             return []
 
-    def _decode(self, record: str) -> Record | None:
+    def _decode(self, record: bytes) -> Record | None:
         try:
             return self.codec.validate_json(record)
         except ValidationError:

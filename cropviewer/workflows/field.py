@@ -8,7 +8,6 @@ from typing import Any
 
 from cropviewer.core.books import FieldBook, pair_ids
 from cropviewer.core.plots import Plot, TraitOptions
-from cropviewer.core.readings import Place
 from cropviewer.core.shift import Alignment, Shift
 from cropviewer.project.records import SurveyRecord
 from cropviewer.project.store import Project
@@ -17,7 +16,6 @@ from cropviewer.workflows.backlog import Backlog
 from cropviewer.workflows.field_biomass import FieldBiomass
 from cropviewer.workflows.field_estimates import FieldEstimates
 from cropviewer.workflows.field_lai import FieldLai
-from cropviewer.workflows.lai_tasks import LaiTask
 from cropviewer.workflows.plot_rows import Joined, plot_rows
 from cropviewer.workflows.plot_tasks import METHOD, Placed, PlotTask, SurveyFiles, Visit
 from cropviewer.workflows.rows import Row
@@ -184,11 +182,6 @@ class Field:
     def estimated_traits(self) -> dict[str, str]:
         """The columns that the estimates add to the other traits, with their meanings."""
         return {name: meaning for one in self.estimates for name, meaning in one.traits.items()}
-
-    @property
-    def lai_tasks(self) -> dict[Place, LaiTask]:
-        """By plot ID and survey, whether LAI is on or not."""
-        return self.lai.tasks
 
     def rows_of(self, plot: Plot) -> dict[str, Row]:
         """The plot's row in each survey of the crop, by the survey's name."""

@@ -29,7 +29,7 @@ class FieldValues:
         """By plot ID, for the plots that have a value. It holds only until the next change."""
         if not (visit := self._visits.get(survey)):
             return {}
-        field, column = self._field, partial(self._ledger.column, (survey, name))
+        field, column = self._field, partial(self._ledger.column, (survey, "shown", name))
         if name in plot_rows.MEASURED:
             return column(visit, partial(self._measured, visit, name), visit.crop.key)
         if name == "lodged_share":

@@ -144,4 +144,4 @@ def _fieldwork(project: Project, progress: Progress) -> Fieldwork:
     recheck(project, progress)
     field = Field(project)
     dates = {survey.name: survey.date for survey in field.crops}
-    return Fieldwork(list(project.lai_readings.values()), dates, field.lai_tasks)
+    return Fieldwork(list(project.lai_readings.values()), dates, field.lai.tasks)

@@ -26,6 +26,8 @@ def rescan(known: Inventory, progress: Progress) -> Inventory:
         surveys[name] = _survey(survey, home)
     gone = [c.root for name, c in captures.items() if name in others and _is_gone(c.color, home)]
     gone += [survey.place for survey in surveys.values() if _is_gone(survey.tiles[0], home)]
+    had = {name: survey.orthophoto for name, survey in known.surveys.items()}
+    gone += [photo.path for name, photo in had.items() if photo and not surveys[name].orthophoto]
     return Inventory(home, captures, surveys, tuple(absolute(p, home) for p in dict.fromkeys(gone)))
 
 
@@ -77,7 +79,9 @@ def _left_behind(captures: Mapping[str, CaptureRecord], home: Path) -> dict[str,
 def _survey(survey: SurveyRecord, home: Path) -> SurveyRecord:
     try:
         return read_survey(home, absolute(survey.place, home), [survey])
-    except (InputError, OSError):
+    except (InputError, OSError) as error:
+        if isinstance(error, OSError) and all(_is_as_it_was(tile, home) for tile in survey.tiles):
+            return survey  # another program has it open just now
         if not all(_is_gone(tile, home) for tile in survey.tiles):
             # Its results must go stale, and measuring then says what is wrong.
             return replace(survey, tiles=(Source(survey.place, 0, 0, "unreadable"),))
@@ -86,6 +90,11 @@ def _survey(survey: SurveyRecord, home: Path) -> SurveyRecord:
     except (InputError, OSError):
         return survey
     return there if there.digest == survey.digest else survey
+
+
+def _is_as_it_was(source: Source, home: Path) -> bool:
+    path = source.locate(home)
+    return path.exists() and Source.of(path, home, source).digest == source.digest
 
 
 def _is_gone(source: Source | None, home: Path) -> bool:

@@ -29,11 +29,21 @@ def read_survey(home: Path, path: Path, known: Collection[SurveyRecord]) -> Surv
     record = SurveyRecord("", place, tuple(map(source, files.tiles)), date=date)
     old = next((s for s in known if s.place == place or s.digest == record.digest), None)
     record = replace(old, place=place, tiles=record.tiles) if old else record
-    photo = record.orthophoto.locate(home) if record.orthophoto else None
-    photo = photo if photo and photo.is_file() else files.orthophoto
+    photo = (old and _orthophoto_of(old, home, path)) or files.orthophoto
     orthophoto, whole_path = source(photo) if photo else None, str(absolute(place, home))
     record = replace(record, orthophoto=orthophoto, last_seen=whole_path)
     return with_units(home, record, record.coordinates.units)
+
+
+def _orthophoto_of(survey: SurveyRecord, home: Path, now_at: Path) -> Path | None:
+    """Where it was from the project or, if only one of them has moved, from the survey."""
+    if not survey.orthophoto:
+        return None
+    photo = survey.orthophoto.locate(home)
+    beside = absolute(relative(photo, absolute(survey.place, home).parent), now_at.parent)
+    if photo.is_file():
+        return photo
+    return beside if Source.of(beside, home).digest == survey.orthophoto.digest else None
 
 
 def with_units(home: Path, survey: SurveyRecord, units: Units) -> SurveyRecord:

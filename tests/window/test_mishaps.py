@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date
 from functools import partial
 from unittest import mock
 
@@ -11,6 +12,7 @@ import pytest
 from cropviewer.formats.layouts import write_layout
 from cropviewer.project.database import BACKUP_NAME, FILE_NAME
 from cropviewer.project.edits import change_settings
+from cropviewer.project.field_edits import change_survey
 from cropviewer.project.migrations import FORMAT
 from tests.conftest import read_csv
 from tests.mishaps import contents, full_disk, on_linux, read_only, rewrite_in_secret
@@ -118,6 +120,18 @@ def test_a_moved_project_follows_its_survey_wherever_that_goes(app, survey, cli,
     app.press("F5")
     app.settle()
     assert shown_heights(app) == taller
+
+
+def test_undo_does_not_bring_back_the_heights_of_a_replaced_file(app, survey, tmp_path):
+    app.drop(make_project(tmp_path / "project", survey))
+    app.window.session.do(change_survey(app.project, "crop", "date", date=date(2026, 6, 1)))
+    write_survey(survey, scale=2)
+    app.press("F5")
+    app.settle()
+    app.press("Ctrl+Z")
+    app.settle()
+    assert app.project.surveys["crop"].date is None
+    assert shown_heights(app) == [2 * height_m for height_m in HEIGHTS_M]
 
 
 def test_a_worker_that_is_frozen_while_it_reads_does_not_block_an_edit(app, tmp_path):
