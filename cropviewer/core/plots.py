@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from cropviewer.core import limits
 from cropviewer.core.arrays import Floats, Mask, Picture
 from cropviewer.core.clouds import CloudHeader
 from cropviewer.core.errors import InputError
@@ -14,7 +16,6 @@ Point = tuple[float, float]
 GROUND_CUT_M = 0.05
 VOXEL_M = 0.13
 SHORTEST_SIDE_M = 0.05
-LONGEST_SIDE_M = 1000.0
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,17 @@ class Plot:
 
     def __post_init__(self) -> None:
         for side, size in (("long", self.length_m), ("wide", self.width_m)):
-            if not SHORTEST_SIDE_M <= size <= LONGEST_SIDE_M:
+            if not SHORTEST_SIDE_M <= size <= limits.PLOT_SIDE_M:
                 raise InputError(
                     f"Plot {self.id} would be {size:.3g} m {side}. Its sides must be from "
-                    f"{SHORTEST_SIDE_M} to {LONGEST_SIDE_M:.0f} m, in the survey's coordinates."
+                    f"{SHORTEST_SIDE_M} to {limits.PLOT_SIDE_M} m, in the survey's coordinates."
                 )
+
+    @cached_property
+    def outline(self) -> str:
+        """Names its land, in the keys of its results."""
+        start, end = (tuple(map(float, point)) for point in (self.start, self.end))
+        return f"{start}{end}{float(self.width_m)}"
 
     @property
     def length_m(self) -> float:

@@ -5,7 +5,6 @@ import zlib  # noqa: F401  # before pycolmap, whose own copy of it would corrupt
 # isort: split
 import json
 import os
-import pickle
 import shutil
 import signal
 import sys
@@ -15,6 +14,7 @@ import traceback
 from contextlib import suppress
 from dataclasses import astuple, replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ from cropviewer.formats.photos import read_photo
 from cropviewer.photos.sfm.block import Block, write_blocks
 from cropviewer.photos.sfm.optics import Start
 from cropviewer.photos.sfm.roll import FEWEST_PHOTOS, unreadable
-from cropviewer.photos.sfm.tying import Order
+from cropviewer.photos.sfm.tying import ORDER, Order
 
 _CAMERA = 1
 _SIFT_BYTES_PER_PIXEL = 300
@@ -197,12 +197,20 @@ def _end_with(pid: int) -> None:
     os._exit(1)
 
 
+def _from_within(order: Order) -> Order:
+    """COLMAP gets only plain names: on Windows it may fail on a path's accents, or its length."""
+    order = replace(order, folder=order.folder.absolute(), blocks=order.blocks.absolute())
+    os.chdir(order.database.parent)
+    return replace(order, database=Path(order.database.name))
+
+
 def main() -> None:
     threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     pycolmap.logging.minloglevel, pycolmap.logging.logtostderr = 1, True
     try:
-        tie(pickle.load(sys.stdin.buffer), lambda share, doing: _say(share=share, doing=doing))
+        order = _from_within(ORDER.validate_json(sys.stdin.buffer.read()))
+        tie(order, lambda share, doing: _say(share=share, doing=doing))
     except Exception as error:
         traceback.print_exc()
         _say(failure=explain(error))

@@ -5,7 +5,6 @@ pycolmap must not share a process with torch, and cannot be interrupted but by a
 
 import json
 import os
-import pickle
 import subprocess
 import sys
 import threading
@@ -14,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, Queue
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from cropviewer.core.builds import LeftOut
 from cropviewer.core.errors import CropviewerError, InputError
@@ -35,6 +36,9 @@ class Order:
     features: int  # the most in a photo
     database: Path  # of features and matches, by digest. Whatever it holds is not done again
     blocks: Path  # where the result is kept
+
+
+ORDER = TypeAdapter(Order)
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ def _follow(child: "subprocess.Popen[bytes]", order: Order, progress: Progress) 
         assert child.stdin and child.stdout
         with suppress(OSError, ValueError):  # it has died or been killed, as its exit code tells
             with child.stdin:
-                pickle.dump(order, child.stdin)
+                child.stdin.write(ORDER.dump_json(order))
             for line in child.stdout:
                 lines.put(line)
         lines.put(b"")
