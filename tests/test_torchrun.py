@@ -40,9 +40,7 @@ def team(tmp_path_factory, pytestconfig):
     return folder, done.stdout
 
 
-def test_each_learns_half_of_the_rows_and_both_end_where_one_would(
-    team, tmp_path, monkeypatch
-):
+def test_each_learns_half_of_the_rows_and_both_end_where_one_would(team, tmp_path, monkeypatch):
     monkeypatch.setattr("cropviewer.learning.loop.best_device", lambda: torch.device("cpu"))
     alone, (first, second) = all_lessons(tmp_path), map(load_file, sorted(team[0].glob("process?")))
     for name, wanted in alone.items():

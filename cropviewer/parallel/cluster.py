@@ -51,7 +51,7 @@ def count_workers(scheduler: str) -> int:
 def _connected(scheduler: str) -> Iterator["Client"]:
     try:
         from distributed import Client, KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError as error:
         raise CropviewerError(
             "A cluster needs Dask. Install cropviewer with its extra, `cluster`."

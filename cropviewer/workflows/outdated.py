@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def outdated_results(project: Project, progress: Progress = silent) -> list[Chan
 
 
 def _outdated(entries: _Entries, keys: Iterable[str], progress: Progress) -> Iterator[str]:
-    used = cache(partial(set, keys))  # most projects have no estimates, and are spared their keys
+    used = cache(lambda: set(keys))  # most projects have no estimates, and are spared their keys
     for count, (key, result) in enumerate(entries):
         if count % _REPORT_EVERY == 0:
             progress(0, "Checking results")
