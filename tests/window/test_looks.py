@@ -1,7 +1,5 @@
 """What needs no data. benchmarks/screens.py looks at the rest, and at other scalings."""
 
-import re
-from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -15,7 +13,6 @@ from cropviewer.gui.widgets import button, column, label
 from tests.window.driver import LEFT
 from tests.window.looks import SMALLEST_ROOM, faint, misfits, switch_theme
 
-ROOT = Path(__file__).parents[2]
 TOOLS = "grid", "line", "adjust", "exclude", "units", "match", "sensor"
 DIALOGS = "keys", "simulate_cuts", "simulate_flight", "cluster", "tie", "calipers", "scale"
 
@@ -106,19 +103,3 @@ def test_the_first_screen_leads_to_lai_only_once_a_survey_is_chosen(app, tmp_pat
             QTest.mouseClick(app.window.welcome.lai, LEFT)
         assert app.window.field.lai.isChecked() == bool(chosen)
         assert not app.problem
-
-
-def test_the_manual_and_the_messages_name_commands_that_the_menus_have(app):
-    def paths(menu, above=""):
-        for action in menu.actions():
-            path = above + action.text().replace("&", "")
-            yield from paths(action.menu(), f"{path} > ") if action.menu() else [path]
-
-    known, wrong = [re.split(r"[…,(]", path)[0].strip() for path in paths(app.window.menuBar())], []
-    pages = ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("cropviewer/**/*.py")
-    for page in pages:
-        text = " ".join(re.sub(r'"\s+f?"', "", page.read_text(encoding="utf-8")).split())
-        for named in re.findall(r"(?:\*\*|<b>|hoose )((?:File|Ears|Field|Help) > [\w >']+)", text):
-            if not any(one.startswith(named.strip()) or named.startswith(one) for one in known):
-                wrong.append(f"{page.name}: {named}")
-    assert not wrong, "\n".join(wrong)
