@@ -1,6 +1,5 @@
 """The package as a user gets it. packaging/try_install.py tries it with clean dependencies too."""
 
-import ast
 import json
 import os
 import re
@@ -66,13 +65,10 @@ def test_every_library_that_is_imported_is_declared(sources):
     def plain(name):
         return re.match(r"[\w.-]+", name)[0].lower().replace("_", "-")
 
-    imported = set()
-    for name in (name for name in sources if re.fullmatch(r"cropviewer/.*\.py", name)):
-        for node in ast.walk(ast.parse((ROOT / name).read_bytes())):
-            if isinstance(node, ast.Import):
-                imported |= {alias.name.partition(".")[0] for alias in node.names}
-            elif isinstance(node, ast.ImportFrom) and not node.level:
-                imported.add(node.module.partition(".")[0])
+    modules = (name for name in sources if re.fullmatch(r"cropviewer/.*\.py", name))
+    code = "".join((ROOT / name).read_text("utf-8") for name in modules)
+    imported = set(re.findall(r"^ *(?:import|from(?= [\w.]+ import )) (\w+)", code, re.MULTILINE))
+    assert {"numpy", "transformers"} < imported  # at the top of a file, and in a function
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = set(map(plain, project["dependencies"]))
     optional = {"distributed", "dask"}  # the extra `cluster`
