@@ -30,7 +30,8 @@ class Guide:
         scenery.visit(self.app, project, self.cache, self.scratch)
 
     def stop(self, name: str, window: QWidget | None = None) -> None:
-        self.app.pause(0.2)
+        for _ in range(8):  # on a busy machine, one pause may be one round of laying out
+            self.app.pause(0.025)
         self.look(re.sub(r"\W+", "-", name.lower()).strip("-"), window or self.app.window)
 
     def dialogs(self) -> list[QDialog]:

@@ -132,6 +132,7 @@ def plots(guide: Guide) -> None:
     app.open_tab(field.panel.views, "Growth")
     app.choose(field.panel.growth.by, "variety")
     guide.stop("season")
+    app.choose(field.panel.growth.by, "plot")
     app.choose(field.coloring, "Survey: colour")
     for tool in _TOOLS:
         guide.command(tool)

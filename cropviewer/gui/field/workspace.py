@@ -77,7 +77,7 @@ class FieldWorkspace(Workspace):
         self.notice = LaiNotice(session, surveyor, actions)
         self.biomass_notice = BiomassNotice(session, surveyor, actions)
         self.surveys: SurveysPanel = SurveysPanel(session, surveyor, actions, then=self.map)
-        self.coloring = Choice(self._choose_coloring, letters=16)
+        self.coloring = Choice(self._choose_coloring, letters=17)
         self.coloring.setToolTip("Colour the survey, or colour each plot by a trait.")
         names = "find", "grid", "line", "adjust", "snap", "exclude"
         whole = tool_button(actions["fit_map"], text=False)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QTabWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget, QTextBrowser, QWidget
 
 from cropviewer.gui import dialogs
 from cropviewer.gui.actions import Actions
@@ -47,7 +47,8 @@ class ModelsWorkspace(Workspace):
         self._own: list[Path] = []  # as they were when the cards were read
         self._chosen = Path()
         self._guessing = True  # at the subject, until the user has chosen one in this project
-        self.subjects, self.forms = QTabBar(expanding=False, drawBase=False), QStackedWidget()
+        self._heading = tabs({})  # a bar on its own would not show its choice in the dark
+        self.subjects, self.forms = self._heading.tabBar(), QStackedWidget()
         self.table, self.card = RowsTable("No models.", stretch=0), QTextBrowser()
         self.pages = tabs({"Model card": self.card})
         self.use = button("Use in this project", self._use, "check")
@@ -101,7 +102,7 @@ class ModelsWorkspace(Workspace):
             self.subjects.setCurrentIndex(max(wanted, default=0))
 
     def _take_in(self, subject: Subject) -> None:
-        self.subjects.addTab(subject.title)
+        self._heading.addTab(QWidget(), subject.title)
         self.forms.addWidget(tabs(subject.forms))
         for title, report in subject.reports.items():
             self.pages.addTab(report, title)
@@ -109,10 +110,9 @@ class ModelsWorkspace(Workspace):
         subject.reported.connect(self._show_report)
 
     def _arrange(self) -> None:
-        self.subjects.setDocumentMode(True)
-        self.subjects.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._heading.setFixedHeight(self.subjects.sizeHint().height())
         buttons = column(row(self.use, self.score), row(self.add, self.save))
-        listed = column(self.subjects, self.table, buttons, grow=self.table)
+        listed = column(self._heading, self.table, buttons, grow=self.table)
         left = split(Qt.Orientation.Vertical, (listed, 215), (self.forms, 465))
         right = split(Qt.Orientation.Vertical, (self.training, 340), (self.pages, 340))
         self.fill_with(split(Qt.Orientation.Horizontal, (left, 490), (right, 790)))
