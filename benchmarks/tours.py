@@ -114,6 +114,7 @@ def training(guide: Guide) -> None:
     app.wait(lambda: len(models.training.chart.checks) >= 5, PATIENCE_S)
     guide.stop("training")
     QTest.mouseClick(models.training.cancel, LEFT)
+    rest(app)  # or closing the window would ask whether to stop it
 
 
 def plots(guide: Guide) -> None:
