@@ -1,6 +1,6 @@
-"""Memory over 500 captures of 1280 x 720, in the real window and in `ears measure`.
+"""Memory over 500 captures, in the real window and in `ears measure`.
 
-python -m benchmarks.scale_memory [--captures 500] [--parts window command]
+python -m benchmarks.scale_memory [--captures 500] [--size 1280 720] [--parts window command]
 
 SAM's encoder really reads one photo in 100. The others get a copy of its last answer.
 """
@@ -80,7 +80,8 @@ def in_the_window(captures: Path, mask: Region, total: int) -> None:
 def on_the_command_line(captures: Path, mask: Region, total: int) -> None:
     masks, out = captures.with_name("masks"), captures.with_name("ears.csv")
     masks.mkdir()
-    cv2.imwrite(str(masks / "1.png"), mask.full_mask(720, 1280).astype(np.uint8))
+    height, width, _ = cv2.imread(str(captures / "1_color.jpg")).shape
+    cv2.imwrite(str(masks / "1.png"), mask.full_mask(height, width).astype(np.uint8))
     for number in range(2, total + 1):
         (masks / f"{number}.png").hardlink_to(masks / "1.png")
     words = "-m", "cropviewer", "ears", "measure", captures, "--masks", masks, "--out", out
@@ -98,9 +99,10 @@ if __name__ == "__main__":
     parts = {"window": in_the_window, "command": on_the_command_line}
     parser = argparse.ArgumentParser()
     parser.add_argument("--captures", type=int, default=500)
+    parser.add_argument("--size", type=int, nargs=2, default=[1280, 720], help="From 640 480 up.")
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        ear = write_captures(Path(folder, "captures"), options.captures, whole=True)
+        ear = write_captures(Path(folder, "captures"), options.captures, options.size)
         for name in options.parts:
             parts[name](Path(folder, "captures"), ear, options.captures)

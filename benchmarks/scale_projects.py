@@ -55,13 +55,17 @@ class Size:
 SIZES = {"tenth": Size(500, 1000, 3), "full": Size(5000, 10_000, 30)}
 
 
-def write_captures(folder: Path, count: int, whole: bool) -> Region:
-    """One ear's capture, `whole` or cut down to the ear, many times over. Returns its mask."""
+def write_captures(folder: Path, count: int, size: Sequence[int] = ()) -> Region:
+    """One ear's capture, padded to `size` or cut down to the ear, many times. Returns its mask."""
     rng = np.random.default_rng(0)
     frame, mask = see(ForeignEar(0.2, 0.05), rng)
+    if size:
+        camera = replace(frame.intrinsics, width=size[0], height=size[1])
+        more = (0, camera.height - mask.shape[0]), (0, camera.width - mask.shape[1])
+        frame, mask = DepthFrame(np.pad(frame.depth_m, more, "edge"), camera), np.pad(mask, more)
     color = cv2.GaussianBlur(rng.integers(0, 160, (*mask.shape, 3), np.uint8), (0, 0), 2)
     color[mask] += np.array([110, 90, 0], np.uint8)
-    if not whole:
+    if not size:
         box, camera = Region.of(mask), frame.intrinsics
         left, top, width, height = box.left - 30, box.top - 30, box.width + 60, box.height + 60
         part = np.s_[top : top + height, left : left + width]
@@ -124,7 +128,7 @@ def _add_trial(project: Project, folder: Path, size: Size) -> None:
 
 
 def _add_ears(project: Project, root: Path, count: int) -> None:
-    mask = write_captures(root, count, whole=False)
+    mask = write_captures(root, count)
     _add(project, [root])
     box = Box(mask.left, mask.top, mask.left + mask.width, mask.top + mask.height)
     marked = Marking(mask.height + 60, mask.width + 60, (box,), (mask,), Prompt(box=box), number=1)
