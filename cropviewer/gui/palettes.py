@@ -39,7 +39,7 @@ class SystemTheme(QObject):
         if dark:  # Fusion rims a box in a shade of the window, which is lost in the dark
             palette.setColor(_Role.Base, QColor(_DARK_BOX))
         for ticked in ("QCheckBox", "QRadioButton"):
-            QApplication.setPalette(palette, ticked)
+            QApplication.setPalette(palette, ticked)  # type: ignore[arg-type]  # stub is wrong
 
 
 def _palette(dark: bool) -> QPalette:
