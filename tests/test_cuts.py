@@ -351,9 +351,9 @@ def test_each_option_reaches_its_choice():
     same = {"value_column": "DW", "unit": "g", "weight": "dry", "date_column": "Day"}
     same |= {"year": 2021, "sheet": "May"}
     for order, meant in zip(DateOrder, ["day_first"] * 2 + ["swapped"] * 2, strict=True):
-        given = same | {"cut_area": 0.5, "cut_id_column": "Unit", "dates": order.value}
+        given = same | {"cut_area": 0.5, "cut_id_column": "Unit", "dates": order}
         answer = {meant: order in ("day-first", "swapped")}
-        assert cut_choices(given) == CutChoices(area_m2=0.5, id_column="Unit", **same, **answer)
+        assert cut_choices(**given) == CutChoices(area_m2=0.5, id_column="Unit", **same, **answer)
 
 
 @pytest.mark.parametrize(

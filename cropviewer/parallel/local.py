@@ -81,7 +81,7 @@ def _in_processes(
 def _processes(needs: Needs, pieces: int) -> int:
     from loky import cpu_count
 
-    if needs.torch and _has_gpu():
+    if needs.gpu and _has_gpu():
         return 1
     fitting = int(psutil.virtual_memory().available / 2**30 / needs.memory_gb)
     return max(min(cpu_count(), fitting, pieces), 1)

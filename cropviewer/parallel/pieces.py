@@ -24,13 +24,14 @@ class Needs:
 
     start_s: float
     memory_gb: float
-    torch: bool = False
+    torch: bool = False  # it is loaded first, so that its threads can be limited
+    gpu: bool = False  # if there is one
     apart: bool = False  # never run in the process that asks for it
 
 
 ARRAYS = Needs(start_s=3, memory_gb=1.5)
 SCANNING = Needs(start_s=5, memory_gb=4)  # a simulated canopy and its rays
-NETWORKS = Needs(start_s=8, memory_gb=2.5, torch=True)
+NETWORKS = Needs(start_s=8, memory_gb=2.5, torch=True, gpu=True)
 
 
 def run_piece(piece: Piece[Result], needs: Needs, progress: Progress = silent) -> Result:

@@ -22,6 +22,7 @@ from cropviewer.workflows.plot_tasks import PlotTask, SurveyFiles, for_each_plot
 Result = TypeVar("Result")
 
 _PLOTS_AT_ONCE = 16
+_ESTIMATING = replace(NETWORKS, torch=False)  # an estimator that needs torch limits it itself
 _NO_PULSES = (
     "It is a surface with no laser pulses, as from photos, so its LAI needs a calibration on your "
     "own readings. If it is LiDAR, set its sensor."
@@ -47,7 +48,7 @@ _Work = Callable[[Sensed, Sequence[LaiTask]], list[Result]]
 
 def run_lai_tasks(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, PlotLai]:
     """A survey that cannot be used gives flagged rows, and does not stop the others."""
-    return _by_key(tasks, _estimated, NETWORKS, progress)
+    return _by_key(tasks, _estimated, _ESTIMATING, progress)
 
 
 def observe(tasks: Sequence[LaiTask], progress: Progress) -> dict[str, Observation]:
