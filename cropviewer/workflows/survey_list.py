@@ -93,9 +93,7 @@ class SurveyList:
         """The table's row for the file: by its path or, failing that, by its name or stem."""
         names = folded(path.name), folded(survey_name(path))
         found = [e for e in self._entries if self._path_of(e).resolve() == path.resolve()]
-        found = found or [
-            e for e in self._entries if folded(PureWindowsPath(e.file).name) in names
-        ]
+        found = found or [e for e in self._entries if folded(PureWindowsPath(e.file).name) in names]
         if len(found) > 1 and self._table:
             raise InputError(f"{self._table.name} has {len(found)} rows for {path.name}. Keep one.")
         return found[0] if found else None
