@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyvista
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 from pyvistaqt import QtInteractor
 
@@ -26,7 +26,7 @@ BOX_EDGES = np.array(
 
 class RepaintOnExpose(QObject):
     """With a native 3D view inside, Qt leaves the picture of a closed dialog or menu on a window
-    that has no compositor."""
+    that has no compositor, and that of the page before on the view itself."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)
@@ -62,6 +62,10 @@ class Scene(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.plotter)
         self.setMinimumSize(260, 160)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.plotter.windowHandle() and not self.plotter.findChild(RepaintOnExpose):
+            RepaintOnExpose(self.plotter)
 
     def layer(self, sample: pyvista.PolyData, *panes: int, **style: Any) -> pyvista.PolyData:
         """Data to draw in the panes. Give it new content with `copy_from`."""
