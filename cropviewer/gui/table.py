@@ -28,6 +28,7 @@ from cropviewer.workflows.rows import EAR_COLUMNS, TRUTH_COLUMNS, Row
 Index = QModelIndex | QPersistentModelIndex
 _MEANINGS = SUMMARY_COLUMNS | EAR_COLUMNS | PLOT_COLUMNS | TRUTH_COLUMNS
 _ROOT = QModelIndex()
+_WIDEST_PX = 260
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,7 @@ class RowsTable(QTableView):
         self._selected: list[Any] = []
         self._values: Callable[[str], Mapping[Any, Cell] | None] | None = None
         self._quiet = False
+        self._needed_px: dict[int, int] = {}
         self.setModel(self._rows)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         modes = QTableView.SelectionMode
@@ -208,6 +210,8 @@ class RowsTable(QTableView):
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        if self._rows.keys and self._stretch == -1:
+            self._widen_columns()
         super().paintEvent(event)
         if not self._rows.keys:
             with QPainter(self.viewport()) as painter:
@@ -245,8 +249,25 @@ class RowsTable(QTableView):
         ordered = sorted(known, key=known.__getitem__, reverse=backward)
         return ordered + [key for key in keys if key not in known]
 
+    def _widen_columns(self) -> None:
+        """To fit the names and numbers in view. Each width is asked for once, so that the user
+        can narrow a column again."""
+        rows, metrics = self._rows, self.fontMetrics()
+        top, count = max(self.rowAt(0), 0), self.viewport().height() // self.rowHeight(0) + 1
+        in_view = range(len(rows.keys))[top : top + count]
+        for index, column in enumerate(rows.columns):
+            is_prose = column.name == "flags" or not (column.width or column.number)
+            if is_prose or not 0 <= self.columnViewportPosition(index) < self.width():
+                continue
+            texts = (rows.data(rows.index(row, index)) for row in in_view)
+            needed = min(max(map(metrics.horizontalAdvance, texts), default=0) + 8, _WIDEST_PX)
+            if needed > max(self._needed_px.get(index, 0), self.columnWidth(index)):
+                self.setColumnWidth(index, needed)
+            self._needed_px[index] = max(self._needed_px.get(index, 0), needed)
+
     def _size_columns(self) -> None:
         header, columns = self.horizontalHeader(), self._rows.columns
+        self._needed_px = {}
         for index, column in enumerate(columns):
             fitted = self.fontMetrics().horizontalAdvance(column.title) + 22
             header.setSectionResizeMode(index, QHeaderView.ResizeMode.Interactive)

@@ -17,6 +17,9 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTabWidget,
     QToolButton,
     QVBoxLayout,
@@ -76,6 +79,18 @@ class Choice(QComboBox):
                 self.addItem(words, key)
             self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 20)
         self.setCurrentIndex(max(self.findData(chosen), 0))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Words that do not fit end in "…". Qt would cut them in the middle of a letter."""
+        option, box = QStyleOptionComboBox(), QStyle.ComplexControl.CC_ComboBox
+        self.initStyleOption(option)
+        room = self.style().subControlRect(box, option, QStyle.SubControl.SC_ComboBoxEditField)
+        option.currentText = self.fontMetrics().elidedText(
+            self.currentText(), Qt.TextElideMode.ElideRight, room.width()
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 def split(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplitter:

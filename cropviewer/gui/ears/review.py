@@ -12,11 +12,12 @@ from cropviewer.workflows.ear_summary import summarise_ears
 from cropviewer.workflows.rows import Row
 
 _CORRECTED = Column("corrected", "Corrected", meaning="Whether calipers or a ball corrected it.")
+_HUSK = Column("husk", "Husk", 64)
 _COLUMNS = (
     Column("capture", "Capture", 130),
     Column("ear", "Ear", number="d"),
     Column("plot_id", "Plot", 52),
-    Column("husk", "Husk", 60),
+    _HUSK,
     Column("length_mm", "Length (mm)", number=".1f"),
     Column("length_interval", "90%", 68, "s", "The length's 90% interval."),
     Column("true_length_mm", "True", 52, ".1f"),
@@ -33,7 +34,7 @@ _COLUMNS = (
 )
 _SUMMARY = (
     Column("plot_id", "Plot", 80),
-    Column("husk", "Husk", 64),
+    _HUSK,
     Column("n", "Ears", number="d"),
     Column("views", "Views", number="d"),
     Column("flagged_views", "Flagged", number="d"),
@@ -68,13 +69,15 @@ class Review(QObject):
         columns = with_truth(_COLUMNS, results.truth_columns(of_ears=True))
         if not results.checks.corrects:
             columns.remove(_CORRECTED)
+        husks = results.settings.shape == "maize" or any(ear.husk for ear in ears.values())
+        columns, summary = ([c for c in cs if husks or c != _HUSK] for cs in (columns, _SUMMARY))
         self.table.fill(
             columns, list(ears), lambda key: _shown(results.ear_row(ears[key])), self._values
         )
         self.table.select(self._marker.selected)
         if self.tabs.currentWidget() is self.by_plot:
             rows = results.from_ear_rows("ears by plot", lambda ears: summarise_ears(ears.values()))
-            self.by_plot.fill(_SUMMARY, range(len(rows)), rows.__getitem__)
+            self.by_plot.fill(summary, range(len(rows)), rows.__getitem__)
 
     def _values(self, name: str) -> Row:
         return self._session.results.from_ear_rows(

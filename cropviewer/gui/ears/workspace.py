@@ -52,7 +52,8 @@ class EarsWorkspace(Workspace):
             lambda: self._set("say whether new ears are husked", husk=self.husk.chosen), 13
         )
         self.husk.setToolTip("For the ears accepted from now on. H changes the selected ear.")
-        self.tables.setCornerWidget(row(self.count, label("   New ears"), self.husk, *others))
+        self._husk_row = row(label("   New ears"), self.husk)
+        self.tables.setCornerWidget(row(self.count, self._husk_row, *others))
         self.arrange(self.captures, middle, self.panel, self.tables)
         self.setFocusProxy(self.photo)
         session.changed.connect(self._fill)
@@ -153,6 +154,7 @@ class EarsWorkspace(Workspace):
         results, ears = self._session.results, self._session.project.ears
         known = results.truth_columns(of_ears=True)
         self.husk.offer(HUSKS, results.settings.husk)
+        self._husk_row.setVisible(results.settings.shape == "maize" or bool(results.settings.husk))
         words = [f"{len(ears)} accepted"]
         if waiting := len(results.project.waiting):
             words.append(f"{waiting} waiting for SAM")

@@ -28,5 +28,9 @@ class Heat:
             low, high = numbers.min(), numbers.max()
         levels = ((numbers - low) / (high - low or 1) * 255).clip(0, 255).astype(int)
         colors = dict(zip(values, map(_BRUSHES.__getitem__, levels.tolist()), strict=True))
-        ends = (format(end, trait.number.replace(".6g", ".4g")) for end in (low, high))
-        return cls(colors, Scale(trait.title, next(ends), next(ends), VIRIDIS))
+        least, first, last, most = (
+            format(end, trait.number.replace(".6g", ".4g"))
+            for end in (numbers.min(), low, high, numbers.max())
+        )
+        ends = "≤" * (first != least) + first, "≥" * (last != most) + last
+        return cls(colors, Scale(trait.title, *ends, VIRIDIS))

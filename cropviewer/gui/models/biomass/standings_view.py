@@ -151,7 +151,7 @@ class StandingsView(QStackedWidget):
         method, date = self.method, self.date.date
         shown = [date in (None, own) for own in standings.dates]
         values = np.array([standings.cuts, *standings.estimates.values()])[:, shown]
-        self.chart.begin("Your cut (g/m²)", f"{METHODS[method]}, on unseen plots (g/m²)")
+        self.chart.begin("Your cut (g/m²)", "Estimate on unseen plots (g/m²)")
         self.chart.one_to_one(0 if date is None else np.nanmin(values), np.nanmax(values))
         self.chart.draw(standings.samples, standings.estimates[method], date)
 
