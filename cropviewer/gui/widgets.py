@@ -88,7 +88,8 @@ class Choice(QComboBox):
         option.currentText = self.fontMetrics().elidedText(
             self.currentText(), Qt.TextElideMode.ElideRight, room.width()
         )
-        with QStylePainter(self) as painter:
+        painter = QStylePainter(self)
+        with painter:
             painter.drawComplexControl(box, option)
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 

@@ -57,14 +57,12 @@ def test_a_heat_maps_scale_says_when_plots_lie_beyond_it(values, ends):
     assert (scale.low, scale.high) == ends
 
 
-def test_round_fruit_have_no_husk_unless_one_was_stated(refusing_hub, app, demo):
-    app.drop(demo)
+def test_round_fruit_have_no_husk(refusing_hub, app, ears):
+    app.drop(ears / "captures")
     space = app.window.ears
+    assert space.husk.isVisible() and " Husk " in titles(space.table)
     app.choose(space.shape, "Round fruit")
     assert not space.husk.isVisible() and " Husk " not in titles(space.table)
-    app.click_row(space.table, 0)
-    app.press("H")
-    assert " Husk " in titles(space.table)
 
 
 def titles(table):

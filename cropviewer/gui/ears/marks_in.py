@@ -51,7 +51,7 @@ class MarksImporter(QObject):
         # Adding to what is marked there would count the same ear twice, under two numbers.
         begun = marked.captures & edits.marked_captures(project)
         question = (
-            f"{len(begun)} of these {len(marked.captures)} captures are marked already. "
+            f"You have marked {len(begun)} of these {len(marked.captures)} captures already. "
             f"Replace their ears, and any reference ball, with those of {path.name}? "
             "No imports only the other captures."
         )
