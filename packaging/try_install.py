@@ -83,7 +83,9 @@ class Computer:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, help="where to make the venv, which is then deleted")
-    with tempfile.TemporaryDirectory(dir=parser.parse_args().work) as scratch:
+    if work := parser.parse_args().work:
+        Path(work).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=work) as scratch:
         try_routes(Computer(Path(scratch).resolve()))
 
 
