@@ -143,6 +143,10 @@ def install_python_packages(extras: set[str]) -> None:
         step("Installing torch for the GPU", [*uv, "--torch-backend=auto", "torch", "torchvision"])
     wanted = f".[{','.join(chosen)}]" if chosen else "."
     step("Installing cropviewer (some minutes, once)", [*pip, "-e", wanted])
+    # An earlier `pip install .` leaves numba's cache behind, which would pass for the package.
+    for libraries in ("lib/*", "Lib"):
+        for left in VENV.glob(f"{libraries}/site-packages/cropviewer"):
+            shutil.rmtree(left)
     stamp.write_text(" ".join([digest, *chosen]), "ascii")
 
 

@@ -63,6 +63,14 @@ def test_packages_are_installed_once_and_windows_with_nvidia_gets_cuda(launch):
     assert app.endswith("-c packaging/constraints.txt -e .")
 
 
+def test_what_an_earlier_pip_install_left_does_not_hide_the_checkout(launch):
+    libraries = launch.VENV / "lib/python3.11/site-packages"
+    for name in "cropviewer/simulate/__pycache__", "cropviewer-0.1.0.dist-info":
+        (libraries / name).mkdir(parents=True)
+    launch.install_python_packages(set())
+    assert [left.name for left in libraries.iterdir()] == ["cropviewer-0.1.0.dist-info"]
+
+
 def test_an_extra_is_added_once_and_outlasts_an_update(launch, tmp_path):
     launch.is_our_venv = launch.install_system_packages = mock.Mock()
     with mock.patch("shutil.which", return_value=None):
