@@ -34,6 +34,7 @@ def fill_file_menu(actions: Actions, session: Session, files: Files, window: QWi
         Command("demo", "Open the demo", files.open_demo),
     )
     _add_simulations(actions, session, window)
+    actions.add("File > Simulate", Command("demo_in", "The demo, in a folder…", files.place_demo))
     actions.add(
         "File", Command("cluster", "Use a cluster…", lambda: ClusterDialog(session, window).open())
     )
@@ -113,6 +114,7 @@ def _add_exports(actions: Actions, export: Exporter) -> None:
         ),
         Command("export_clouds", "Export the tables and each plot's cloud…", clouds),
         Command("export_layout", "Export the layout…", export.layout),
+        Command("export_suggestions", "Export suggested ears as masks…", export.suggestions),
         Command("report", "Write a report…", export.report, icon="file-chart-outline"),
         needs_project=True,
     )

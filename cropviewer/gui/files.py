@@ -38,6 +38,7 @@ from cropviewer.workflows.rescans import describe_missing, rescan
 
 _LONG_JOBS = {
     "train": "A model is being trained.",
+    "suggestions_out": "Suggested ears are being exported.",
     "tune": "A model is being improved.",
     "build": "A survey is being built, and can be resumed later.",
     "marks": "Ears are being imported.",
@@ -131,7 +132,14 @@ class Files(QObject):
             self.open_paths(dialogs.choose_files(self._window, "Open ZED recordings", SVO))
 
     def open_demo(self) -> None:
-        work, run = partial(make_demo, projects_folder() / "demo"), self._session.background.run
+        self._make_demo(projects_folder() / "demo")
+
+    def place_demo(self) -> None:
+        if folder := dialogs.choose_folder(self._window, "An empty folder for the demo"):
+            self._make_demo(folder)
+
+    def _make_demo(self, folder: Path) -> None:
+        work, run = partial(make_demo, folder), self._session.background.run
         run(None, work, lambda made: self.open_paths([made]), slot="demo", label="Making the demo")
 
     def choose_captures(self) -> None:

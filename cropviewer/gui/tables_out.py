@@ -12,6 +12,7 @@ from cropviewer.gui.session import Session
 from cropviewer.workflows.export import CLOUDS_FOLDER, export_layout, export_project, files_of
 from cropviewer.workflows.report import SUFFIX, write_report
 from cropviewer.workflows.rows import Report, without_rows
+from cropviewer.workflows.suggesting import write_suggestions
 
 _LAYOUT_KINDS = {
     "Plot endpoints": ".csv",
@@ -44,6 +45,17 @@ class Exporter:
         if out := dialogs.choose_new_file(self._window, "Export the layout", start, _LAYOUT_KINDS):
             work = partial(export_layout, session.project.folder, out)
             session.background.run("batch", work, partial(self._done, out), slot="layout")
+
+    def suggestions(self) -> None:
+        session, project = self._session, self._session.project
+        if not project.captures:
+            session.news.emit("Open captures first.")
+        elif out := dialogs.choose_folder(self._window, "A folder for the masks", project.folder):
+            captures = [capture.files(project.folder) for capture in project.captures.values()]
+            shape, own = project.settings.shape, project.settings.sam_checkpoint
+            work = partial(write_suggestions, captures, out, shape, Path(own) if own else None)
+            done = partial(self._done, out)
+            session.background.run(None, work, done, slot="suggestions_out", label="Searching")
 
     def report(self) -> None:
         folder = self._session.project.folder

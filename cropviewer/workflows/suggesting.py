@@ -111,7 +111,12 @@ def suggest_ears(
 
     if shape not in SHAPES:
         raise InputError(f"The shape must be {' or '.join(SHAPES)}, not {shape}.")
-    found = find_captures(captures, camera)
+    return write_suggestions(find_captures(captures, camera), out, shape, sam, progress)
+
+
+def write_suggestions(
+    found: list[CaptureFiles], out: Path, shape: str, sam: Path | None, progress: Progress
+) -> SuggestionReport:
     own = _own_masks(out, found)
     report, todo = SuggestionReport(), [files for files in found if files.name not in own]
     report.note_all("Kept your own masks for", [f.name for f in found if f.name in own])

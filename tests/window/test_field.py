@@ -1,8 +1,10 @@
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
 
 from cropviewer.core.errors import InputError
 from cropviewer.gui.session import Session
@@ -81,6 +83,13 @@ def test_a_project_opens_in_one_window_at_a_time(app, field):
     with pytest.raises(InputError, match="another window"):
         other.open(app.project.folder)
     other.close()
+
+
+def test_the_demo_opens_in_a_chosen_folder(refusing_hub, app, demo):
+    with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=str(demo)):
+        app.window.commands["demo_in"].trigger()
+    app.wait(lambda: app.window.session.is_open)
+    assert app.project.folder == demo
 
 
 def test_the_demo_button_opens_a_project_with_its_truth(refusing_hub, app, tmp_path):

@@ -1,9 +1,25 @@
+from unittest import mock
+
+import numpy as np
 import pytest
+from PIL import Image
+from PySide6.QtWidgets import QFileDialog
 
 from cropviewer.formats.captures import write_capture
 from tests.still_life import YELLOW, solid, still_life
 
 PLACES = (170, 180), (320, 180), (470, 180)
+
+
+def test_suggested_ears_are_exported_as_masks(app, tmp_path):
+    ear = solid(-0.2, 0, 0.8, 0.05, 0.2), YELLOW
+    write_capture(tmp_path / "captures", still_life("b", ear)[0])
+    app.drop(tmp_path / "captures")
+    with mock.patch.object(QFileDialog, "getExistingDirectory", return_value=str(tmp_path / "out")):
+        app.window.commands["export_suggestions"].trigger()
+    app.wait(lambda: not app.window.session.background.is_running("suggestions_out"))
+    mask = np.array(Image.open(tmp_path / "out/b.png"))
+    assert [mask[y, x] for x, y in PLACES] == [1, 0, 0] and not app.problem
 
 
 def test_review_suggested_ears(app, tmp_path):

@@ -75,7 +75,7 @@ def _in(form, **controls):
 
 TWINS = {
     "open": {"": "@project", "PROJECT": "@project"},
-    "demo": {"": "@demo", "FOLDER": "@demo"},
+    "demo": {"": "@demo", "FOLDER": "@demo_in"},
     "export": {"": "@export", "PROJECT": "@project", "--out": "@export",
                "--clouds": "@export_clouds"},
     "report": {"": "@report", "PROJECT": "@project", "--out": "@report"},
@@ -87,7 +87,7 @@ TWINS = {
         "--model": "models.use", "--assign": "tie.choose", "--husk": "ears.husk",
         "--by-plot": "@export", "--ball": "@ball", "--apply-ball": "ears.checking.balls.apply",
     } | _in("ears.checking.calipers", choose="--calipers --caliper-unit", apply="--apply-calipers"),
-    "ears suggest": _CAPTURES | {"": "@suggest", "--out": "@accept"},
+    "ears suggest": _CAPTURES | {"": "@suggest", "--out": "@export_suggestions"},
     "ears extract": {"": "@svo", "RECORDING": "@svo"}
     | _in("zed", capture="--out", every="--every", slider="--frames"),
     "ears train": _MODEL | _in(
